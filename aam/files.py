@@ -4,7 +4,7 @@ import io
 import os
 import secrets
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +15,8 @@ import h5py
 import numpy as np
 
 from aam.errors import TruemarkError
+
+FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -82,22 +84,22 @@ def write_file(path: Path, content: bytes | memoryview) -> None:
         stream.write(content)
 
 
-@contextmanager
-def write_hdf5(path: Path, file_format: FileFormat) -> Iterator[h5py.File]:
+def hdf5_bytes(file_format: FileFormat, fill: Callable[[h5py.File], object]) -> memoryview:
+    """The content of an HDF5 file, to which `fill` adds the datasets."""
     # Built in memory: the HDF5 library segfaults when the disk fills under it.
     buffer = io.BytesIO()
     with h5py.File(buffer, "w", libver=("earliest", "v108")) as file:
         file.attrs["format"] = file_format.name
         file.attrs["version"] = file_format.version
-        yield file
-    write_file(path, buffer.getbuffer())
+        fill(file)
+    return buffer.getbuffer()
 
 
 def put(group: h5py.Group, name: str, values: Any) -> None:
     """Store a checksummed dataset. Text becomes fixed-length UTF-8, which checksums can cover."""
     array = np.asarray(values)
     if array.dtype.kind == "U":
-        encoded = np.strings.encode(array, "utf-8")
+        encoded = np.strings.encode(array, "utf-8", "backslashreplace")
         array = encoded.astype(h5py.string_dtype("utf-8", max(encoded.itemsize, 1)))
     layout = {}
     if array.ndim and array.size:

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from aam.appearance import Appearance, learn_appearance
+from aam.appearance.appearance_model import Appearance, learn_appearance
 from aam.arrays import Array, Floats, Mask
-from aam.cascade.fitting import Cascade
-from aam.cascade.search import Search, find_object, learn_search
-from aam.cascade.training import train_cascade
 from aam.errors import TruemarkError
 from aam.fitter import Fit
 from aam.fitters import FITTERS
+from aam.fitters.cascade.fitting import Cascade
+from aam.fitters.cascade.training import train_cascade
 from aam.progress import Progress, silent
+from aam.search.finding import Search, find_object, learn_search
 from aam.settings import DEFAULTS, Settings
-from aam.shape_model import ShapeModel, is_mirrored, learn_shape_model, size_of
+from aam.shape.shape_model import ShapeModel, is_mirrored, learn_shape_model, size_of
 from aam.training_set import TrainingSet, is_outside, read_training_set
 from aam.views import checked_image
 

@@ -4,7 +4,6 @@ A field may be an array, a number, text, a dataclass or named tuple, and `tuple[
 `X | None` of these. Nothing in a file chooses what is built from it.
 """
 
-import os
 from dataclasses import is_dataclass
 from pathlib import Path
 from types import UnionType
@@ -14,16 +13,18 @@ import h5py
 import numpy as np
 
 from aam.errors import TruemarkError
-from aam.files import FileFormat, get, put, read_hdf5, write_hdf5
+from aam.files import FileFormat, FilePath, get, hdf5_bytes, put, read_hdf5
 from aam.fitters import FITTERS
 from aam.model import Model
+from aam.outputs import HDF5_SUFFIXES, Output
 
 MODEL_FORMAT = FileFormat("truemark-model", 1)
+MODEL_OUTPUT = Output("a model", HDF5_SUFFIXES)
 _SCALARS = (bool, int, float, str)
 
 
-def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    with write_hdf5(Path(path), MODEL_FORMAT) as file:
+def save_model(model: Model, path: FilePath, overwrite: bool = False) -> None:
+    def fill(file: h5py.File) -> None:
         _write_fields(file, model, skip="learnt")
         group = file.create_group("fitters")
         written: dict[int, h5py.Group] = {}
@@ -34,8 +35,10 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
                 written[id(learnt)] = group.create_group(name)
                 _write_fields(group[name], learnt)
 
+    MODEL_OUTPUT.write(path, [hdf5_bytes(MODEL_FORMAT, fill)], overwrite)
 
-def load_model(path: str | os.PathLike[str]) -> Model:
+
+def load_model(path: FilePath) -> Model:
     with read_hdf5(Path(path), MODEL_FORMAT) as file:
         learnt = {
             name: _read(file["fitters"], name, fitter.learnt)

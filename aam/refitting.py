@@ -8,7 +8,7 @@ import numpy as np
 from aam.arrays import Array, Floats
 from aam.fitter import Fit
 from aam.model import Model, fit
-from aam.procrustes import align, radius
+from aam.shape.procrustes import align, radius
 from aam.views import checked_image, reduce
 
 

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import LinearNDInterpolator
 
-from aam.appearance import mesh_through, texture_under
+from aam.appearance.appearance_model import mesh_through, texture_under
 from aam.arrays import Array, Floats
 from aam.model import Model
-from aam.procrustes import as_points, radius
-from aam.shape_model import is_mirrored
+from aam.shape.procrustes import as_points, radius
+from aam.shape.shape_model import is_mirrored
 from aam.views import box_around, checked_image, reduce
 
 _CONTRAST = 3.0

@@ -9,9 +9,9 @@ import numpy as np
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.errors import TruemarkError
 from aam.kernels import kernel
-from aam.procrustes import align, as_complex, mean_shape, radius
 from aam.progress import Progress, silent
-from aam.shape_model import fill_missing, is_mirrored
+from aam.shape.procrustes import align, as_complex, mean_shape, radius
+from aam.shape.shape_model import fill_missing, is_mirrored
 from aam.threads import cores, in_threads
 from aam.views import View, box_around, checked_image, reduce
 

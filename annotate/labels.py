@@ -1,13 +1,16 @@
 """Many labellings as one table of arrays: what statistics, readers and writers exchange."""
 
 import unicodedata
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
+from aam.errors import Caveat
+from annotate.images.names import Only, choose_images
 
 MANUAL, ASSISTED, ALGORITHM = KINDS = ("manual", "assisted", "algorithm")
 MAX_LANDMARKS = 10_000
@@ -67,6 +70,13 @@ class Labels:
     """(L,): a reviewer has looked at the labelling and kept it."""
     trained_on: Mask
     """(L,): a fit by a model that was trained on this image."""
+    excluded: Mask
+    """(L, V): unplaced because a reviewer took the point out, and so not the rater's miss."""
+
+    copies: Mapping[str, str] = field(default_factory=dict)
+    """Further names of the images, each with its name in `images`."""
+    caveats: tuple[Caveat, ...] = ()
+    """What is wrong with the study that these came from. Every result carries them on."""
 
     @classmethod
     def of(
@@ -91,12 +101,17 @@ class Labels:
             size=column("size", 0, (len(images), 2)),
             points=points,
             state=column("state", np.uint8(0), points.shape[:2]),
+            excluded=column("excluded", False, points.shape[:2]),
             **{name: column(name, value, (len(points),)) for name, value in _ROW_DEFAULTS.items()},
             **columns,
         )
 
     def __len__(self) -> int:
         return len(self.points)
+
+    def choose_images(self, only: Only) -> list[int]:
+        """Indices into `images`, from any of their names or from a text file that lists them."""
+        return choose_images(only, self.images, self.copies)
 
     def take(self, rows: Mask | Ints) -> Self:
         """Only these labellings; the images and landmarks stay as they are."""
@@ -112,4 +127,4 @@ _ROW_DEFAULTS: dict[str, Any] = {
     "reviewed": False,
     "trained_on": False,
 }
-ROW_COLUMNS = ("points", "state", *_ROW_DEFAULTS)
+ROW_COLUMNS = ("points", "state", "excluded", *_ROW_DEFAULTS)

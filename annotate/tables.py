@@ -1,16 +1,19 @@
 """A table of results that the terminal, the panels, the report, CSV and JSON all draw on."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotate.spreadsheet import write_table
+from aam.files import FilePath
+from aam.outputs import Output
+from annotate.text.spreadsheet import table_lines
 
 P_VALUE = "p-value"
+TABLE_OUTPUT = Output("a table of results", (".csv",))
 
 
 class Estimate(NamedTuple):
@@ -68,9 +71,12 @@ class Table:
         flat = dict(self._flat())
         return [dict(zip(flat, row, strict=True)) for row in zip(*flat.values(), strict=True)]
 
-    def save(self, path: Path) -> None:
+    def csv(self) -> Iterator[str]:
         flat = dict(self._flat())
-        write_table(path, list(flat), zip(*flat.values(), strict=True))
+        return table_lines(chain([list(flat)], zip(*flat.values(), strict=True)))
+
+    def save(self, path: FilePath, overwrite: bool = False) -> None:
+        TABLE_OUTPUT.write(path, self.csv(), overwrite)
 
     def _flat(self) -> Iterable[tuple[str, list[Any]]]:
         for key, _, values, _ in self.columns:

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from annotate import Template, create_study, open_study
-from annotate.catalogue import ImageEntry
-from annotate.store.records import Labelling
+from annotate.study.catalogue import ImageEntry
+from annotate.study.records import Labelling
 
 WRITERS = 3
 CLICKS = 40

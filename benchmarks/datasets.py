@@ -8,11 +8,11 @@ import numpy as np
 
 from aam.arrays import Array, Floats, Ints
 from aam.fitters.displacements import starts_near
-from aam.procrustes import radius
 from aam.settings import Displacement, Settings
-from aam.shape_model import learn_shape_model
+from aam.shape.procrustes import radius
+from aam.shape.shape_model import learn_shape_model
 from annotate.formats import read_labels
-from annotate.images import find_images, load_image
+from annotate.images.pixels import find_images, load_image
 from annotate.truth import GroundTruth, ground_truth
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from annotate.exporting import ExportOptions, write_labels
+from annotate.exchange.exporting import ExportOptions, write_labels
+from annotate.exchange.importing import import_files
 from annotate.formats import ReadOptions
 from annotate.formats.readers import READERS
 from annotate.formats.writers import WRITERS
-from annotate.importing import import_files
 from annotate.labels import Labels
-from annotate.settings import create_study
+from annotate.study.edits import create_study
 
 SIDE = 2000
 

@@ -13,13 +13,13 @@ from threadpoolctl import threadpool_limits
 import aam
 from aam.files import write_file
 from aam.fitters.displacements import starts_near
-from aam.procrustes import radius
+from aam.shape.procrustes import radius
 from annotate import Plan, Study, create_study, evaluate, import_files, set_subjects, train_study
-from annotate.fitting.charts import evaluation_charts
-from annotate.fitting.evaluation import Evaluation
-from annotate.fitting.tables import evaluation_tables
+from annotate.evaluation.charts import evaluation_charts
+from annotate.evaluation.tables import evaluation_tables
+from annotate.evaluation.trials import Evaluation
+from annotate.exchange.subjects import read_subjects
 from annotate.report.drawing import Drawing
-from annotate.subjects import read_subjects
 from benchmarks.datasets import folder_of, label_source, load
 from benchmarks.measuring import fit_all, in_own_process, pixel_errors, print_markdown
 from benchmarks.peers import ONE_THREAD

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from annotate import Study, create_study, open_study, read_template
-from annotate.catalogue import ImageEntry
-from annotate.store.records import Labelling
+from annotate.study.catalogue import ImageEntry
+from annotate.study.records import Labelling
 
 RATERS, ROUNDS = 3, 2
 

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from annotate import open_study
-from annotate.session import Session
+from annotate.labelling.session import Session
 from benchmarks.simulated_study import simulated_study
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 import aam
 from aam.arrays import Array, Floats
-from annotate.images import find_images, load_image
+from annotate.images.pixels import find_images, load_image
 from benchmarks.measuring import in_own_process, print_markdown
 from truemark_sample import STUDY
 from truemark_sample.draw import true_points

@@ -24,7 +24,7 @@ class Stopwatch:
     def __init__(self) -> None:
         self.viewer = napari.Viewer()
         self.viewer.window.set_geometry(0, 0, 1366, 768)
-        self.bench = dock(self.viewer)
+        self.dock_widget = dock(self.viewer)
         self.cells: dict[str, str] = {}
 
     def __call__(self, feature: str, action: Callable[[], object]):
@@ -33,7 +33,7 @@ class Stopwatch:
         began = time.perf_counter()
         result = action()
         longest, turns = time.perf_counter() - began, 0
-        while self.bench.workspace.jobs.running or turns < 2:
+        while self.dock_widget.workspace.jobs.running or turns < 2:
             turn = time.perf_counter()
             QApplication.processEvents()
             longest, turns = max(longest, time.perf_counter() - turn), turns + 1
@@ -44,46 +44,46 @@ class Stopwatch:
     def rest(self) -> None:
         """As a person would before the next action; reading ahead happens now."""
         until = time.perf_counter() + 1
-        while time.perf_counter() < until or self.bench.workspace.jobs.running:
+        while time.perf_counter() < until or self.dock_widget.workspace.jobs.running:
             QApplication.processEvents()
             time.sleep(0.01)
 
     def close(self) -> None:
-        self.bench.shut_down()
+        self.dock_widget.shut_down()
         self.viewer.close()
 
 
 def time_the_viewer() -> dict[str, str]:
     """In the folder that `benchmarks.features` has prepared."""
     timed = Stopwatch()
-    bench = timed.bench
+    dock_widget = timed.dock_widget
 
     def answering(question: str, answer: str):
         return patch(f"napari_truemark.panels.{question}", lambda *_: Path(answer))
 
-    panel = bench.go_to("Study")
+    panel = dock_widget.go_to("Study")
     panel.images.value, panel.folder.value = Path("images").resolve(), Path("viewer").resolve()
     timed("new", panel.create.native.click)
-    panel = bench.go_to("Study")
+    panel = dock_widget.go_to("Study")
     panel.import_labels.native.click()
     timed("import, preview", lambda: panel.importing.choose([Path("labels.csv")]))
     timed("import", panel.importing.store.native.click)
-    timed("open", lambda: bench.workspace.open(Path("viewer")))
+    timed("open", lambda: dock_widget.workspace.open(Path("viewer")))
     with answering("study.ask_folder", "cli"):
-        timed("merge", bench.go_to("Study").merge.native.click)
-    panel = timed("ground truth", lambda: bench.go_to("Truth"))
+        timed("merge", dock_widget.go_to("Study").merge.native.click)
+    panel = timed("ground truth", lambda: dock_widget.go_to("Truth"))
     for feature, name in (("export truth", "viewer.h5"), ("export CSV", "viewer.csv")):
         with answering("truth.ask_new_file", name):
             timed(feature, panel.export.native.click)
-    timed("review", lambda: bench.go_to("Review"))
-    panel = timed("score", lambda: bench.go_to("Scores"))
+    timed("review", lambda: dock_widget.go_to("Review"))
+    panel = timed("score", lambda: dock_widget.go_to("Scores"))
     with answering("scores.ask_new_file", "viewer.html"):
         timed("report", panel.report.native.click)
-    panel = bench.go_to("Fit")
+    panel = dock_widget.go_to("Fit")
     timed("train", panel.models.train.native.click)
     timed("fit one image", panel.run.native.click)
 
-    panel = bench.go_to("Label")
+    panel = dock_widget.go_to("Label")
     timed("sign in", lambda: panel.begin("newcomer"))
     timed("click", lambda: panel.click(np.array([100.0, 100.0]), False))
     timed("next image", lambda: panel.act("step_image", 1))
@@ -100,8 +100,8 @@ def time_large_images(labellings: int) -> list[str]:
         write_wings(Path(scratch), 8, width=4000)
         simulated_study(Path(scratch, "study"), labellings, labellings, Path(scratch, "images"))
         timed = Stopwatch()
-        timed.bench.workspace.use(annotate.open_study(Path(scratch, "study")))
-        panel = timed.bench.go_to("Label")
+        timed.dock_widget.workspace.use(annotate.open_study(Path(scratch, "study")))
+        panel = timed.dock_widget.go_to("Label")
         panel.begin("newcomer")
         times = []
         for _ in range(7):

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from annotate import Labels, open_study
-from annotate.formats import write_long_csv
+from annotate.exchange.exporting import write_labels
 from truemark_sample import STUDY
 from truemark_sample.draw import true_points
 
@@ -39,4 +39,4 @@ def write_wings(folder: Path, count: int, width: int = 640) -> None:
     points = np.array(truth)[image] + rng.normal(0, width / 600, (len(image), LANDMARKS, 2))
     raters = np.char.add("simulated-", rater.astype(str))
     labels = Labels.of(names, range(LANDMARKS), points.round(2), image, raters, round=round + 1)
-    write_long_csv(folder / "labels.csv", labels)
+    write_labels(labels, folder / "labels.csv")

@@ -11,11 +11,11 @@ import numpy as np
 from aam.arrays import Floats
 from aam.errors import TruemarkError
 from aam.files import write_file
-from annotate.formats import write_long_csv
-from annotate.importing import import_files
+from annotate.exchange.exporting import write_labels
+from annotate.exchange.importing import import_files
 from annotate.labels import Labels
-from annotate.settings import create_study, set_scale
-from annotate.template import Landmark, Template
+from annotate.study.edits import create_study, set_scale
+from annotate.study.template import Landmark, Template
 from truemark_sample.anatomy import EDGES, SITES
 from truemark_sample.painting import HEIGHT, MM_PER_PIXEL, WIDTH, paint
 
@@ -119,7 +119,7 @@ def draw_study(folder: Path) -> None:
             folder, folder / "images", Template(landmarks, EDGES, (), picture), ROUNDS
         )
         set_scale(study, MM_PER_PIXEL)
-        write_long_csv(labels, simulated_labels())
+        write_labels(simulated_labels(), labels)
         import_files(study, [labels])
 
     training = [name for name in IMAGES if name not in TEST_IMAGES]

@@ -29,14 +29,14 @@ def without_qt():
 def in_napari():
     import napari
 
-    from napari_truemark.bench import PANELS
     from napari_truemark.launch import dock
+    from napari_truemark.widget import PANELS
 
     viewer = napari.Viewer()
     assert len(viewer.open_sample("napari-truemark", "wings")) == 4
-    bench = dock(viewer)
+    dock_widget = dock(viewer)
     for name in PANELS:
-        bench.go_to(name)
+        dock_widget.go_to(name)
     viewer.close()
 
 

@@ -18,17 +18,17 @@ class User:
     def __init__(self, viewer):
         self.viewer = viewer
         self.window = viewer.window._qt_window
-        self.canvas = viewer.window._qt_viewer.canvas.native
+        self.surface = viewer.window._qt_viewer.canvas.native
         self.open_plugin()
 
     def open_plugin(self):
-        self.bench = dock(self.viewer)
-        self.workspace = self.bench.workspace
+        self.dock_widget = dock(self.viewer)
+        self.workspace = self.dock_widget.workspace
         self.window.activateWindow()
         self.wait()
 
     def close_plugin(self):
-        self.viewer.window.remove_dock_widget(self.bench.parent())
+        self.viewer.window.remove_dock_widget(self.dock_widget.parent())
         self.wait()
 
     def open(self, folder, panel="Label"):
@@ -37,7 +37,7 @@ class User:
         return self.go_to(panel)
 
     def go_to(self, name):
-        panel = self.bench.go_to(name)
+        panel = self.dock_widget.go_to(name)
         self.wait()
         return panel
 
@@ -49,7 +49,7 @@ class User:
 
     @property
     def message(self):
-        return self.bench.message.value
+        return self.dock_widget.message.value
 
     @property
     def marks(self):
@@ -73,7 +73,7 @@ class User:
     def press(self, *keys):
         for key in keys:
             combination = QKeySequence(key)[0]
-            target = QApplication.focusWidget() or self.canvas
+            target = QApplication.focusWidget() or self.surface
             QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
             self.wait()
 
@@ -108,5 +108,5 @@ class User:
         QApplication.primaryScreen().grabWindow(0).save(str(path))
 
     def _send(self, kind, place, button, held, modifiers):
-        event = QMouseEvent(kind, place, self.canvas.mapToGlobal(place), button, held, modifiers)
-        QApplication.sendEvent(self.canvas, event)
+        event = QMouseEvent(kind, place, self.surface.mapToGlobal(place), button, held, modifiers)
+        QApplication.sendEvent(self.surface, event)

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from annotate import Landmark, Template, create_study
-from annotate.session import Session
+from annotate.labelling.session import Session
 
 PLACES = np.array([[10.0, 10.0], [50.0, 8.0], [56.0, 30.0], [35.0, 42.0], [6.0, 36.0]])
 TEMPLATE = Template(

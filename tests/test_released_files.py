@@ -10,8 +10,8 @@ import pytest
 
 import aam
 import annotate
-from annotate.decisions import decisions
-from annotate.status import study_notes
+from annotate.study.decisions import decisions
+from annotate.study.status import study_notes
 from command_line import refused
 
 

@@ -1,7 +1,5 @@
 """The table of fitters, most accurate first. To add one, write a module and a line here."""
 
-from aam.cascade.fitting import Cascade, fit_cascade
-from aam.cascade.training import train_cascade
 from aam.fitter import Fitter
 from aam.fitters.baselines import (
     FixedUpdate,
@@ -10,6 +8,8 @@ from aam.fitters.baselines import (
     train_linear,
     train_project_out,
 )
+from aam.fitters.cascade.fitting import Cascade, fit_cascade
+from aam.fitters.cascade.training import train_cascade
 from aam.fitters.descent import fit_regulated, fit_simultaneous
 from aam.fitters.iebm import Iebm, fit_iebm
 from aam.fitters.iebm_training import train_iebm

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aam.appearance import Appearance, learn_appearance
+from aam.appearance.appearance_model import Appearance, learn_appearance
+from aam.appearance.warp import place, sample
 from aam.arrays import Array, Floats
 from aam.fitter import Fit
 from aam.fitters.descent import MOST_DEVIATIONS, strayed
@@ -16,9 +17,8 @@ from aam.fitters.samples import make_samples
 from aam.fitters.window import window
 from aam.progress import Progress
 from aam.settings import Settings
-from aam.shape_model import ShapeModel, learn_shape_model
+from aam.shape.shape_model import ShapeModel, learn_shape_model
 from aam.training_set import TrainingSet
-from aam.warp import place, sample
 
 ITERATIONS = 30
 STEP_SIZES = (1, 1.5, 0.5, 0.25)

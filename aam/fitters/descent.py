@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aam.appearance.warp import Mesh, place, sample
 from aam.arrays import Array, Floats
 from aam.fitter import Fit
 from aam.fitters.gauss_newton import compare, compose, newton_step, shape_hessian, shape_pull
 from aam.fitters.levels import Derivatives, Level, Levels
 from aam.fitters.window import window
 from aam.kernels import kernel
-from aam.procrustes import radius
-from aam.shape_model import ShapeModel
-from aam.warp import Mesh, place, sample
+from aam.shape.procrustes import radius
+from aam.shape.shape_model import ShapeModel
 
 MOST_DEVIATIONS = 3.0
 INDEPENDENT_PIXELS = 150

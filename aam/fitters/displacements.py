@@ -4,9 +4,9 @@ import numpy as np
 
 from aam.arrays import Floats
 from aam.errors import TruemarkError
-from aam.procrustes import align, as_complex, as_points
 from aam.settings import Settings
-from aam.shape_model import ShapeModel, is_mirrored
+from aam.shape.procrustes import align, as_complex, as_points
+from aam.shape.shape_model import ShapeModel, is_mirrored
 
 LEAST_EXAMPLES = 5
 

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
+from aam.appearance.warp import Mesh, project
 from aam.arrays import Array, Floats
 from aam.fitters.levels import Derivatives
 from aam.kernels import kernel
-from aam.warp import Mesh, project
 
 
 @kernel

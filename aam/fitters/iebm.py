@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aam.appearance import Likeness
+from aam.appearance.appearance_model import Likeness
+from aam.appearance.warp import Frame, Mesh, place, project, sample
 from aam.arrays import Array, Floats, Ints
 from aam.fitter import Fit
 from aam.fitters.window import window
 from aam.kernels import kernel
-from aam.warp import Frame, Mesh, place, project, sample
 
 
 class Stages(NamedTuple):

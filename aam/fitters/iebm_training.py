@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aam.appearance import learn_appearance
+from aam.appearance.appearance_model import learn_appearance
 from aam.arrays import Floats, Ints
 from aam.fitters.displacements import displaced, update_between
 from aam.fitters.iebm import Iebm, Stages, apply_update, run_stages
@@ -10,7 +10,7 @@ from aam.fitters.samples import Samples, make_samples
 from aam.fitters.svr import NU, nu_svr
 from aam.progress import Progress
 from aam.settings import Settings
-from aam.shape_model import learn_shape_model
+from aam.shape.shape_model import learn_shape_model
 from aam.training_set import TrainingSet, folds
 
 STAGES = 10

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aam.appearance import Appearance, learn_appearance
+from aam.appearance.appearance_model import Appearance, learn_appearance
 from aam.arrays import Array, Floats, Ints
 from aam.progress import Progress
 from aam.settings import Settings
-from aam.shape_model import ShapeModel, learn_shape_model, parameter_moves
+from aam.shape.shape_model import ShapeModel, learn_shape_model, parameter_moves
 from aam.training_set import TrainingSet
 
 LEVEL_PIXELS = (1 / 16, 1 / 4, 1)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aam.appearance.warp import Frame, place, sample
 from aam.arrays import Floats, Ints
 from aam.fitters.displacements import displaced, update_between
 from aam.fitters.window import Window, window
 from aam.progress import Progress
 from aam.settings import Settings
-from aam.shape_model import ShapeModel
+from aam.shape.shape_model import ShapeModel
 from aam.training_set import TrainingSet
-from aam.warp import Frame, place, sample
 
 PER_IMAGE = 20
 LEAST_SAMPLES, MOST_SAMPLES = 1000, 4000

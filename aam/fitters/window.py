@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aam.appearance.warp import Frame, Mesh, place
 from aam.arrays import Array, Floats
 from aam.kernels import kernel
 from aam.views import Box, View, reduce
-from aam.warp import Frame, Mesh, place
 
 REACH = 0.5
 """How far the window extends beyond the mesh, in radii."""

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import fdtrc
 
 from aam.arrays import Floats, Ints
-from aam.procrustes import align, mean_shape, radius
 from aam.progress import Progress
+from aam.shape.procrustes import align, mean_shape, radius
 from annotate.agreement.twoway import EFFECTS, Squares, squares_of
 from annotate.truth.estimate import GroundTruth
 from annotate.truth.frames import has_frame

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
-from aam.procrustes import as_complex, as_points
 from aam.progress import Progress
+from aam.shape.procrustes import as_complex, as_points
 from annotate.agreement.twoway import RaterEffects, rater_effects
 from annotate.labels import MANUAL
 from annotate.truth.covariance import mahalanobis, principal_axes

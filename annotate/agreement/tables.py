@@ -3,7 +3,7 @@
 import numpy as np
 
 from aam.arrays import Mask
-from aam.procrustes import as_complex
+from aam.shape.procrustes import as_complex
 from annotate.agreement.anova import ProcrustesAnova
 from annotate.agreement.summary import Agreement
 from annotate.scores.errors import mean_of_known

@@ -1,1 +1,1 @@
-"""Models and studies: training on a study, fitting folders of images, testing fitters."""
+"""Models and studies: training on a study, and fitting folders of images."""

@@ -10,17 +10,19 @@ from threadpoolctl import threadpool_limits
 
 from aam.arrays import Floats
 from aam.errors import TruemarkError
+from aam.files import FilePath
 from aam.fitter import Fit
 from aam.model import Model, fit
+from aam.outputs import Output
 from aam.progress import Progress, silent
 from aam.threads import in_threads
-from annotate.formats import Known, ReadOptions, read_labels, write_long_csv
-from annotate.image_names import read_image_list
-from annotate.images import file_digest, find_images, image_size, load_image, pixel_digest
+from annotate.formats import Known, ReadOptions, long_csv, read_labels
+from annotate.images.names import Only, choose_images
+from annotate.images.pixels import file_digest, find_images, image_size, load_image, pixel_digest
 from annotate.labels import ALGORITHM, Labels, State
-from annotate.output_files import begins_with, check_folder_of, check_target
-from annotate.wording import counted, listed
+from annotate.text.wording import counted, listed
 
+FITS_OUTPUT = Output("a file of fits", (".csv", ".txt"))
 _DECIMALS = 3
 
 
@@ -34,7 +36,7 @@ class Target:
 
 
 @dataclass
-class Outcome:
+class FitSummary:
     fitter: str
     fits: int = 0
     trained_on: int = 0
@@ -53,18 +55,10 @@ class Outcome:
         return [*self.flagged, *self.unreadable, f"{summary}."]
 
 
-def check_fits_file(out: Path, start: Path | None = None) -> None:
-    """Fits may replace earlier fits, but neither their own starts nor anybody's labels."""
-    if start is not None and out.exists() and start.exists() and out.samefile(start):
-        raise TruemarkError(f"{out} holds the starts; write the fits to another file.")
-    check_folder_of(out)
-    check_target(out, begins_with(out, rf"\A.*,kind,state,trained_on\r?\n.*,{ALGORITHM},"))
-
-
-def find_targets(paths: Sequence[Path], only: Path | None = None) -> list[Target]:
+def find_targets(paths: Sequence[FilePath], only: Only | None = None) -> list[Target]:
     """Images are named from the folder given; if names then clash, from the folder of them all."""
     names: dict[Path, str] = {}
-    for path in paths:
+    for path in map(Path, paths):
         if not path.exists():
             raise TruemarkError(f"{path}: no such file or folder.")
         files = find_images(path) if path.is_dir() else [path]
@@ -77,7 +71,9 @@ def find_targets(paths: Sequence[Path], only: Path | None = None) -> list[Target
         common = os.path.commonpath(list(names))
         names = {file: file.relative_to(common).as_posix() for file in names}
     targets = [Target(name, file) for file, name in names.items()]
-    return [targets[i] for i in read_image_list(only, list(names.values()))] if only else targets
+    if only is None:
+        return targets
+    return [targets[index] for index in choose_images(only, list(names.values()))]
 
 
 def with_starts(
@@ -104,13 +100,14 @@ def with_starts(
 def fit_files(
     model: Model,
     targets: Sequence[Target],
-    out: Path,
+    out: FilePath,
     fitter: str | None = None,
     any_way_round: bool = False,
     progress: Progress = silent,
-) -> Outcome:
+    overwrite: bool = False,
+) -> FitSummary:
     """Write long CSV. An unreadable image costs only itself; a bad start stops everything."""
-    outcome = Outcome(model.choose_fitter(fitter))
+    outcome = FitSummary(model.choose_fitter(fitter))
     digests = set(model.image_digests)
 
     def fit_one(target: Target) -> tuple[list[Fit], bool] | str:
@@ -141,11 +138,11 @@ def fit_files(
 
     # The images are the parallel work; threads inside each would only contend.
     with threadpool_limits(1):
-        write_long_csv(out, batches())
+        FITS_OUTPUT.write(out, long_csv.streamed(batches()), overwrite)
     return outcome
 
 
-def _recorded(model: Model, name: str, fits: list[Fit], seen: bool, outcome: Outcome) -> Labels:
+def _recorded(model: Model, name: str, fits: list[Fit], seen: bool, outcome: FitSummary) -> Labels:
     failed = np.array([bool(result.failure) for result in fits])
     outcome.fits += len(fits)
     outcome.trained_on += seen * len(fits)

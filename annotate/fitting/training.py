@@ -16,14 +16,14 @@ from aam.progress import Progress, silent
 from aam.settings import DEFAULTS, Settings
 from aam.training_set import ShapeOutsideError, is_trainable
 from annotate.formats import Known, ReadOptions, read_labels
+from annotate.images.names import Only
 from annotate.labels import ALGORITHM
-from annotate.read_ahead import checked_pixels
-from annotate.study import Study
+from annotate.study.view import Study
 from annotate.truth import GroundTruth, ground_truth
 
 
 @dataclass(frozen=True, eq=False)
-class Examples(Sequence[Array]):
+class StudyExamples(Sequence[Array]):
     """A study's labelled images, each read when it is asked for, and the shapes to learn."""
 
     study: Study
@@ -49,7 +49,7 @@ class Examples(Sequence[Array]):
         return len(self.images)
 
     def __getitem__(self, index: Any) -> Any:
-        return checked_pixels(self.study, self.truth.labels.images[self.images[index]])
+        return self.study.pixels(self.truth.labels.images[self.images[index]])
 
     @contextmanager
     def naming_files(self) -> Iterator[None]:
@@ -60,12 +60,11 @@ class Examples(Sequence[Array]):
             raise TruemarkError(f"{self.names[error.index]}: {error.cause}.") from error
 
 
-def examples(
-    study: Study, only: Sequence[str] | None = None, progress: Progress = silent
-) -> Examples:
+def examples(study: Study, only: Only | None = None, progress: Progress = silent) -> StudyExamples:
     """Labels of images other than `only` have no influence, so those stay fit to test on."""
     labels = study.labels()
     if only is not None:
+        only = study.choose_images(only)
         for name in only:
             if not study.image(name).usable:
                 study.path_of(name)
@@ -80,11 +79,11 @@ def examples(
     if len(images) and (never := np.isnan(shapes[images, :, 0]).all(0)).any():
         name = labels.landmarks[never.argmax()]
         raise TruemarkError(f"Cannot train: the landmark {name!r} is placed in no training image.")
-    return Examples(study, truth, images, shapes[images])
+    return StudyExamples(study, truth, images, shapes[images])
 
 
 def read_start_examples(
-    study: Study, only: Sequence[str] | None, path: Path, options: ReadOptions
+    study: Study, only: Only | None, path: Path, options: ReadOptions
 ) -> tuple[tuple[Floats, Floats], list[str]]:
     """The file's whole shapes on training images beside their truths, and notes on the reading."""
     data = examples(study, only)
@@ -105,13 +104,14 @@ def read_start_examples(
 
 def train_study(
     study: Study,
-    only: Sequence[str] | None = None,
+    only: Only | None = None,
     fitters: Sequence[str] | None = None,
     settings: Settings = DEFAULTS,
     progress: Progress = silent,
 ) -> Model:
     """Learn from every labelled image, or from those that `only` names."""
     check_fitters(fitters or ())
+    only = None if only is None else study.choose_images(only)
     data = examples(study, only, progress)
     with data.naming_files():
         model = train(data, data.shapes, fitters, settings, data.subjects, progress, data.assisted)

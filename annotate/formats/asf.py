@@ -1,9 +1,9 @@
 """IMM's `.asf`: a count, the points as fractions of the image with their paths, then the image."""
 
-from annotate.formats.numerals import is_number, read_points
-from annotate.formats.records import Contents, Record, check_size, fault
-from annotate.formats.source import Source
-from annotate.wording import counted
+from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
+from annotate.formats.parsing.numerals import is_number, read_points
+from annotate.formats.parsing.source import Source
+from annotate.text.wording import counted
 
 
 def recognises(source: Source) -> bool:
@@ -34,7 +34,7 @@ def read(source: Source) -> Contents:
         for neighbour in cells[5:7]
     )
     image = rest[0][1] if rest else source.image
-    return Contents([Record("", image, points, edges=edges)], units="image")
+    return Contents([Specimen("", image, points, edges=edges)], units="image")
 
 
 def _is_point(text: str) -> bool:

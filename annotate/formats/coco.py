@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from aam.arrays import Floats
-from annotate.formats.columns import provenance, read_provenance
-from annotate.formats.json_values import links, member, numbers
-from annotate.formats.records import Contents, Record, check_size, fault
-from annotate.formats.source import Source
+from annotate.formats.parsing.columns import provenance, read_provenance
+from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
+from annotate.formats.parsing.json_values import links, member, numbers
+from annotate.formats.parsing.source import Source
 from annotate.labels import ALGORITHM, Labels, State, tidy_name
-from annotate.wording import counted
+from annotate.text.wording import counted
 
 MARK = "Exported by Truemark"
 _VISIBILITY = {State.PLACED: 2, State.OCCLUDED: 1}
@@ -66,7 +66,7 @@ def read(source: Source) -> Contents:
         fields |= {"kind": ALGORITHM} if "score" in annotation else {}
         fields |= read_provenance(path, place, annotation)
         points = np.where(there[:, None], some[:, :2], np.nan)
-        records.append(Record(place, points=points, state=state, **fields))
+        records.append(Specimen(place, points=points, state=state, **fields))
     as_placed = not one_is_occluded and (flags == 1).any()
     notes = ["No point has visibility 2, so 1 is taken as visible, not occluded."] * bool(as_placed)
     return Contents(records, notes, several_objects=True, empty_is_meant=ours)

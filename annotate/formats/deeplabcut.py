@@ -7,12 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from annotate.formats.file_names import distinct, file_name
-from annotate.formats.records import Contents, Record, check_size, fault, three_dimensional
-from annotate.formats.source import Source
-from annotate.formats.table import Row
+from annotate.formats.parsing.contents import (
+    Contents,
+    Specimen,
+    check_size,
+    fault,
+    three_dimensional,
+)
+from annotate.formats.parsing.file_names import distinct, file_name
+from annotate.formats.parsing.sheet import Row
+from annotate.formats.parsing.source import Source
 from annotate.labels import ALGORITHM, Labels, name_key, tidy_name
-from annotate.spreadsheet import cell_text, table_lines
+from annotate.text.spreadsheet import cell_text, table_lines
 
 _LEVELS = ("scorer", "individuals", "bodyparts", "coords")
 
@@ -44,14 +50,14 @@ def read(source: Source) -> Contents:
     groups = _column_groups(path, header, start)
     kind = ALGORITHM if "likelihood" in axes else ""
 
-    records: list[Record] = []
+    records: list[Specimen] = []
     for block in table.blocks(last.line, len(axes)):
         check_size(path, len(records) // len(groups), len(axes) // 3)
         shapes = [table.points(block, columns) for _, _, _, columns in groups]
         for index, (line, row) in enumerate(zip(block.lines, block.rows, strict=True)):
             image = "/".join(filter(None, map(cell_text, row[:start])))
             records += (
-                Record(
+                Specimen(
                     f"line {line}", image, points[index], names, rater=who, kind=kind, object=what
                 )
                 for (who, what, names, _), points in zip(groups, shapes, strict=True)

@@ -12,10 +12,16 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from annotate.formats.columns import provenance, read_provenance
-from annotate.formats.numerals import read_points
-from annotate.formats.records import Contents, Record, check_size, fault, three_dimensional
-from annotate.formats.source import Source
+from annotate.formats.parsing.columns import provenance, read_provenance
+from annotate.formats.parsing.contents import (
+    Contents,
+    Specimen,
+    check_size,
+    fault,
+    three_dimensional,
+)
+from annotate.formats.parsing.numerals import read_points
+from annotate.formats.parsing.source import Source
 from annotate.labels import Labels, tidy_name
 
 MARK = "<comment>Exported by Truemark</comment>"
@@ -109,7 +115,7 @@ def read(source: Source) -> Contents:
     shapes = np.full((len(found.boxes), len(names), 2), np.nan)
     shapes.reshape(-1, 2)[slots] = read_points(path, found.cells, found.lines)
     records = [
-        Record(f"line {line}", points=points, names=names, **fields)
+        Specimen(f"line {line}", points=points, names=names, **fields)
         for (line, fields), points in zip(found.boxes, shapes, strict=True)
     ]
     return Contents(records, several_objects=True, names_are_positions=numbered)

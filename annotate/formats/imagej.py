@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from annotate.formats.columns import TITLES, find_columns, read_cells, unused_columns
-from annotate.formats.numerals import number
-from annotate.formats.records import Contents, Record, fault, three_dimensional
-from annotate.formats.source import Source
-from annotate.formats.table import Row, has_x_and_y, unit_of
-from annotate.image_names import without_suffix
+from annotate.formats.parsing.columns import TITLES, find_columns, read_cells, unused_columns
+from annotate.formats.parsing.contents import Contents, Specimen, fault, three_dimensional
+from annotate.formats.parsing.numerals import number
+from annotate.formats.parsing.sheet import Row, has_x_and_y, unit_of
+from annotate.formats.parsing.source import Source
+from annotate.images.names import without_suffix
 from annotate.labels import tidy_name
-from annotate.spreadsheet import cell_text
+from annotate.text.spreadsheet import cell_text
 
 # Here an `id` numbers the points, not the images.
 _ABOUT = TITLES | {"image": tuple(title for title in TITLES["image"] if title != "id")}
@@ -59,7 +59,7 @@ def _read_results(source: Source, header: Row) -> Contents:
         given = ({"image": image} if image else {}) | dict(zip(about, cells, strict=True))
         names = () if image else point_names(path, line, [labels[n] for n in members])
         fields = read_cells(source, line, given.items())
-        records.append(Record(f"line {line}", points=points[members], names=names, **fields))
+        records.append(Specimen(f"line {line}", points=points[members], names=names, **fields))
     return Contents(
         records, unused_columns(header, used), units=unit_of(header.cells[columns["x"]])
     )
@@ -89,7 +89,7 @@ def _read_bare(source: Source) -> Contents:
     first = [cell_text(row[body.columns[0]]) for row in rows] * (len(body.columns) == 3)
     if any(map(_image_in, first)):
         raise fault(path, lines[0], "add a header that names the columns, such as image,x,y")
-    return Contents([Record("", source.image, points, _row_names(path, lines[0], first))])
+    return Contents([Specimen("", source.image, points, _row_names(path, lines[0], first))])
 
 
 def _row_names(path: Path, line: int, first: Sequence[str]) -> tuple[str, ...]:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from annotate.formats.json_values import links, member, numbers
-from annotate.formats.records import Contents, Record, fault, three_dimensional
-from annotate.formats.source import Source
+from annotate.formats.parsing.contents import Contents, Specimen, fault, three_dimensional
+from annotate.formats.parsing.json_values import links, member, numbers
+from annotate.formats.parsing.source import Source
 
 
 def recognises(source: Source) -> bool:
@@ -30,7 +30,7 @@ def read(source: Source) -> Contents:
     return Contents([_record(path, source.image, name, group) for name, group in groups.items()])
 
 
-def _record(path: Path, image: str, name: str, group: Any) -> Record:
+def _record(path: Path, image: str, name: str, group: Any) -> Specimen:
     place = f"group '{name[:200]}'" if name else ""
     landmarks = member(path, place, group, "landmarks", dict)
     rows = member(path, place, landmarks, "points", list)
@@ -45,4 +45,4 @@ def _record(path: Path, image: str, name: str, group: Any) -> Record:
     edges = links(
         path, place, member(path, place, landmarks, "connectivity", list, needed=False), 0
     )
-    return Record(place, image, points, edges=edges, object=name)
+    return Specimen(place, image, points, edges=edges, object=name)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, count, repeat
+from itertools import count, repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,19 @@ from typing import Any
 import numpy as np
 
 from aam.arrays import Ints, Mask
-from annotate.formats.columns import TITLES, find_columns, read_cells, unused_columns
-from annotate.formats.records import Contents, Record, check_size, fault, three_dimensional
-from annotate.formats.source import Source
-from annotate.formats.table import Block, Row, has_x_and_y, unit_of
-from annotate.image_names import relative_name
+from annotate.formats.parsing.columns import TITLES, find_columns, read_cells, unused_columns
+from annotate.formats.parsing.contents import (
+    Contents,
+    Specimen,
+    check_size,
+    fault,
+    three_dimensional,
+)
+from annotate.formats.parsing.sheet import Block, Row, has_x_and_y, unit_of
+from annotate.formats.parsing.source import Source
+from annotate.images.names import relative_name
 from annotate.labels import Labels, State, name_key, tidy_name
-from annotate.spreadsheet import cell, cell_text, write_text
+from annotate.text.spreadsheet import cell, cell_text
 
 HEADER = "image,rater,round,landmark,x,y,kind,state,trained_on"
 _POINT_TITLES = {
@@ -104,7 +110,7 @@ def read(source: Source) -> Contents:
         order.tolist(), lines[first[order]].tolist(), labelling[first[order]].tolist(), strict=True
     )
     records = [
-        Record(f"line {line}", points=shapes[n], names=names, state=states[n], **fields[whose])
+        Specimen(f"line {line}", points=shapes[n], names=names, state=states[n], **fields[whose])
         for n, line, whose in starts
     ]
     return Contents(
@@ -177,13 +183,11 @@ def _occurrence(keys: Ints) -> Ints:
     return before
 
 
-def write_long_csv(path: Path, labels: Labels | Iterable[Labels]) -> None:
-    """Write whole or not at all. Batches of finished labellings are written as they arrive."""
-    if isinstance(labels, Labels):
-        write_text(path, text(labels))
-    else:
-        rows = (piece for batch in labels for piece in _rows(batch, with_finished=False))
-        write_text(path, chain([HEADER + "\n"], rows))
+def streamed(batches: Iterable[Labels]) -> Iterator[str]:
+    """The text of finished labellings, made as they arrive."""
+    yield HEADER + "\n"
+    for batch in batches:
+        yield from _rows(batch, with_finished=False)
 
 
 def text(labels: Labels) -> Iterator[str]:

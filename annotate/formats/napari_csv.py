@@ -3,10 +3,10 @@
 import re
 
 from annotate.formats.imagej import point_names
-from annotate.formats.numerals import is_number, number
-from annotate.formats.records import Contents, Record, fault, three_dimensional
-from annotate.formats.source import Source
-from annotate.formats.table import Row
+from annotate.formats.parsing.contents import Contents, Specimen, fault, three_dimensional
+from annotate.formats.parsing.numerals import is_number, number
+from annotate.formats.parsing.sheet import Row
+from annotate.formats.parsing.source import Source
 
 
 def recognises(source: Source) -> bool:
@@ -31,4 +31,4 @@ def read(source: Source) -> Contents:
         raise three_dimensional(path, header.line)
     titled = [keys.index(title) for title in ("landmark", "name", "label") if title in keys]
     names = point_names(path, header.line, [row[titled[0]] for row in rows]) if titled else ()
-    return Contents([Record("", source.image, points, names)])
+    return Contents([Specimen("", source.image, points, names)])

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from annotate.formats.file_names import distinct, file_name
-from annotate.formats.numerals import read_point_lines
-from annotate.formats.records import Contents, Record, check_size, fault
-from annotate.formats.source import Source
-from annotate.image_names import relative_name, without_suffix
+from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
+from annotate.formats.parsing.file_names import distinct, file_name
+from annotate.formats.parsing.numerals import read_point_lines
+from annotate.formats.parsing.source import Source
+from annotate.images.names import relative_name, without_suffix
 from annotate.labels import Labels
-from annotate.wording import counted
+from annotate.text.wording import counted
 
 _COUNT = re.compile(r"^[ \t]*n_points[ \t]*:[ \t]*(\d{1,9})(?!\d)", re.I | re.M)
 _ELASTIX = re.compile(r"(point|index)\s+(\d{1,9})\s*\n", re.I)
@@ -41,7 +41,7 @@ def read(source: Source) -> Contents:
     check_size(path, 1, count)
     if len(rows) != count:
         raise fault(path, "", f"it announces {counted(count, 'point')}, but has {len(rows):,}")
-    record = Record("", source.image, read_point_lines(path, rows))
+    record = Specimen("", source.image, read_point_lines(path, rows))
     return Contents([record], origin="zero-based" if elastix else "one-based")
 
 

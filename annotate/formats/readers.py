@@ -15,8 +15,8 @@ from annotate.formats import (
     tps,
     wide_csv,
 )
-from annotate.formats.records import Contents
-from annotate.formats.source import Source
+from annotate.formats.parsing.contents import Contents
+from annotate.formats.parsing.source import Source
 
 
 class FormatModule(Protocol):

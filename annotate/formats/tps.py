@@ -10,15 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from annotate.formats.columns import provenance, read_provenance
-from annotate.formats.file_names import distinct
-from annotate.formats.numerals import is_number, number, read_point_lines
-from annotate.formats.records import Contents, Record, check_size, fault, three_dimensional
-from annotate.formats.source import Source
-from annotate.image_names import without_suffix
+from annotate.formats.parsing.columns import provenance, read_provenance
+from annotate.formats.parsing.contents import (
+    Contents,
+    Specimen,
+    check_size,
+    fault,
+    three_dimensional,
+)
+from annotate.formats.parsing.file_names import distinct
+from annotate.formats.parsing.numerals import is_number, number, read_point_lines
+from annotate.formats.parsing.source import Source
+from annotate.images.names import without_suffix
 from annotate.labels import Labels
-from annotate.spreadsheet import table_lines
-from annotate.wording import counted
+from annotate.text.spreadsheet import table_lines
+from annotate.text.wording import counted
 
 MARK = "Truemark "
 TABLE_HEADER = ("id", "image", "rater", "round", "kind", "subject")
@@ -47,7 +53,7 @@ def read(source: Source) -> Contents:
     for specimen in specimens:
         fields = _fields(source, specimen, alone=len(specimens) == 1)
         stop = start + len(specimen.points)
-        records.append(Record(f"line {specimen.line}", points=points[start:stop], **fields))
+        records.append(Specimen(f"line {specimen.line}", points=points[start:stop], **fields))
         start = stop
 
     notes = []

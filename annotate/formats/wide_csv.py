@@ -4,12 +4,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from annotate.formats.columns import TITLES, find_columns, read_cells, unused_columns
-from annotate.formats.records import Contents, Record, check_size, fault, three_dimensional
-from annotate.formats.source import Source
-from annotate.formats.table import Row, has_x_and_y, unit_of, without_unit
+from annotate.formats.parsing.columns import TITLES, find_columns, read_cells, unused_columns
+from annotate.formats.parsing.contents import (
+    Contents,
+    Specimen,
+    check_size,
+    fault,
+    three_dimensional,
+)
+from annotate.formats.parsing.sheet import Row, has_x_and_y, unit_of, without_unit
+from annotate.formats.parsing.source import Source
 from annotate.labels import Labels, name_key, tidy_name
-from annotate.spreadsheet import table_lines
+from annotate.text.spreadsheet import table_lines
 
 HEADER = ("image", "rater", "round", "kind", "trained_on")
 _STYLES = [
@@ -51,7 +57,7 @@ def read(source: Source) -> Contents:
     else:
         raise fault(path, "", "there are no columns like X1, Y1 or name_x, name_y")
 
-    records: list[Record] = []
+    records: list[Specimen] = []
     for block in blocks:
         check_size(path, len(records), len(columns) // 2)
         if "image" not in about and len(records) + len(block.rows) > 1:
@@ -60,7 +66,7 @@ def read(source: Source) -> Contents:
         for line, row, points in zip(block.lines, block.rows, shapes, strict=True):
             cells = ((name, row[column]) for name, column in about.items())
             fields = read_cells(source, line, cells)
-            records.append(Record(f"line {line}", points=points, names=names, **fields))
+            records.append(Specimen(f"line {line}", points=points, names=names, **fields))
     return Contents(records, notes, units=units, empty_is_meant="kind" in about)
 
 

@@ -15,8 +15,6 @@ Files = Callable[[Labels, Path], Mapping[Path, Iterable[str]]]
 class Writer:
     suffix: str
     files: Files
-    signature: str = ""
-    """A pattern that the start of our own files matches, and that of other programs' does not."""
     y_up: bool = False
     marks_occluded: bool = False
     marks_kind: bool = True
@@ -29,10 +27,8 @@ def _one_file(text: Callable[[Labels], Iterable[str]]) -> Files:
 
 # The keys are those of READERS. Of the formats with one suffix, the first is the default.
 WRITERS = {
-    "long": Writer(
-        ".csv", _one_file(long_csv.text), f"^{long_csv.HEADER}[,\n]", marks_occluded=True
-    ),
-    "wide": Writer(".csv", _one_file(wide_csv.text), f"^{','.join(wide_csv.HEADER)},"),
+    "long": Writer(".csv", _one_file(long_csv.text), marks_occluded=True),
+    "wide": Writer(".csv", _one_file(wide_csv.text)),
     "dlc": Writer(
         ".csv",
         deeplabcut.files,
@@ -42,7 +38,6 @@ WRITERS = {
     "tps": Writer(
         ".tps",
         tps.files,
-        f"\nCOMMENT={tps.MARK}|^{','.join(tps.TABLE_HEADER)}\n",
         y_up=True,
         note="Points are in pixels, with SCALE= in mm per pixel where known; -1 -1 is missing.",
     ),
@@ -55,13 +50,11 @@ WRITERS = {
     "dlib": Writer(
         ".xml",
         _one_file(dlib_xml.text),
-        dlib_xml.MARK,
         note="Points are rounded to whole pixels. dlib looks for the images beside this file.",
     ),
     "coco": Writer(
         ".json",
         _one_file(coco.text),
-        f'^."info": ."description": "{coco.MARK}"',
         marks_occluded=True,
     ),
 }

@@ -9,7 +9,7 @@ from annotate.labels import MANUAL
 from annotate.scores import Scores, resampling_units
 from annotate.scores.bootstrap import RESAMPLES, is_resampled
 from annotate.scores.tables import band_table
-from annotate.store.records import EXCLUDED, Labelling
+from annotate.study.records import EXCLUDED, Labelling
 from annotate.truth.estimate import FAIR, GroundTruth, finished
 from annotate.truth.slips import SLIP_DISTANCE
 

@@ -5,33 +5,39 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from aam.files import write_file
+from aam.files import FilePath
+from aam.outputs import Content, Output
 from aam.progress import Progress, silent
 from annotate.agreement import agreement, agreement_tables
 from annotate.agreement.tables import all_biases_table
-from annotate.decisions import decisions
 from annotate.report import charts, shapes
-from annotate.report.backdrop import backdrop
+from annotate.report.background import background
 from annotate.report.methods import methods
 from annotate.review import decisions_table, suspects, suspects_table
 from annotate.scores import Scores
 from annotate.scores.tables import labellings_table, score_tables
-from annotate.study import Study
+from annotate.study.decisions import decisions
+from annotate.study.view import Study
+
+REPORT_OUTPUT = Output("a report", (".html", ".htm"))
+_WITH_PARTS = Output(REPORT_OUTPUT.kind, (*REPORT_OUTPUT.suffixes, ".svg", ".csv"))
 
 
 def write_report(
     scores: Scores,
-    path: Path,
+    path: FilePath,
     study: Study | None = None,
-    parts: Path | None = None,
+    parts: FilePath | None = None,
     progress: Progress = silent,
     *,
     picture: bool = True,
+    overwrite: bool = False,
 ) -> None:
     """study: gives the picture and the reviewers' decisions, which an export lacks.
 
     parts: a folder that also gets each figure as SVG and each table as CSV.
     """
+    REPORT_OUTPUT.check(path, overwrite)
     truth = scores.truth
     found = agreement(truth, progress)
     tables = [
@@ -41,7 +47,7 @@ def write_report(
         *([decisions_table(study)] if study else []),
     ]
     progress("Drawing the figures", 0, 2)
-    on = backdrop(truth, study if picture else None)
+    on = background(truth, study if picture else None)
     drawn = [
         shapes.ellipses(truth.labels, on, truth.protocol),
         charts.spreads(found),
@@ -69,10 +75,10 @@ def write_report(
         figures={figure.key: figure for figure in figures},
         more_biases=biases[1:],
     )
+    files: dict[Path, Content] = {Path(path): [page]}
     if parts is not None:
-        parts.mkdir(parents=True, exist_ok=True)
         for figure in figures:
-            write_file(parts / f"{figure.key}.svg", figure.svg)
+            files[Path(parts, f"{figure.key}.svg")] = [figure.svg]
         for table in (*tables, all_biases_table(found), labellings_table(scores)):
-            table.save(parts / f"{table.key}.csv")
-    write_file(Path(path), page.encode(errors="replace"))
+            files[Path(parts, f"{table.key}.csv")] = table.csv()
+    _WITH_PARTS.write_all(files, overwrite)

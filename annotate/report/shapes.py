@@ -7,7 +7,7 @@ from aam.arrays import Array, Floats, Ints
 from annotate.agreement import Agreement
 from annotate.colours import BLUE, GREY, VERMILION, YELLOW
 from annotate.labels import Labels
-from annotate.report.backdrop import Backdrop
+from annotate.report.background import Background
 from annotate.report.drawing import AS_TEXT, WIDTH, Drawing, label, new_axes
 from annotate.truth.covariance import RADIUS_95, ellipse_outlines, principal_axes
 
@@ -16,7 +16,7 @@ _RATERS_A_FIGURE = 12
 _MOST_RATERS = 240
 
 
-def ellipses(labels: Labels, on: Backdrop, protocol: str) -> Drawing:
+def ellipses(labels: Labels, on: Background, protocol: str) -> Drawing:
     pictured = on.pixels is not None
     low, high = _bounds(on.points, margin=0.2 if pictured else 0.06)
     reach = RADIUS_95 * np.sqrt(principal_axes(on.covariance)[0])

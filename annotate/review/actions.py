@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from aam.errors import TruemarkError
-from annotate import decisions
-from annotate.image_names import ImageNames
+from annotate.images.names import ImageNames
 from annotate.labels import MANUAL, Links, name_key
-from annotate.review.queue import suspects
-from annotate.store.records import Labelling
-from annotate.study import Study
+from annotate.review.suspect_queue import suspects
+from annotate.study import decisions
+from annotate.study.records import Labelling
+from annotate.study.view import Study
 from annotate.truth.estimate import ground_truth, landmarks_named
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from aam.arrays import Floats, Ints, Mask
-from aam.procrustes import align, as_complex
+from aam.shape.procrustes import align, as_complex
 from annotate.labels import Links
 from annotate.truth.covariance import mahalanobis
 from annotate.truth.estimate import GroundTruth
 from annotate.truth.frames import has_frame
-from annotate.truth.plausibility import ShapePrior
+from annotate.truth.shape_prior import ShapePrior
 from annotate.truth.slips import SLIP_DISTANCE
 
 STRAY, SWAPPED, MIRRORED = "stray point", "swapped", "mirrored"

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from annotate.decisions import decisions
-from annotate.review.queue import Suspect
-from annotate.store.records import RELABEL
-from annotate.study import Study
+from annotate.review.suspect_queue import Suspect
+from annotate.study.decisions import decisions
+from annotate.study.records import RELABEL
+from annotate.study.view import Study
 from annotate.tables import Column, Table
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
-from aam.procrustes import as_complex
+from aam.shape.procrustes import as_complex
 from annotate.labels import ALGORITHM, MANUAL, Labels
 from annotate.truth.covariance import mahalanobis
 from annotate.truth.estimate import FAIR, GroundTruth, finished

@@ -10,12 +10,12 @@ from aam.arrays import Mask
 from aam.errors import TruemarkError
 from aam.progress import Progress, silent
 from annotate.formats import Known, ReadOptions, read_labels
-from annotate.image_names import ImageNames
+from annotate.images.names import ImageNames, Only
 from annotate.labels import ALGORITHM, Labels
 from annotate.scores.measures import FAILURE_NME
 from annotate.scores.ranking import Scores, score
+from annotate.text.wording import listed
 from annotate.truth.estimate import GroundTruth
-from annotate.wording import listed
 
 
 def score_files(
@@ -23,7 +23,7 @@ def score_files(
     paths: Sequence[Path],
     options: ReadOptions | None = None,
     *,
-    only: Sequence[int] | None = None,
+    only: Only | None = None,
     normalise_by: tuple[str, str] | None = None,
     failure_at: float = FAILURE_NME,
     progress: Progress = silent,
@@ -51,7 +51,8 @@ def score_files(
         if (copies := _in_study(fits, study)).any():
             notes.append(f"{source}: {copies.sum():,} labellings are the study's own; scored once.")
         sets.append(_named_apart(fits.take(has_truth & ~copies), study, sets, source))
-    only = only or images or None
+    if only is None and images:
+        only = [study.images[image] for image in dict.fromkeys(images)]
     scores = score(truth, sets, only=only, normalise_by=normalise_by, failure_at=failure_at)
     return replace(scores, reading_notes=tuple(notes))
 

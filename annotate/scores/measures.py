@@ -6,7 +6,7 @@ import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.errors import TruemarkError
-from aam.procrustes import align, as_complex
+from aam.shape.procrustes import align, as_complex
 from annotate.labels import ALGORITHM, ASSISTED, Labels
 from annotate.scores.errors import Errors
 from annotate.truth.estimate import GroundTruth, landmarks_named

@@ -9,6 +9,7 @@ import numpy as np
 
 from aam.arrays import Floats, Ints, Mask
 from aam.errors import TruemarkError
+from annotate.images.names import Only
 from annotate.labels import ALGORITHM, MANUAL, Labels
 from annotate.scores.bootstrap import MIN_UNITS, bootstrap, mean_error, resampling_units
 from annotate.scores.errors import (
@@ -164,13 +165,13 @@ def score(
     truth: GroundTruth,
     fits: Sequence[Labels] = (),
     *,
-    only: Sequence[int] | None = None,
+    only: Only | None = None,
     normalise_by: tuple[str, str] | None = None,
     failure_at: float = FAILURE_NME,
 ) -> Scores:
     """Score the study's raters and algorithms, and `fits`, which have its images and landmarks.
 
-    Everyone is scored on the images that `only` indexes, else on the union of the fits' images,
+    Everyone is scored on the images that `only` names, else on the union of the fits' images,
     else on all. `normalise_by` names the two landmarks whose distance normalises the mean error.
     """
     if not 0 < failure_at < np.inf:
@@ -178,10 +179,10 @@ def score(
     images: Mask = truth.count.sum(1) > 0
     if not images.any():
         raise TruemarkError(f"No ground truth: it takes finished labellings of kind {MANUAL}.")
-    if only is None and fits:
-        only = np.concatenate([f.image for f in fits]).tolist()
     if only is not None:
-        images &= np.isin(np.arange(len(images)), only)
+        images &= np.isin(np.arange(len(images)), truth.labels.choose_images(only))
+    elif fits:
+        images &= np.isin(np.arange(len(images)), np.concatenate([f.image for f in fits]))
     if not images.any():
         raise TruemarkError("None of the images to be scored has a ground truth.")
 

@@ -9,7 +9,7 @@ from annotate.scores.bootstrap import mean_error, resampling_units
 from annotate.scores.measures import MEASURES, SUCCESS_MM
 from annotate.scores.ranking import Score, Scores
 from annotate.tables import Column, Table, plain
-from annotate.wording import counted
+from annotate.text.wording import counted
 
 TITLES = {"mahalanobis": "Mahalanobis", "pixels": "px", "mm": "mm", "nme": "NME"}
 _FORMATS = {"mahalanobis": ".3f", "pixels": ".2f", "mm": "#.3g", "nme": ".2%"}

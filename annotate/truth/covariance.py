@@ -3,7 +3,7 @@
 import numpy as np
 
 from aam.arrays import Array, Floats
-from aam.procrustes import as_points
+from aam.shape.procrustes import as_points
 
 # The variance of rounding to a whole pixel: clicks that coincide do not show perfect precision.
 VARIANCE_FLOOR = 1 / 12

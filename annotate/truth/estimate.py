@@ -7,15 +7,15 @@ import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.errors import TruemarkError
-from aam.procrustes import as_points
 from aam.progress import Progress, silent
+from aam.shape.procrustes import as_points
 from annotate.labels import ASSISTED, MANUAL, Labels, name_key
+from annotate.text.wording import listed
 from annotate.truth.covariance import scatter
 from annotate.truth.frames import Frames, has_frame, mean_pose
-from annotate.truth.plausibility import shape_prior
 from annotate.truth.pooling import MIN_FREEDOM, Design, by_landmark, means_of, pooled, ratio
+from annotate.truth.shape_prior import shape_prior
 from annotate.truth.slips import Screening, screen
-from annotate.wording import listed
 
 FAIR, MERCIER = PROTOCOLS = ("fair", "mercier")
 _ROUGH_FREEDOM = 20

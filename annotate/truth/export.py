@@ -2,15 +2,19 @@
 
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from aam.errors import TruemarkError
-from aam.files import FileFormat, get, put, read_hdf5, write_hdf5
+from aam.files import FileFormat, FilePath, get, hdf5_bytes, put, read_hdf5
+from aam.outputs import HDF5_SUFFIXES, Output
 from annotate.labels import ROW_COLUMNS, Labels
 from annotate.truth.estimate import GroundTruth
 
 TRUTH_FORMAT = FileFormat("truemark-truth", 1)
+TRUTH_OUTPUT = Output("a ground truth", HDF5_SUFFIXES)
 
+_LABELLINGS = tuple(name for name in ROW_COLUMNS if name != "excluded")
 _IMAGE_FACTS = ("mm_per_pixel", "subject", "size")
 _LINKS = ("edges", "pairs")
 _FRAME = ("image_scale", "image_angle", "image_mirrored")
@@ -19,7 +23,7 @@ _PER_LANDMARK = ("pose", "covariance", "within", "freedom", "between_raters")
 _PER_LABELLING = ("counted", "doubtful", "suspect")
 
 
-def write_truth(truth: GroundTruth, path: Path) -> None:
+def write_truth(truth: GroundTruth, path: FilePath, overwrite: bool = False) -> None:
     """Images without a labelling are left out."""
     labels = truth.labels
     if not len(labels):
@@ -32,16 +36,19 @@ def write_truth(truth: GroundTruth, path: Path) -> None:
         **{name: getattr(labels, name)[images] for name in _IMAGE_FACTS},
         **{name: getattr(truth, name)[images] for name in _PER_IMAGE},
         **{name: getattr(truth, name) for name in _PER_LANDMARK},
-        **{f"labellings/{name}": getattr(labels, name) for name in ROW_COLUMNS},
+        **{f"labellings/{name}": getattr(labels, name) for name in _LABELLINGS},
         **{f"labellings/{name}": getattr(truth, name) for name in _PER_LABELLING},
         "labellings/image": image,
     }
-    with write_hdf5(Path(path), TRUTH_FORMAT) as file:
+
+    def fill(file: h5py.File) -> None:
         file.attrs["protocol"] = truth.protocol
         file.attrs["axes"] = "x, y in pixels of the upright image; x to the right, y down"
         file.attrs["origin"] = "the centre of the top-left pixel is (0, 0)"
         for name, values in datasets.items():
             put(file, name, values)
+
+    TRUTH_OUTPUT.write(path, [hdf5_bytes(TRUTH_FORMAT, fill)], overwrite)
 
 
 def read_truth(path: Path, protocol: str | None = None) -> GroundTruth:
@@ -58,7 +65,7 @@ def read_truth(path: Path, protocol: str | None = None) -> GroundTruth:
             get(file, "image"),
             get(file, "landmark"),
             **{name: get(file, name) for name in (*_LINKS, *_IMAGE_FACTS)},
-            **{name: get(rows, name) for name in ROW_COLUMNS},
+            **{name: get(rows, name) for name in _LABELLINGS},
         )
         return GroundTruth(
             labels,

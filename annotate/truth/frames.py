@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
-from aam.procrustes import align, as_complex, as_points, mean_shape
+from aam.shape.procrustes import align, as_complex, as_points, mean_shape
 from annotate.truth.covariance import VARIANCE_FLOOR, from_axes, principal_axes
 from annotate.truth.pooling import ratio
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from aam.arrays import Array, Floats, Mask
-from aam.procrustes import as_points
 from aam.progress import Progress
+from aam.shape.procrustes import as_points
 from annotate.truth.covariance import VARIANCE_FLOOR, principal_axes
 from annotate.truth.frames import Frames, mean_pose
 from annotate.truth.pooling import (

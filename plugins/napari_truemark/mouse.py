@@ -13,7 +13,7 @@ _CLICK_PIXELS = 5
 class Mouse:
     def __init__(self, workspace: Workspace, front: Callable[[], Panel | None]) -> None:
         self._workspace, self._front = workspace, front
-        self._viewer = workspace.stage.viewer
+        self._viewer = workspace.canvas.viewer
         self._viewer.mouse_drag_callbacks.append(self._pressed)
         # A double click would zoom, just as the rater aims for the next landmark.
         self._double_clicks = list(self._viewer.mouse_double_click_callbacks)
@@ -25,7 +25,7 @@ class Mouse:
 
     def _pressed(self, viewer: Any, event: Any) -> Iterator[None]:
         workspace, panel = self._workspace, self._front()
-        start = workspace.stage.position(event.position)
+        start = workspace.canvas.position(event.position)
         modifiers = {modifier.name for modifier in event.modifiers}
         if panel is None or start is None or event.button != 1 or modifiers - {"Shift"}:
             return
@@ -36,7 +36,7 @@ class Mouse:
             while event.type != "mouse_release":
                 yield
                 moved = moved or math.dist(event.pos, origin) > _CLICK_PIXELS
-                now = workspace.stage.position(event.position)
+                now = workspace.canvas.position(event.position)
                 if moved and drag is not None and now is not None:
                     released = event.type == "mouse_release"
                     workspace.attempt(lambda: drag(now - start, released))  # noqa: B023

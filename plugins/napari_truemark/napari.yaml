@@ -3,23 +3,23 @@ display_name: Truemark
 categories: [Annotation, Measurement]
 contributions:
   commands:
-    - id: napari-truemark.bench
+    - id: napari-truemark.widget
       title: Truemark
-      python_name: napari_truemark.bench:Bench
+      python_name: napari_truemark.widget:TruemarkWidget
     - id: napari-truemark.read_study
       title: Read a Truemark study or ground truth
-      python_name: napari_truemark.study_layers:study_reader
+      python_name: napari_truemark.io.study_layers:study_reader
     - id: napari-truemark.read_landmarks
       title: Read a landmark file as points
-      python_name: napari_truemark.landmark_reader:landmark_reader
+      python_name: napari_truemark.io.landmark_reader:landmark_reader
     - id: napari-truemark.write_truth
       title: Write the Truemark ground truth
-      python_name: napari_truemark.study_layers:write_layers
+      python_name: napari_truemark.io.study_layers:write_layers
     - id: napari-truemark.sample
       title: Simulated insect wings
-      python_name: napari_truemark.study_layers:sample_layers
+      python_name: napari_truemark.io.study_layers:sample_layers
   widgets:
-    - command: napari-truemark.bench
+    - command: napari-truemark.widget
       display_name: Truemark
   readers:
     - command: napari-truemark.read_study

@@ -1,4 +1,4 @@
-"""What every tab is: some widgets, and the stage and the mouse while it is in front."""
+"""What every tab is: some widgets, and the canvas and the mouse while it is in front."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -32,7 +32,7 @@ class Panel:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.stage = workspace.stage
+        self.canvas = workspace.canvas
         self.in_front = False
         self._truth_job: Job | None = None
 
@@ -83,5 +83,5 @@ class Panel:
     def nearest(self, points: Floats, xy: Floats) -> int | None:
         """Which of (V, 2) points is under the mouse."""
         distances = np.nan_to_num(np.linalg.norm(points - xy, axis=-1), nan=np.inf)
-        close = len(points) and distances.min() * self.stage.zoom <= PICK_PIXELS
+        close = len(points) and distances.min() * self.canvas.zoom <= PICK_PIXELS
         return int(distances.argmin()) if close else None

@@ -1,4 +1,4 @@
-"""What the panels share: the open study, the rater at work, the stage and background jobs."""
+"""What the panels share: the open study, the rater at work, the canvas and background jobs."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,18 +7,20 @@ from typing import Any, TypeVar
 from napari.components import ViewerModel
 from psygnal import Signal
 
-from aam.errors import TruemarkError
+from aam.errors import TruemarkError, worded
+from aam.outputs import OVERWRITE
 from aam.progress import Progress
-from annotate.catalogue import Status
-from annotate.queue import has_blind_draft
-from annotate.read_ahead import ReadAhead
-from annotate.session import Session
-from annotate.study import Study, open_study
+from annotate.labelling.read_ahead import ReadAhead
+from annotate.labelling.session import Session
+from annotate.labelling.tasks import has_blind_draft
+from annotate.study.view import Study, open_study
 from annotate.truth import GroundTruth, ground_truth
-from napari_truemark.drawing import SOURCE
+from napari_truemark.canvas.layers import Canvas
+from napari_truemark.canvas.marks import SOURCE
+from napari_truemark.canvas.picture import Picture
 from napari_truemark.jobs import CancelledError, Job, Jobs
-from napari_truemark.picture import Picture
-from napari_truemark.stage import Stage
+from napari_truemark.widgets.controls import ask_to_replace
+from napari_truemark.widgets.remedies import in_the_window
 
 T = TypeVar("T")
 
@@ -33,7 +35,7 @@ class Workspace:
     withholding = Signal(bool)
 
     def __init__(self, viewer: ViewerModel) -> None:
-        self.stage = Stage(viewer)
+        self.canvas = Canvas(viewer)
         self.jobs = Jobs(self.attempt)
         self.session: Session | None = None
         self.image: str | None = None
@@ -67,29 +69,48 @@ class Workspace:
         self._study, self.session, self.image, self._truth = study, None, None, None
         self._seen_signed_out = set()
         self.pictures = ReadAhead(study, Picture.of)
-        self.stage.metadata = {SOURCE: str(study.folder.resolve())}
-        self.stage.show(None)
+        self.canvas.metadata = {SOURCE: str(study.folder.resolve())}
+        self.canvas.show(None)
         self.opened.emit()
         self.changed.emit()
 
     def close(self) -> None:
         self._release()
         self.jobs.close()
-        self.stage.close()
+        self.canvas.close()
 
-    def say(self, *lines: str, error: bool = False) -> None:
-        self.said.emit("\n".join(lines), error)
+    def say(self, *lines: object, error: bool = False) -> None:
+        self.said.emit("\n".join(worded(line, in_the_window) for line in lines), error)
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Run an action, and show the user what they can mend if it fails."""
         try:
             action()
         except (TruemarkError, OSError) as error:
-            self.say(str(error), error=True)
+            self.say(error, error=True)
 
     def run(self, title: str, work: Callable[[Progress], T], done: Callable[[T], Any]) -> Job:
         """Do `work` in the background, then call `done` here, unless it fails or is cancelled."""
         return self.jobs.start(title, work, done)
+
+    def save(self, title: str, write: Callable[[bool, Progress], object], path: Path) -> None:
+        """Call `write(overwrite, progress)` in the background, and ask before it overwrites."""
+
+        def work(overwrite: bool, progress: Progress) -> object:
+            try:
+                return write(overwrite, progress)
+            except TruemarkError as error:
+                if OVERWRITE not in error.remedies:
+                    raise
+                return error
+
+        def done(outcome: object) -> None:
+            if not isinstance(outcome, TruemarkError):
+                self.say(*(outcome if isinstance(outcome, list) else [f"Wrote {path}."]))
+            elif ask_to_replace(outcome.text):
+                self.run(title, lambda progress: work(True, progress), done)
+
+        self.run(title, lambda progress: work(False, progress), done)
 
     def change(self, title: str, work: Callable[[Progress], list[str] | None]) -> None:
         """Alter the study in the background; then say the notes that `work` gives, and redraw."""
@@ -129,28 +150,28 @@ class Workspace:
         )
 
     def look_at(self, name: str, marks: bool = True) -> bool:
-        """Put an image on the stage, or a bare canvas if it has no file.
+        """Put an image on the canvas, or a bare canvas if it has no file.
 
-        Returns whether marks may be drawn. They may not, and the stage drops them, while a
+        Returns whether marks may be drawn. They may not, and the canvas drops them, while a
         blind labelling of this image is in progress.
         """
         entry = self.study.image(name)
         self.image = name
         self.withhold(marks and self._is_blind_on(entry.id))
-        if marks and not self.stage.withheld:
+        if marks and not self.canvas.withheld:
             self.see_marks(entry.id)
         picture = None
         try:
-            if entry.status == Status.PRESENT:
+            if entry.present:
                 picture = self.pictures.get(name)
         finally:
-            self.stage.show(picture)
-        return not self.stage.withheld
+            self.canvas.show(picture)
+        return not self.canvas.withheld
 
     def withhold(self, withheld: bool) -> None:
-        self.stage.withheld = withheld
+        self.canvas.withheld = withheld
         if withheld:
-            self.stage.draw()
+            self.canvas.draw()
         self.withholding.emit(withheld)
 
     def reveal(self) -> None:

@@ -22,7 +22,7 @@ def demo(
     from annotate.fitting.training import train_study
     from annotate.scores.fits import score_files
     from annotate.scores.tables import score_tables
-    from annotate.study import open_study
+    from annotate.study.view import open_study
     from annotate.truth import ground_truth, write_truth
     from truemark_sample import copy_sample
 

@@ -6,13 +6,12 @@ from typing import Annotated
 
 from typer import Option
 
-from aam.errors import TruemarkError
 from aam.settings import DEFAULTS, Displacement, Settings
-from annotate.fitting.plan import Plan, Start, Test
+from annotate.evaluation.plan import Plan, Start, Test
 from truemark_cli.models import AnyWayRound, Only
 from truemark_cli.statistics import AsJson, Protocol, print_json, print_tables
 from truemark_cli.studies import StudyFolder, opened
-from truemark_cli.terminal import note, progress_bar
+from truemark_cli.terminal import Overwrite, note, progress_bar
 
 _AS_IN_TRAIN = "As for `train`."
 
@@ -47,26 +46,21 @@ def evaluate(
         Path | None, Option(metavar="DIR", help="Save the plots as SVG and the tables as CSV.")
     ] = None,
     as_json: AsJson = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Train and test fitters on a study, beside its raters."""
-    from annotate.fitting import evaluation
-    from annotate.fitting.charts import save_evaluation
-    from annotate.fitting.tables import evaluation_tables
-    from annotate.image_names import read_image_list
-    from annotate.output_files import check_folder_of
+    from annotate.evaluation import trials
+    from annotate.evaluation.charts import EVALUATION_OUTPUT, save_evaluation
+    from annotate.evaluation.tables import evaluation_tables
 
     fitters, protocol_name = tuple(fitter or ()), protocol or Plan.protocol
     plan = Plan(test, start, folds, starts, fitters, subjects, any_way_round, protocol_name)
     settings = Settings(shape_modes, appearance_modes, pixels, Displacement(*displacement))
     if out is not None:
-        check_folder_of(out)
-        if out.is_file():
-            raise TruemarkError(f"{out} is a file; give the name of a folder.")
+        EVALUATION_OUTPUT.check_folder(out)
     study = opened(folder)
-    names = list(study.images)
-    chosen = [names[index] for index in read_image_list(only, names)] if only else None
     with progress_bar() as progress:
-        found = evaluation.evaluate(study, plan, chosen, settings, progress)
+        found = trials.evaluate(study, plan, only, settings, progress)
     note(*found.notes)
     tables = evaluation_tables(found)
     if as_json:
@@ -74,5 +68,5 @@ def evaluate(
     else:
         print_tables(tables)
     if out is not None:
-        save_evaluation(found, out)
+        save_evaluation(found, out, overwrite)
     note(f"Wrote the plots and tables in {out}." if out else "For the plots, add --out DIR.")

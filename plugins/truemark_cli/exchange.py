@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from annotate.formats.options import ReadOptions
+from annotate.formats.parsing.options import ReadOptions
 from truemark_cli.reading_options import with_reading_options
 from truemark_cli.studies import StudyFolder, opened
-from truemark_cli.terminal import note, progress_bar
+from truemark_cli.terminal import Overwrite, note, progress_bar
 
 
 @with_reading_options
@@ -32,7 +32,7 @@ def import_(
     Reads long and wide CSV, TPS, .pts, .asf, LJSON, dlib XML, COCO keypoints, DeepLabCut CSV,
     napari points and ImageJ results.
     """
-    from annotate.importing import plan_import, store_import
+    from annotate.exchange.importing import plan_import, store_import
 
     study = opened(folder)
     with progress_bar() as progress:
@@ -74,21 +74,17 @@ def export(
     y_axis: Annotated[
         Literal["up", "down"], Option(help="For TPS: down leaves y as it is.")
     ] = "up",
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace a file that is not an earlier export.")
-    ] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write the ground truth, the labellings or the mean shapes."""
-    from annotate.exporting import ExportOptions, export_study
-    from annotate.image_names import read_image_list
+    from annotate.exchange.exporting import ExportOptions, export_study
 
     study = opened(folder)
-    names = list(study.images)
     options = ExportOptions(
         format=format,
         protocol=protocol,
         mean=mean,
-        only=None if only is None else [names[index] for index in read_image_list(only, names)],
+        only=only,
         rater=rater,
         round=round,
         kind=kind,

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import typer
 
-from aam.errors import TruemarkError
+from aam.errors import TruemarkError, worded
 from truemark_cli import demo, evaluation, exchange, models, review, statistics, studies, window
-from truemark_cli.terminal import note
+from truemark_cli.terminal import in_the_terminal, note
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": demo.demo,
@@ -48,5 +48,5 @@ def main() -> None:
     try:
         app(prog_name="truemark")
     except (TruemarkError, OSError) as error:
-        note(f"Error: {error}")
+        note(f"Error: {worded(error, in_the_terminal)}")
         sys.exit(1)

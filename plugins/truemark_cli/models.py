@@ -6,11 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from aam.errors import TruemarkError
 from aam.settings import DEFAULTS, Displacement, Settings
-from annotate.formats.options import ReadOptions
+from annotate.formats.parsing.options import ReadOptions
 from truemark_cli.reading_options import with_reading_options
 from truemark_cli.studies import StudyFolder, opened
-from truemark_cli.terminal import note, progress_bar
+from truemark_cli.terminal import Overwrite, note, progress_bar
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL.h5", help="The model file.")]
 Only = Annotated[Path | None, Option(metavar="LIST", help="A text file of image names to keep to.")]
@@ -43,28 +44,24 @@ def train(
     shape_modes: Annotated[float, Option(help=_MODES)] = DEFAULTS.shape_modes,
     appearance_modes: Annotated[float, Option(help=_MODES)] = DEFAULTS.appearance_modes,
     pixels: Annotated[int, Option(help="In the finest reference frame.")] = DEFAULTS.pixels,
+    overwrite: Overwrite = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Train a model on a study's ground truth and assisted labellings."""
-    from aam.model_file import MODEL_FORMAT, save_model
+    from aam.model_file import MODEL_OUTPUT, save_model
     from annotate.fitting.training import read_start_examples, train_study
-    from annotate.image_names import read_image_list
-    from annotate.output_files import check_folder_of, check_target
 
     settings = Settings(shape_modes, appearance_modes, pixels, Displacement(*displacement))
-    check_folder_of(model_file)
-    check_target(model_file, MODEL_FORMAT.describes(model_file))
+    MODEL_OUTPUT.check(model_file, overwrite)
     study = opened(folder)
-    names = list(study.images)
-    chosen = [names[index] for index in read_image_list(only, names)] if only else None
     if start_examples is not None:
-        pairs, notes = read_start_examples(study, chosen, start_examples, reading)
+        pairs, notes = read_start_examples(study, only, start_examples, reading)
         settings = replace(settings, start_examples=pairs)
         note(*notes)
     with progress_bar() as progress:
-        model = train_study(study, chosen, fitter, settings, progress)
-    save_model(model, model_file)
+        model = train_study(study, only, fitter, settings, progress)
+    save_model(model, model_file, overwrite)
     trained = f"Trained {', '.join(model.fitters)} on {len(model.image_names)} images"
     note(*model.notes, f"{trained}, and wrote {model_file}.")
 
@@ -83,21 +80,24 @@ def fit(
         Option(metavar="SHAPES.csv", help="Fit from each of these shapes, instead of searching."),
     ] = None,
     any_way_round: AnyWayRound = False,
+    overwrite: Overwrite = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Find the landmarks in images, and write them as long CSV."""
     from aam.model_file import load_model
-    from annotate.fitting.batch import check_fits_file, find_targets, fit_files, with_starts
+    from annotate.fitting.batch import FITS_OUTPUT, find_targets, fit_files, with_starts
 
-    check_fits_file(out, start)
+    if start is not None and out.exists() and start.exists() and out.samefile(start):
+        raise TruemarkError(f"{out} holds the starts; write the fits to another file.")
+    FITS_OUTPUT.check(out, overwrite)
     model = load_model(model_file)
     targets = find_targets(images, only)
     if start is not None:
         targets, notes = with_starts(model, targets, start, reading)
         note(*notes)
     with progress_bar() as progress:
-        outcome = fit_files(model, targets, out, fitter, any_way_round, progress)
+        outcome = fit_files(model, targets, out, fitter, any_way_round, progress, overwrite)
     note(*outcome.notes(), f"Wrote {out}.")
     if outcome.unreadable:
         raise Exit(1)

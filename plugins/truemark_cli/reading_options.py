@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from annotate.formats.options import ReadOptions
+from annotate.formats.parsing.options import ReadOptions
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:

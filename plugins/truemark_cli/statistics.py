@@ -1,21 +1,20 @@
 """The commands that say whom and what to trust: score, agreement and report."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from aam.errors import TruemarkError
-from annotate.formats.options import ReadOptions
+from annotate.formats.parsing.options import ReadOptions
 from truemark_cli.reading_options import with_reading_options
 from truemark_cli.studies import opened
-from truemark_cli.terminal import note, print_table, progress_bar
+from truemark_cli.terminal import Overwrite, note, print_table, progress_bar
 
 if TYPE_CHECKING:
     from annotate.scores import Scores
-    from annotate.study import Study
+    from annotate.study.view import Study
     from annotate.tables import Table
     from annotate.truth import GroundTruth
 
@@ -53,18 +52,20 @@ def score(
     only: Only = None,
     normalise_by: NormaliseBy = None,
     failure_at: FailureAt = None,
+    overwrite: Overwrite = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Score raters and algorithms against the ground truth."""
     from annotate.scores.tables import labellings_table, score_tables, scores_json
+    from annotate.tables import TABLE_OUTPUT
 
     if out is not None:
-        _check_output(out, (".csv",), [source, *(fits or ()), *filter(None, [only])])
+        TABLE_OUTPUT.check(out, overwrite)
     truth, _ = load_truth(source, protocol)
     scores = _scored(truth, fits, reading, only, normalise_by, failure_at)
     if out is not None:
-        labellings_table(scores).save(out)
+        labellings_table(scores).save(out, overwrite)
     if as_json:
         print_json(scores_json(scores))
     else:
@@ -99,17 +100,18 @@ def report(
     only: Only = None,
     normalise_by: NormaliseBy = None,
     failure_at: FailureAt = None,
+    overwrite: Overwrite = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Write one self-contained page of agreement, scores, exclusions and methods."""
-    from annotate.report import write_report
+    from annotate.report.page import REPORT_OUTPUT, write_report
 
-    _check_output(out, (".html", ".htm"), [])
+    REPORT_OUTPUT.check(out, overwrite)
     truth, study = load_truth(source, protocol)
     scores = _scored(truth, fits, reading, only, normalise_by, failure_at)
     with progress_bar() as progress:
-        write_report(scores, out, study, parts, progress, picture=picture)
+        write_report(scores, out, study, parts, progress, picture=picture, overwrite=overwrite)
     note(f"Wrote {out}" + (f", and its figures and tables in {parts}." if parts else "."))
 
 
@@ -143,7 +145,6 @@ def _scored(
     normalise_by: tuple[str, str] | None,
     failure_at: float | None,
 ) -> "Scores":
-    from annotate.image_names import read_image_list
     from annotate.scores.fits import score_files
     from annotate.scores.measures import FAILURE_NME
 
@@ -152,17 +153,10 @@ def _scored(
             truth,
             paths or (),
             reading,
-            only=read_image_list(only, truth.labels.images) if only else None,
+            only=only,
             normalise_by=normalise_by,
             failure_at=FAILURE_NME if failure_at is None else failure_at,
             progress=progress,
         )
     note(*scores.notes())
     return scores
-
-
-def _check_output(out: Path, suffixes: tuple[str, ...], inputs: Sequence[Path]) -> None:
-    if out.suffix.lower() not in suffixes:
-        raise TruemarkError(f"{out}: the file to write must end in {suffixes[0]}.")
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise TruemarkError(f"{out} is one of the files to be read; choose another name.")

@@ -9,7 +9,7 @@ from aam.errors import TruemarkError
 from truemark_cli.terminal import note, print_table, progress_bar
 
 if TYPE_CHECKING:
-    from annotate.study import Study
+    from annotate.study.view import Study
 
 StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="The study's folder.")]
 TemplateSource = Annotated[
@@ -20,7 +20,7 @@ TemplateSource = Annotated[
 
 def opened(folder: Path) -> "Study":
     """The study, after saying what is wrong with it."""
-    from annotate.status import study_notes
+    from annotate.study.status import study_notes
 
     study = _quietly_opened(folder)
     note(*study_notes(study))
@@ -34,8 +34,8 @@ def new(
     rounds: Annotated[int, Option(help="How often each rater labels each image.")] = 2,
 ) -> None:
     """Make a study. Without a template, the first import or the viewer sets it."""
-    from annotate.settings import create_study
-    from annotate.template_file import read_template
+    from annotate.study.edits import create_study
+    from annotate.study.template_file import read_template
 
     notes: list[str] = []
     landmarks = None if template is None else read_template(template)
@@ -55,8 +55,8 @@ def images(
     ] = "report",
 ) -> None:
     """Add new images, and find moved ones by their content."""
-    from annotate.image_list import OnChange, add_images
-    from annotate.status import study_notes
+    from annotate.study.scanning import OnChange, add_images
+    from annotate.study.status import study_notes
 
     study = _quietly_opened(folder)
     with progress_bar() as progress:
@@ -81,9 +81,9 @@ def change(
     ] = None,
 ) -> None:
     """Change the template, a landmark's name, the rounds, the scale or the subjects."""
-    from annotate import settings
-    from annotate.subjects import read_subjects
-    from annotate.template_file import read_template
+    from annotate.exchange.subjects import read_subjects
+    from annotate.study import edits
+    from annotate.study.template_file import read_template
 
     if sum(value is not None for value in (template, rename, rounds, scale, subjects)) != 1:
         raise TruemarkError("Give one of --template, --rename, --rounds, --scale and --subjects.")
@@ -92,23 +92,23 @@ def change(
     study = opened(folder)
     if template is not None:
         before = study.template
-        settings.set_template(study, read_template(template))
+        edits.set_template(study, read_template(template))
         if gone := [x.name for x in before.landmarks if x.id not in study.template.ids]:
             note(f"Taken out: {', '.join(gone)}. Their points return if the names do.")
     elif rename is not None:
-        settings.rename_landmark(study, *rename)
+        edits.rename_landmark(study, *rename)
     elif rounds is not None:
-        settings.set_rounds(study, rounds)
+        edits.set_rounds(study, rounds)
     elif scale is not None:
-        settings.set_scale(study, scale, image or None)
+        edits.set_scale(study, scale, image or None)
     elif subjects is not None:
-        settings.set_subjects(study, read_subjects(subjects, list(study.images)))
+        edits.set_subjects(study, read_subjects(subjects, list(study.images)))
     note(f"Changed {folder}.")
 
 
 def status(folder: StudyFolder) -> None:
     """Show who has finished what."""
-    from annotate.status import progress_table, summary
+    from annotate.study.status import progress_table, summary
 
     study = opened(folder)
     print(summary(study))
@@ -120,7 +120,7 @@ def merge(
     others: Annotated[list[Path], Argument(metavar="OTHER...", help="Studies to take from.")],
 ) -> None:
     """Add the labellings of copies of the study, or of studies that were set up apart."""
-    from annotate.merge import merge_studies
+    from annotate.study.merge import merge_studies
 
     study, sources = _quietly_opened(folder), [_quietly_opened(other) for other in others]
     with progress_bar() as progress:
@@ -130,7 +130,7 @@ def merge(
 
 
 def _quietly_opened(folder: Path) -> "Study":
-    from annotate.study import open_study
+    from annotate.study.view import open_study
 
     with progress_bar() as progress:
         return open_study(folder, progress)

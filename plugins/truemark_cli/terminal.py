@@ -3,13 +3,32 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Annotated
 
+from typer import Option
+
+from aam.errors import Remedy, worded
 from aam.progress import Progress
 
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace a file that is not an earlier result of this kind.")
+]
 
-def note(*lines: str) -> None:
-    for line in lines:
-        print(line, file=sys.stderr)
+
+def in_the_terminal(remedy: Remedy) -> str:
+    """Word a remedy as what to type."""
+    words = [f"--{remedy.option.replace('_', '-')}"] if remedy.option else []
+    if remedy.value is not None and remedy.value is not True:
+        words.append(str(remedy.value))
+    if remedy.command:
+        return f"run `{' '.join(['truemark', remedy.command, 'STUDY', *words])}`"
+    return f"{'give' if remedy.value is None else 'add'} {' '.join(words)}"
+
+
+def note(*messages: object) -> None:
+    """Print text, caveats and errors on standard error."""
+    for message in messages:
+        print(worded(message, in_the_terminal), file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

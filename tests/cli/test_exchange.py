@@ -3,7 +3,7 @@ from typing import get_args
 from typer.testing import CliRunner
 
 from aam.errors import TruemarkError
-from annotate.formats.options import FormatName
+from annotate.formats.parsing.options import FormatName
 from annotate.formats.readers import READERS
 from annotate.formats.writers import WRITERS
 from truemark_cli.main import app

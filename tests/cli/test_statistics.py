@@ -14,8 +14,8 @@ import pytest
 from typer.testing import CliRunner
 
 from aam import TruemarkError
-from annotate.formats import write_long_csv
-from annotate.study import open_study
+from annotate.exchange.exporting import write_labels
+from annotate.study.view import open_study
 from benchmarks.simulated_raters import simulate
 from truemark_cli.main import app
 from truemark_sample import STUDY
@@ -37,7 +37,7 @@ def by_name(*arguments):
 
 
 def make_study(name, labels):
-    write_long_csv(Path(f"{name}.csv"), labels)
+    write_labels(labels, Path(f"{name}.csv"))
     truemark("new", name)
     truemark("import", name, f"{name}.csv")
 
@@ -54,7 +54,7 @@ def simulation(tmp_path, monkeypatch):
     simulation = simulate(20)
     simulation.labels.points[0, [1, 5]] = simulation.labels.points[0, [5, 1]]
     make_study("study", simulation.labels)
-    write_long_csv(tmp_path / "net.csv", simulation.outsider("net", 0.3))
+    write_labels(simulation.outsider("net", 0.3), tmp_path / "net.csv")
     return simulation
 
 
@@ -91,7 +91,7 @@ def test_a_file_that_names_no_kind_is_an_algorithms_and_its_gaps_are_misses(simu
 def test_two_runs_of_one_fitter_are_two_rows_but_two_halves_are_one(simulation, tmp_path):
     again = simulation.outsider("net")
     for name, rows in (("first", again.image < 9), ("second", again.image >= 9)):
-        write_long_csv(tmp_path / f"{name}.csv", again.take(rows))
+        write_labels(again.take(rows), tmp_path / f"{name}.csv")
     assert by_name("study", "first.csv", "second.csv")["net"]["labellings"] == 20
     assert {"net", "net (first.csv)"} < by_name("study", "net.csv", "first.csv").keys()
 
@@ -162,7 +162,7 @@ def test_odd_names_stay_text_in_the_page_its_figures_and_its_tables(simulation, 
     labels = replace(simulation.labels, rater=np.tile(ODD_NAMES, 20))
     labels = replace(labels, landmarks=(*ODD_NAMES, *labels.landmarks[3:]))
     make_study("odd", labels)
-    write_long_csv(tmp_path / "fits.csv", replace(simulation, labels=labels).outsider("_$^$<i>"))
+    write_labels(replace(simulation, labels=labels).outsider("_$^$<i>"), tmp_path / "fits.csv")
     truemark("report", "odd", "odd.html", "fits.csv", "--parts", "parts")
 
     page = Page(tmp_path / "odd.html")

@@ -1,8 +1,8 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from annotate.images import load_image
-from annotate.study import open_study
+from annotate.images.pixels import load_image
+from annotate.study.view import open_study
 from truemark_sample import STUDY, draw
 from truemark_sample.painting import paint
 

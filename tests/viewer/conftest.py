@@ -18,5 +18,5 @@ def user(request):
     viewer.window.set_geometry(0, 0, 1366, 768)
     user = User(viewer)
     yield user
-    user.bench.shut_down()
+    user.dock_widget.shut_down()
     viewer.close()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from qtpy.QtTest import QTest
 
-from aam.procrustes import align, radius
+from aam.shape.procrustes import align, radius
 from annotate import ground_truth, open_study
 from annotate.scores import shape_errors
 from napari_truemark.panels.start_shape import _arm
@@ -69,7 +69,7 @@ def test_label_reopen_train_and_run_every_fitter(user, wings):
 def test_training_can_be_cancelled(user, wings):
     panel = user.open(wings, "Fit")
     panel.models.train.native.click()
-    user.bench.cancel.click()
+    user.dock_widget.cancel.click()
     user.wait()
     assert panel.models.model is None
     assert user.message == "Cancelled."

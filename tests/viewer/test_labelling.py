@@ -76,7 +76,7 @@ def test_clicks_and_keys_from_the_window_system_arrive(user, folder):
 
     xdotool("windowfocus", int(user.window.winId()))
     for xy in PLACES[:4]:
-        spot = user.canvas.mapToGlobal(user.on_canvas(xy)).toPoint()
+        spot = user.surface.mapToGlobal(user.on_canvas(xy)).toPoint()
         xdotool("mousemove", spot.x(), spot.y(), "click", 1)
     xdotool("key", "x", "Return")
     labels = stored(folder)
@@ -118,12 +118,12 @@ def test_zoom_goes_to_where_the_next_landmark_should_be(user, folder):
     user.open(folder)
     user.sign_in("ann")
     click_all(user, PLACES[:2] * 0.5 + 9)
-    whole = user.workspace.stage.zoom
+    whole = user.workspace.canvas.zoom
     user.press("Z")
     np.testing.assert_allclose(
         user.viewer.scene.camera.center[:0:-1], PLACES[2] * 0.5 + 9, atol=0.3
     )
-    assert user.workspace.stage.zoom > 4 * whole
+    assert user.workspace.canvas.zoom > 4 * whole
 
 
 def test_a_mirrored_labelling_gets_a_question(user, folder):
@@ -142,7 +142,7 @@ def test_nothing_done_to_the_layers_damages_or_shifts_a_label(user, folder):
     def delete_a_point():
         layers.selection.active = layers["marks"]
         layers["marks"].selected_data = {0}
-        user.canvas.setFocus()
+        user.surface.setFocus()
         user.press("1", "2")
         user.click((30, 20), Qt.MouseButton.RightButton)
         user.click((-0.9, 20))
@@ -172,7 +172,7 @@ def test_nothing_done_to_the_layers_damages_or_shifts_a_label(user, folder):
             stored(folder).points[0, : done + 1], PLACES[: done + 1], atol=0.1
         )
         assert (stored(folder).state[0] > 0).sum() == done + 1
-        assert user.viewer.layers[0] is user.workspace.stage._layers["image"]
+        assert user.viewer.layers[0] is user.workspace.canvas._layers["image"]
     user.click((30, 20))
     np.testing.assert_allclose(stored(folder).points[0], PLACES, atol=0.1)
 
@@ -190,7 +190,7 @@ def test_other_panels_do_not_leak_into_a_blind_labelling(user, folder, tab):
     assert set(stored(folder).kind) == {"manual"}
 
     user.go_to(tab)
-    user.push(user.bench.reveal)
+    user.push(user.dock_widget.reveal)
     assert len(user.marks) >= 5
     user.go_to("Label")
     click_all(user, PLACES[2:])
@@ -207,7 +207,7 @@ def test_signing_out_is_no_way_round_blindness(user, folder):
     user.push(panel.change_rater)
     user.go_to("Truth")
     assert len(user.marks) == 0
-    user.push(user.bench.reveal)
+    user.push(user.dock_widget.reveal)
     user.sign_in("ann")
     assert user.workspace.session.task.kind == "assisted"
 
@@ -274,15 +274,15 @@ def test_a_bright_spot_is_painted_where_a_click_finds_it_at_every_zoom(user, tmp
     create_study(tmp_path / "study", tmp_path, TEMPLATE)
     user.open(tmp_path / "study")
     user.sign_in("ann")
-    stage = user.workspace.stage
-    stage.caption("")
+    canvas = user.workspace.canvas
+    canvas.caption("")
     for span in (2400, 1200, 100):
-        stage.zoom_to(spot + 7, span)
+        canvas.zoom_to(spot + 7, span)
         QTest.qWait(200)
         screen = user.viewer.screenshot(flash=False)[..., 0].astype(float)
         rows, columns = np.indices(screen.shape) + 0.5
         centre = np.array([np.average(columns, weights=screen), np.average(rows, weights=screen)])
-        painted = spot + 7 + (centre - np.array(screen.shape[::-1]) / 2) / stage.zoom
-        assert np.abs(painted - spot).max() < 0.1 + 0.1 / stage.zoom
+        painted = spot + 7 + (centre - np.array(screen.shape[::-1]) / 2) / canvas.zoom
+        assert np.abs(painted - spot).max() < 0.1 + 0.1 / canvas.zoom
     user.click(spot)
     np.testing.assert_allclose(stored(tmp_path / "study").points[0, 0], spot, atol=0.1)

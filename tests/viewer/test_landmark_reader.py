@@ -2,7 +2,7 @@ from napari.components import ViewerModel
 from npe2 import PluginManager
 from PIL import Image
 
-from napari_truemark.landmark_reader import landmark_reader
+from napari_truemark.io.landmark_reader import landmark_reader
 
 RAGGED = "LM=1\n7 17\nIMAGE=b.png\nLM=3\n1 2\n-1 -1\n3 4\nIMAGE=a.png\nLM=0\nIMAGE=c.png\n"
 

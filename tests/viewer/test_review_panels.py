@@ -6,11 +6,11 @@ from qtpy.QtCore import QPoint, Qt
 from qtpy.QtTest import QTest
 
 from annotate import ground_truth, open_study
-from annotate.decisions import decisions, find_labelling
-from annotate.formats import write_long_csv
-from annotate.importing import import_files
+from annotate.exchange.exporting import write_labels
+from annotate.exchange.importing import import_files
 from annotate.labels import Labels
-from annotate.settings import create_study
+from annotate.study.decisions import decisions, find_labelling
+from annotate.study.edits import create_study
 from benchmarks.simulated_raters import simulate
 
 
@@ -80,7 +80,7 @@ def test_predictions_are_loaded_sorted_followed_to_their_worst_image_and_reporte
     fits = Labels.of(
         labels.images, labels.landmarks, points, range(30), "<b>x</b>", kind="algorithm"
     )
-    write_long_csv(tmp_path / "fits.csv", fits)
+    write_labels(fits, tmp_path / "fits.csv")
     panel = user.open(wings, "Scores")
     panel.load(tmp_path / "fits.csv")
     user.wait()
@@ -114,9 +114,7 @@ def test_predictions_are_loaded_sorted_followed_to_their_worst_image_and_reporte
 def test_a_study_without_images_is_reviewed_and_scored(user, tmp_path):
     labels = simulate(20, (1, 1)).labels
     labels.points[0, 3] += 200
-    write_long_csv(
-        tmp_path / "labels.csv", replace(labels, rater=np.tile(["=1+1", "<b>x</b>"], 20))
-    )
+    write_labels(replace(labels, rater=np.tile(["=1+1", "<b>x</b>"], 20)), tmp_path / "labels.csv")
     import_files(create_study(tmp_path / "study"), [tmp_path / "labels.csv"])
     panel = user.open(tmp_path / "study", "Review")
     assert cells(panel.queue, 3) == ["=1+1", "<b>x</b>"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from annotate import open_study
-from napari_truemark.bench import PANELS
+from napari_truemark.widget import PANELS
 from small_studies import label_round, small_study
 
 
@@ -54,7 +54,7 @@ def test_a_study_opens_as_layers_and_saves_as_its_ground_truth(user, wings, tmp_
     import h5py
 
     from annotate.truth import ground_truth, read_truth
-    from napari_truemark.study_layers import study_reader
+    from napari_truemark.io.study_layers import study_reader
 
     truth = ground_truth(open_study(wings).labels())
     *_, mean = user.viewer.open(wings, plugin="napari-truemark")
@@ -73,4 +73,4 @@ def test_a_study_opens_as_layers_and_saves_as_its_ground_truth(user, wings, tmp_
 def test_the_plugin_takes_over_from_the_samples_layers(user, wings, tab):
     user.viewer.open_sample("napari-truemark", "wings")
     user.open(wings, tab)
-    assert all(user.workspace.stage.owns(x) for x in user.viewer.layers if x.visible)
+    assert all(user.workspace.canvas.owns(x) for x in user.viewer.layers if x.visible)

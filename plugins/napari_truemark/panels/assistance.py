@@ -8,11 +8,11 @@ from magicgui.widgets import CheckBox
 from aam.arrays import Floats
 from aam.errors import TruemarkError
 from aam.progress import Progress
-from annotate import assist
-from annotate.session import Session
-from napari_truemark.controls import column, row, text
+from annotate.labelling import proposals
+from annotate.labelling.session import Session
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
+from napari_truemark.widgets.controls import column, row, text
 
 if TYPE_CHECKING:
     from aam import Model
@@ -24,7 +24,7 @@ class Assistance:
         self._session: Session | None = None
         self.model: Model | None = None
         self.doubt: dict[str, float] = {}
-        self._proposal: assist.Proposal | None = None
+        self._proposal: proposals.Proposal | None = None
         self._wanted: object = None
         self._trained_from: object = None
         self._training: Job | None = None
@@ -83,9 +83,9 @@ class Assistance:
         session, self._options.visible = self._session, self.switch.value
         if session is None or session.assisted == self.switch.value:
             return
-        if self.switch.value and len(session.study.labelled_images()) < assist.LEAST_IMAGES:
+        if self.switch.value and len(session.study.labelled_images()) < proposals.LEAST_IMAGES:
             self.switch.value = False
-            raise TruemarkError(f"Finish {assist.LEAST_IMAGES} images first, to learn from.")
+            raise TruemarkError(f"Finish {proposals.LEAST_IMAGES} images first, to learn from.")
         session.switch(self.switch.value, self.doubt)
         self._trained_from = None if self.model is None else self._trained_from
         self._redraw()
@@ -99,7 +99,7 @@ class Assistance:
             self._trained_from = version
             self._training = self._workspace.run(
                 "" if self.model else "Learning from the labelled images",
-                lambda progress: assist.train_proposer(study, progress),
+                lambda progress: proposals.train_proposer(study, progress),
                 self._trained,
             )
 
@@ -113,7 +113,7 @@ class Assistance:
         wanted, image, any_way_round = self._wanted, session.image.id, self.any_way_round.value
         pixels = self._workspace.pictures.get(session.image.name).pixels
 
-        def done(proposal: assist.Proposal) -> None:
+        def done(proposal: proposals.Proposal) -> None:
             if wanted == self._wanted:
                 self._proposal = proposal
                 self._workspace.see_marks(image)
@@ -121,7 +121,7 @@ class Assistance:
                     self._workspace.say(f"No proposal. {proposal.failure} Place points yourself.")
                 self._redraw()
 
-        self._workspace.run("", lambda _: assist.propose(model, pixels, any_way_round), done)
+        self._workspace.run("", lambda _: proposals.propose(model, pixels, any_way_round), done)
 
     def _propose_again(self) -> None:
         self._wanted = self._proposal = None
@@ -137,7 +137,7 @@ class Assistance:
         elif model and session and self._ranking not in self._workspace.jobs.running:
 
             def work(progress: Progress) -> dict[str, float]:
-                return assist.doubts(model, session.study, any_way_round, progress)
+                return proposals.doubts(model, session.study, any_way_round, progress)
 
             self._ranking = self._workspace.run("", work, self._ranked)
 

@@ -8,15 +8,15 @@ from qtpy.QtWidgets import QDialog, QTabWidget, QVBoxLayout, QWidget
 
 from aam.errors import TruemarkError
 from aam.progress import Progress
-from annotate.fitting.plan import MOST_STARTS, Plan
-from napari_truemark.controls import ask_folder, column, form, row, text
+from annotate.evaluation.plan import MOST_STARTS, Plan
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
-from napari_truemark.table_view import TableView
+from napari_truemark.widgets.controls import ask_folder, column, form, row, text
+from napari_truemark.widgets.table_view import TableView
 
 if TYPE_CHECKING:
-    from annotate.fitting.charts import Chart
-    from annotate.fitting.evaluation import Evaluation
+    from annotate.evaluation.charts import Chart
+    from annotate.evaluation.trials import Evaluation
 
 _TESTS = [("k-fold", "k-fold"), ("leave one out", "leave-one-out"), ("known images", "known")]
 _STARTS = [("none", "none"), ("mean shape, true pose", "true-pose"), ("displaced", "displaced")]
@@ -73,13 +73,11 @@ class EvaluationDialog(QDialog):
         self._workspace.opened.connect(self._go_with_the_study)
 
     def save(self, folder: Path) -> None:
-        from annotate.fitting.charts import save_evaluation
+        from annotate.evaluation.charts import save_evaluation
 
         if found := self.found:
-            self._workspace.run(
-                "Saving",
-                lambda _: save_evaluation(found, folder),
-                lambda _: self._workspace.say(f"Wrote the plots and tables in {folder}."),
+            self._workspace.save(
+                "Saving", lambda overwrite, _: save_evaluation(found, folder, overwrite), folder
             )
 
     def _offer(self) -> None:
@@ -104,8 +102,8 @@ class EvaluationDialog(QDialog):
         )
 
         def work(progress: Progress) -> "tuple[Evaluation, list[Chart]]":
-            from annotate.fitting.charts import evaluation_charts
-            from annotate.fitting.evaluation import evaluate
+            from annotate.evaluation.charts import evaluation_charts
+            from annotate.evaluation.trials import evaluate
 
             found = evaluate(study, plan, progress=progress)
             return found, evaluation_charts(found)
@@ -117,7 +115,7 @@ class EvaluationDialog(QDialog):
     def _show(self, found: "Evaluation", charts: "list[Chart]") -> None:
         from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 
-        from annotate.fitting.tables import fitters_table
+        from annotate.evaluation.tables import fitters_table
 
         self.found, self._save.enabled, self._job = found, True, None
         table = fitters_table(found)

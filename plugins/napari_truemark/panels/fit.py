@@ -10,12 +10,10 @@ from qtpy.QtCore import QTimer
 import aam
 from aam.arrays import Floats
 from aam.progress import Progress
-from annotate.catalogue import Status
 from annotate.colours import BLUE, ORANGE, PURPLE, SKY, VERMILION, YELLOW
 from annotate.scores import RaterBand, rater_band, shape_errors
 from annotate.truth import GroundTruth
-from napari_truemark.controls import Grid, column, form, row, text
-from napari_truemark.drawing import Drawn, Marks, edges, ellipses
+from napari_truemark.canvas.marks import Drawn, Marks, edges, ellipses
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Drag, Need, Panel
 from napari_truemark.panels import start_shape
@@ -23,6 +21,7 @@ from napari_truemark.panels.evaluation_dialog import EvaluationDialog
 from napari_truemark.panels.image_choice import ImageChoice
 from napari_truemark.panels.model_choice import ModelChoice
 from napari_truemark.panels.model_view import ModelView
+from napari_truemark.widgets.controls import Grid, column, form, row, text
 from napari_truemark.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -105,12 +104,12 @@ class FitPanel(Panel):
         self._close_model_view()
 
     def grab(self, xy: Floats) -> Drag | None:
-        if self.start is None or self.stage.withheld or self.iteration.value:
+        if self.start is None or self.canvas.withheld or self.iteration.value:
             return None
         return start_shape.grab(self, self.start, xy, self._set_start)
 
     def _images(self) -> list[str]:
-        return [e.name for e in self.workspace.study.images.values() if e.status == Status.PRESENT]
+        return [e.name for e in self.workspace.study.images.values() if e.present]
 
     def _use_truth(self, truth: GroundTruth) -> None:
         def keep(band: RaterBand) -> None:
@@ -125,7 +124,7 @@ class FitPanel(Panel):
         if name is None or not self.in_front:
             return
         self._fitting.enabled = self.workspace.look_at(name) and model is not None
-        if self.model_view and (self.stage.withheld or self.model_view.model is not model):
+        if self.model_view and (self.canvas.withheld or self.model_view.model is not model):
             self._close_model_view()
         if self._subject != (name, model):
             self._subject = name, model
@@ -144,7 +143,7 @@ class FitPanel(Panel):
     def _find(self) -> None:
         model, picture, any_way_round = (
             self.models.model,
-            self.stage.picture,
+            self.canvas.picture,
             self.any_way_round.value,
         )
         if model is not None and picture is not None:
@@ -155,8 +154,8 @@ class FitPanel(Panel):
             )
 
     def _usual_place(self) -> None:
-        if self.models.model is not None and self.stage.picture is not None:
-            self._set_start(self.models.model.usual_start(self.stage.picture.pixels.shape))
+        if self.models.model is not None and self.canvas.picture is not None:
+            self._set_start(self.models.model.usual_start(self.canvas.picture.pixels.shape))
 
     def _set_start(self, start: Floats | None) -> None:
         if self._job is not None:
@@ -165,7 +164,7 @@ class FitPanel(Panel):
         self._show_fits([])
 
     def _run(self, fitters: Sequence[str]) -> None:
-        model, picture, start = self.models.model, self.stage.picture, self.start
+        model, picture, start = self.models.model, self.canvas.picture, self.start
         if model is None or picture is None:
             return
 
@@ -209,16 +208,16 @@ class FitPanel(Panel):
         else:
             for points, (colour, symbol, _) in zip(shapes, _STYLES, strict=False):
                 drawing += [edges(points, links, colour), Marks(points, colour, 11, symbol)]
-        self.stage.draw(*drawing)
+        self.canvas.draw(*drawing)
         self._tabulate(shapes)
         shown = shapes[0] if shapes else self.start
         if (
             self.model_view
             and self.model_view.isVisible()
-            and self.stage.picture
+            and self.canvas.picture
             and shown is not None
         ):
-            self.model_view.show_fit(self.stage.picture.pixels, shown)
+            self.model_view.show_fit(self.canvas.picture.pixels, shown)
 
     def _show_model(self) -> None:
         self._close_model_view()
@@ -240,7 +239,7 @@ class FitPanel(Panel):
     def _truth_here(self) -> tuple[GroundTruth, int] | None:
         if (
             self._truth is None
-            or self.stage.withheld
+            or self.canvas.withheld
             or self.image.name not in self._truth[0].labels.images
         ):
             return None

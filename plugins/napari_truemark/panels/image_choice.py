@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from qtpy.QtCore import QStringListModel
 from qtpy.QtWidgets import QComboBox, QListView
 
-from napari_truemark.controls import row
 from napari_truemark.panel import Panel
+from napari_truemark.widgets.controls import row
 
 
 class ImageChoice:

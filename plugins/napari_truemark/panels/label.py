@@ -18,16 +18,15 @@ from qtpy.QtWidgets import (
 )
 
 from aam.arrays import Floats
-from annotate.catalogue import Status
-from annotate.images import load_image
+from annotate.images.pixels import load_image
+from annotate.labelling.session import Session
 from annotate.labels import ALGORITHM, ASSISTED, State
-from annotate.session import Session
-from napari_truemark.controls import Grid, column, row, stretch, text
 from napari_truemark.panel import Drag, Need, Panel
 from napari_truemark.panels.assistance import Assistance
 from napari_truemark.panels.labeller import Labeller
-from napari_truemark.panels.reference_picture import ReferencePicture
 from napari_truemark.shortcuts import SHORTCUTS, help_rows
+from napari_truemark.widgets.controls import Grid, column, row, stretch, text
+from napari_truemark.widgets.reference_picture import ReferencePicture
 from napari_truemark.workspace import Workspace
 
 _SIGNS = {State.UNPLACED: "·", State.PLACED: "○", State.OCCLUDED: "◇", State.ABSENT: "✕"}
@@ -116,7 +115,7 @@ class LabelPanel(Panel):
         if need := super().need():
             return need
         study = self.workspace.study
-        if not any(entry.status == Status.PRESENT for entry in study.images.values()):
+        if not any(entry.present for entry in study.images.values()):
             return Need("None of the study's images is here. Say where they are.", "Study")
         if not study.template.landmarks:
             return Need("First say which landmarks to place, by clicking on one image.", "Template")
@@ -166,7 +165,7 @@ class LabelPanel(Panel):
                 self.redraw()
 
     def click(self, xy: Floats, shift: bool) -> None:
-        if self.stage.has_image:
+        if self.canvas.has_image:
             self.act("click", xy, shift)
 
     def grab(self, xy: Floats) -> Drag | None:
@@ -189,8 +188,8 @@ class LabelPanel(Panel):
         if not self.in_front:
             return
         if labeller is None or labeller.session.task is None:
-            self.stage.show(None)
-            self.stage.caption("")
+            self.canvas.show(None)
+            self.canvas.caption("")
         if labeller is None:
             return
         session, task = labeller.session, labeller.session.task
@@ -236,13 +235,13 @@ class LabelPanel(Panel):
     def _show_caption(self, labeller: Labeller) -> None:
         session = labeller.session
         if labeller.question:
-            self.stage.caption("See the question in the panel: Enter finishes, Esc goes back")
+            self.canvas.caption("See the question in the panel: Enter finishes, Esc goes back")
         elif self.assistance.shape is not None:
-            self.stage.caption("Drag what is off; U visits the least certain point; Enter accepts")
+            self.canvas.caption("Drag what is off; U visits the least certain point; Enter accepts")
         elif session.state.all():
-            self.stage.caption("Enter finishes this image")
+            self.canvas.caption("Enter finishes this image")
         else:
-            self.stage.caption(self.name.value)
+            self.canvas.caption(self.name.value)
 
     def _action(self, label: str, action: str, *arguments: int) -> PushButton:
         item = next(s for s in SHORTCUTS if (s.action, s.arguments) == (action, arguments))

@@ -4,10 +4,10 @@ import numpy as np
 
 from aam.arrays import Floats
 from annotate.colours import ORANGE, PURPLE, SKY, YELLOW
+from annotate.labelling.session import Session
+from annotate.labelling.shape_hints import guess, oddity
 from annotate.labels import State
-from annotate.plausibility import guess, oddity
-from annotate.session import Session
-from napari_truemark.drawing import Drawn, Marks, edges, ellipses
+from napari_truemark.canvas.marks import Drawn, Marks, edges, ellipses
 from napari_truemark.panel import Drag, Panel
 from napari_truemark.panels.assistance import Assistance
 
@@ -122,7 +122,7 @@ class Labeller:
         if self._zoomed:
             self._zoom(closer=True)
         else:
-            self._panel.stage.show_all()
+            self._panel.canvas.show_all()
 
     def visit_doubtful(self) -> None:
         covariance = self._proposals.covariance
@@ -146,7 +146,7 @@ class Labeller:
         return points
 
     def resume(self) -> None:
-        """After another panel has had the stage."""
+        """After another panel has had the canvas."""
         self._seen = None
 
     def settle(self) -> None:
@@ -159,16 +159,16 @@ class Labeller:
             self.session.move_on()
 
     def draw(self) -> None:
-        """Draw the labelling on its image, which is on the stage already."""
-        session, stage = self.session, self._panel.stage
+        """Draw the labelling on its image, which is on the canvas already."""
+        session, canvas = self.session, self._panel.canvas
         image = session.image.id
         if self._seen is None or self._seen[0] != image:
-            stage.show_all()
+            canvas.show_all()
         self._proposals.refit(self._own_points())
         if self._zoomed and self._seen != (image, session.current):
             self._zoom(closer=self._seen is None or self._seen[0] != image)
         self._seen = image, session.current
-        stage.draw(*() if self._marks_hidden else self._drawing())
+        canvas.draw(*() if self._marks_hidden else self._drawing())
 
     def _drawing(self) -> list[Drawn]:
         own, points, state = self._own_points(), self.shown_points(), self.session.state
@@ -199,7 +199,7 @@ class Labeller:
 
     def _editing(self) -> Session:
         self.question = ""
-        if self._panel.stage.shows_foreign_marks():
+        if self._panel.canvas.shows_foreign_marks():
             self.session.see_marks(self.session.image.id)
         return self.session
 
@@ -216,7 +216,7 @@ class Labeller:
         return " ".join(doubts)
 
     def _zoom(self, closer: bool) -> None:
-        session, stage = self.session, self._panel.stage
+        session, canvas = self.session, self._panel.canvas
         size = session.image.size or (1, 1)
         centre = guess(session.study.template, self.shown_points(), session.current, size)
-        stage.zoom_to(centre, max(size) * _ZOOM_SHARE if closer else None)
+        canvas.zoom_to(centre, max(size) * _ZOOM_SHARE if closer else None)

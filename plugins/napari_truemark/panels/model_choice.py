@@ -10,9 +10,8 @@ import aam
 import annotate
 from aam.errors import TruemarkError
 from aam.progress import Progress
-from annotate.output_files import check_target
-from napari_truemark.controls import ask_file, ask_new_file, column, row, text
 from napari_truemark.panel import Panel
+from napari_truemark.widgets.controls import ask_file, ask_new_file, column, row, text
 
 if TYPE_CHECKING:
     from aam import Model
@@ -78,9 +77,6 @@ class ModelChoice:
         if model and (
             path := ask_new_file(self.widget.native, "Save the model", suggestion, _FILES)
         ):
-            check_target(path, may_replace=True)
-            self._workspace.run(
-                "Saving",
-                lambda _: aam.save_model(model, path),
-                lambda _: self._workspace.say(f"Wrote {path}."),
+            self._workspace.save(
+                "Saving", lambda overwrite, _: aam.save_model(model, path, overwrite), path
             )

@@ -10,9 +10,9 @@ from qtpy.QtWidgets import QDialog, QLabel, QVBoxLayout
 
 import aam
 from aam.arrays import Array, Floats
-from napari_truemark.controls import column, form, row, text
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
+from napari_truemark.widgets.controls import column, form, row, text
 
 if TYPE_CHECKING:
     from aam import Model

@@ -6,18 +6,18 @@ from magicgui.widgets import LineEdit
 from aam.errors import TruemarkError
 from aam.progress import Progress
 from annotate.colours import ORANGE, SKY, VERMILION
-from annotate.decisions import decisions, find_labelling
 from annotate.labels import MANUAL
 from annotate.review import Suspect, decisions_table, suspects, suspects_table
 from annotate.review.actions import Action, decide
-from annotate.store.records import Labelling
+from annotate.study.decisions import decisions, find_labelling
+from annotate.study.records import Labelling
 from annotate.tables import Table
 from annotate.truth import GroundTruth
-from napari_truemark.controls import column, form, row, section, text
-from napari_truemark.drawing import Lines, Marks, edges, ellipses
+from napari_truemark.canvas.marks import Lines, Marks, edges, ellipses
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Need, Panel
-from napari_truemark.table_view import TableView
+from napari_truemark.widgets.controls import column, form, row, section, text
+from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
 Findings = tuple[GroundTruth, list[Suspect], list[Labelling], Table]
@@ -113,8 +113,8 @@ class ReviewPanel(Panel):
         suspect, self._choices.enabled = self._suspect, False
         if suspect is None:
             self.detail.value = "Select one to see it." * bool(self._suspects)
-            self.stage.draw()
-            self.stage.caption("")
+            self.canvas.draw()
+            self.canvas.caption("")
             return
         self._resume_at = self.queue.place
         self._labelling = find_labelling(
@@ -124,7 +124,7 @@ class ReviewPanel(Panel):
             f"{suspect.diagnosis.detail[0].upper()}{suspect.diagnosis.detail[1:]}.\nBlue is this "
             "labelling, with its doubtful points boxed. Orange is where the others put them."
         )
-        self.stage.caption(f"{suspect.image}: {suspect.rater}, round {suspect.round}")
+        self.canvas.caption(f"{suspect.image}: {suspect.rater}, round {suspect.round}")
         self._choices.enabled = self.workspace.look_at(suspect.image)
         self.swap.enabled = self._choices.enabled and bool(suspect.diagnosis.swaps)
         self._draw(suspect)
@@ -135,7 +135,7 @@ class ReviewPanel(Panel):
         others = (labels.image == image) & (labels.kind == MANUAL) & labels.finished
         others[suspect.row] = False
         offsets = np.stack([points[doubted], suspect.expected[doubted]], 1)
-        self.stage.draw(
+        self.canvas.draw(
             edges(points, labels.edges, SKY),
             ellipses(suspect.expected, self._truth.image_covariance[image]),
             Lines(offsets, VERMILION),
@@ -143,11 +143,11 @@ class ReviewPanel(Panel):
             Marks(np.delete(points, doubted, 0), SKY),
             Marks(points[doubted], VERMILION, 16, "square"),
         )
-        if self.stage.withheld:
+        if self.canvas.withheld:
             return
         # With a third of the object around it, to judge by.
         room = np.ptp(points[np.isfinite(points[:, 0])], axis=0).max() / 6
-        self.stage.frame([offsets - room, offsets + room], margin=0.05)
+        self.canvas.frame([offsets - room, offsets + room], margin=0.05)
 
     def _names(self, landmarks: tuple[int, ...]) -> list[str]:
         return [self._truth.labels.landmarks[v] for v in landmarks]

@@ -7,13 +7,13 @@ from magicgui.widgets import LineEdit
 
 from aam.arrays import Floats
 from aam.errors import TruemarkError
-from annotate.catalogue import Status
 from annotate.colours import ORANGE
-from annotate.settings import ruler_scale, set_scale
-from napari_truemark.controls import form, row, section, text
-from napari_truemark.drawing import Lines, Marks
+from annotate.study.catalogue import FileStatus
+from annotate.study.edits import ruler_scale, set_scale
+from napari_truemark.canvas.marks import Lines, Marks
 from napari_truemark.panel import Panel
 from napari_truemark.panels.image_choice import ImageChoice
+from napari_truemark.widgets.controls import form, row, section, text
 
 
 class ScaleSetting:
@@ -40,14 +40,14 @@ class ScaleSetting:
     def refresh(self) -> None:
         if self.widget.isExpanded():
             images = self._workspace.study.images.values()
-            self.image.offer([entry.name for entry in images if entry.status != Status.RETIRED])
+            self.image.offer([entry.name for entry in images if entry.status != FileStatus.RETIRED])
             self._show_image()
 
     def click(self, xy: Floats) -> None:
         if self.widget.isExpanded():
             self._ends = [*self._ends, xy] if len(self._ends) == 1 else [xy]
             ends = np.array(self._ends)
-            self._workspace.stage.draw(Marks(ends, ORANGE), Lines(ends[[0, -1]], ORANGE))
+            self._workspace.canvas.draw(Marks(ends, ORANGE), Lines(ends[[0, -1]], ORANGE))
             self._measure()
 
     def _show_image(self) -> None:
@@ -56,7 +56,7 @@ class ScaleSetting:
             scale = self._workspace.study.scales()[name]
             self.scale.value = "" if math.isnan(scale) else f"{scale:.6g}"
             self._workspace.look_at(name, marks=False)
-            self._workspace.stage.draw()
+            self._workspace.canvas.draw()
 
     def _measure(self) -> None:
         if len(self._ends) == 2:

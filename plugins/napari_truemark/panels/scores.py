@@ -14,12 +14,20 @@ from annotate.scores.fits import score_files
 from annotate.scores.tables import label_of, score_tables, worst_table
 from annotate.tables import Table
 from annotate.truth import GroundTruth
-from napari_truemark.controls import ask_file, ask_folder, ask_new_file, column, row, section, text
-from napari_truemark.drawing import Lines, Marks, ellipses, shape
+from napari_truemark.canvas.marks import Lines, Marks, ellipses, shape
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Need, Panel
-from napari_truemark.reading_controls import ReadingControls, in_viewer_words
-from napari_truemark.table_view import TableView
+from napari_truemark.widgets.controls import (
+    ask_file,
+    ask_folder,
+    ask_new_file,
+    column,
+    row,
+    section,
+    text,
+)
+from napari_truemark.widgets.reading_controls import ReadingControls, in_viewer_words
+from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
 _BY_RESULT = ("scores", "usual_figures")
@@ -142,16 +150,16 @@ class ScoresPanel(Panel):
     def _show_labelling(self) -> None:
         scores, result, selected = self._scores, self._result, self.worst.selected
         if scores is None or result is None or selected is None:
-            self.stage.draw()
-            self.stage.caption("")
+            self.canvas.draw()
+            self.canvas.caption("")
             return
         truth, measured = scores.truth, scores.worst(result)[selected]
         points, image = scores.points_of(measured), scores.measured.image[measured]
         name, mean = truth.labels.images[image], truth.mean[image]
         if self.workspace.look_at(name):
-            self.stage.frame([points, mean], margin=0.1)
-        self.stage.caption(f"{name}: {label_of(result)} in blue, the truth in orange")
-        self.stage.draw(
+            self.canvas.frame([points, mean], margin=0.1)
+        self.canvas.caption(f"{name}: {label_of(result)} in blue, the truth in orange")
+        self.canvas.draw(
             ellipses(mean, truth.image_covariance[image]),
             Lines(np.stack([points, mean], 1), VERMILION),
             Marks(mean, ORANGE, 5, "square", filled=True),
@@ -163,8 +171,7 @@ class ScoresPanel(Panel):
             return
         suggestion = self.workspace.study.folder / f"{table.key}.csv"
         if path := ask_new_file(self.widget.native, "Save the table", suggestion, "CSV (*.csv)"):
-            table.save(path)
-            self.workspace.say(f"Wrote {path}.")
+            self.workspace.save("Saving", lambda overwrite, _: table.save(path, overwrite), path)
 
     def _report(self) -> None:
         study, scores = self.workspace.study, self._scores
@@ -175,11 +182,9 @@ class ScoresPanel(Panel):
             return
         parts = path.with_name(f"{path.stem}-parts") if self.parts.value else None
 
-        def work(progress: Progress) -> None:
+        def write(overwrite: bool, progress: Progress) -> None:
             from annotate.report import write_report
 
-            write_report(scores, path, study, parts, progress)
+            write_report(scores, path, study, parts, progress, overwrite=overwrite)
 
-        self.workspace.run(
-            "Writing the report", work, lambda _: self.workspace.say(f"Wrote {path}.")
-        )
+        self.workspace.save("Writing the report", write, path)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from aam.arrays import Floats
-from aam.procrustes import align, radius
+from aam.shape.procrustes import align, radius
 from annotate.colours import GREEN
 from annotate.labels import Links
-from napari_truemark.drawing import Drawn, Lines, Marks, edges
+from napari_truemark.canvas.marks import Drawn, Lines, Marks, edges
 from napari_truemark.panel import Drag, Panel
 
 _SMALLEST_RADIUS = 2

@@ -8,17 +8,17 @@ from magicgui.widgets import ComboBox, FileEdit, SpinBox
 from aam.arrays import Floats
 from aam.errors import TruemarkError
 from aam.progress import Progress
-from annotate.catalogue import Status
-from annotate.image_list import OnChange, add_images
-from annotate.merge import merge_studies
-from annotate.settings import MAX_ROUNDS, create_study, set_rounds
-from annotate.status import progress_table, study_notes, summary
-from annotate.study import DEFAULT_ROUNDS, Study, open_study
-from annotate.template_file import BUILT_IN, read_template
-from napari_truemark.controls import Grid, ask_folder, column, form, row, section, text
-from napari_truemark.import_dialog import ImportDialog
+from annotate.study.catalogue import FileStatus
+from annotate.study.edits import MAX_ROUNDS, create_study, set_rounds
+from annotate.study.merge import merge_studies
+from annotate.study.scanning import OnChange, add_images
+from annotate.study.status import progress_table, study_notes, summary
+from annotate.study.template_file import BUILT_IN, read_template
+from annotate.study.view import DEFAULT_ROUNDS, Study, open_study
 from napari_truemark.panel import Need, Panel
+from napari_truemark.panels.import_dialog import ImportDialog
 from napari_truemark.panels.scale import ScaleSetting
+from napari_truemark.widgets.controls import Grid, ask_folder, column, form, row, section, text
 from napari_truemark.workspace import Workspace
 from truemark_sample import copy_sample
 
@@ -90,12 +90,12 @@ class StudyPanel(Panel):
 
     def enter(self) -> None:
         if not self.workspace.has_study:
-            self.stage.caption("Open a study, make one, or try the sample")
+            self.canvas.caption("Open a study, make one, or try the sample")
             return
         study = self.workspace.study
         self._title.value = f"{study.folder.resolve().name}: {summary(study)}"
         self._changed_images.visible = any(
-            e.status == Status.CHANGED for e in study.images.values()
+            e.status == FileStatus.CHANGED for e in study.images.values()
         )
         with self.rounds.changed.blocked():
             self.rounds.value = study.rounds

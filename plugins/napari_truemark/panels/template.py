@@ -9,18 +9,17 @@ from qtpy.QtWidgets import QAbstractItemView
 
 from aam.arrays import Floats
 from aam.errors import TruemarkError
-from annotate.catalogue import Status
 from annotate.colours import GREEN, ORANGE
-from annotate.images import load_image
+from annotate.images.pixels import load_image
 from annotate.labels import Links, name_key
-from annotate.settings import drawn_on, set_template
-from annotate.template import Landmark, Template
-from annotate.template_file import read_template, write_template
-from napari_truemark.controls import Grid, ask_file, ask_new_file, column, row, text
-from napari_truemark.drawing import Lines, Marks, shape
+from annotate.study.edits import drawn_on, set_template
+from annotate.study.template import Landmark, Template
+from annotate.study.template_file import read_template, write_template
+from napari_truemark.canvas.marks import Lines, Marks, shape
+from napari_truemark.canvas.picture import Picture
 from napari_truemark.panel import Drag, Panel
 from napari_truemark.panels.image_choice import ImageChoice
-from napari_truemark.picture import Picture
+from napari_truemark.widgets.controls import Grid, ask_file, ask_new_file, column, row, text
 from napari_truemark.workspace import Workspace
 
 ADD, JOIN, PAIR = "Add points", "Join", "Pair left and right"
@@ -90,14 +89,14 @@ class TemplatePanel(Panel):
             return
         self._choosing.visible = False
         self._editing.visible = self._on_picture = True
-        self.stage.show(None)
+        self.canvas.show(None)
         self.workspace.run(
             "Reading the picture", lambda _: Picture.of(load_image(picture)), self._show
         )
 
     def _show(self, picture: Picture) -> None:
         if self.in_front and self._on_picture:
-            self.stage.show(picture)
+            self.canvas.show(picture)
             self._draw()
 
     def click(self, xy: Floats, shift: bool) -> None:
@@ -108,8 +107,8 @@ class TemplatePanel(Panel):
             self._link(under)
         elif under is not None:
             self.table.selectRow(under)
-        elif self.mode.value == ADD and self.stage.picture is not None:
-            if not ((xy >= -0.5) & (xy <= np.array(self.stage.picture.size) - 0.5)).all():
+        elif self.mode.value == ADD and self.canvas.picture is not None:
+            if not ((xy >= -0.5) & (xy <= np.array(self.canvas.picture.size) - 0.5)).all():
                 raise TruemarkError("That is outside the image.")
             # Landmarks that came by name alone, as from an import, get their places first.
             index = next(
@@ -139,7 +138,7 @@ class TemplatePanel(Panel):
 
     def _choose_picture(self) -> None:
         images = self.workspace.study.images.values()
-        self.image.offer([entry.name for entry in images if entry.status == Status.PRESENT])
+        self.image.offer([entry.name for entry in images if entry.present])
         self._choosing.visible = self.image.name is not None
         self._editing.visible = self._on_picture = False
         self._preview()
@@ -147,7 +146,7 @@ class TemplatePanel(Panel):
     def _preview(self) -> None:
         if self.image.name is not None:
             self.workspace.look_at(self.image.name, marks=False)
-            self.stage.draw()
+            self.canvas.draw()
 
     def _use_image(self) -> None:
         study, template = self.workspace.study, self._template
@@ -208,8 +207,10 @@ class TemplatePanel(Panel):
     def _save(self) -> None:
         suggestion = self.workspace.study.folder / "template.yaml"
         if path := ask_new_file(self.widget.native, "Save the template", suggestion, _FILES):
-            write_template(self._template, path)
-            self.workspace.say(f"Wrote {path}.")
+            template = self._template
+            self.workspace.save(
+                "Saving", lambda overwrite, _: write_template(template, path, overwrite), path
+            )
 
     def _store(self, template: Template, select: int | None = None) -> None:
         before = self._template
@@ -232,13 +233,13 @@ class TemplatePanel(Panel):
             return
         points, rows = template.shape, self.table.selectionModel().selectedRows()
         pairs = template.pairs if self.mode.value == PAIR else ()
-        self.stage.draw(
+        self.canvas.draw(
             *shape(points, template.edges),
             Lines(points[np.array(pairs, int).reshape(-1, 2)], GREEN),
             Marks(points[[index.row() for index in rows]], ORANGE, 22),
         )
         unplaced = next((x.name for x in template.landmarks if not x.place), None)
-        self.stage.caption(f"Click {unplaced}" if unplaced else "")
+        self.canvas.caption(f"Click {unplaced}" if unplaced else "")
 
 
 def _toggled(links: Links, link: tuple[int, int]) -> Links:

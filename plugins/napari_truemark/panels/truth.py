@@ -3,14 +3,15 @@
 import numpy as np
 from magicgui.widgets import CheckBox, ComboBox
 
+from aam.progress import Progress
 from annotate.colours import ORANGE, PURPLE, SKY, VERMILION
-from annotate.exporting import ExportOptions, export_study
+from annotate.exchange.exporting import ExportOptions, export_study
 from annotate.labels import MANUAL
 from annotate.truth import PROTOCOLS, GroundTruth
-from napari_truemark.controls import Grid, ask_new_file, column, form, row, text
-from napari_truemark.drawing import Drawn, Marks, edges, ellipses
+from napari_truemark.canvas.marks import Drawn, Marks, edges, ellipses
 from napari_truemark.panel import Need, Panel
 from napari_truemark.panels.image_choice import ImageChoice
+from napari_truemark.widgets.controls import Grid, ask_new_file, column, form, row, text
 from napari_truemark.workspace import Workspace
 
 _EXPORTS = "Ground truth (*.h5);;Every labelling (*.csv *.tps *.xml *.json)"
@@ -86,8 +87,8 @@ class TruthPanel(Panel):
                 if visible
             ),
         )
-        if not self.stage.has_image:
-            self.stage.frame(labels.points[rows])
+        if not self.canvas.has_image:
+            self.canvas.frame(labels.points[rows])
         self._draw()
 
     def _draw(self) -> None:
@@ -109,15 +110,16 @@ class TruthPanel(Panel):
             ]
         for selected in self.table.selectionModel().selectedRows():
             drawing.append(Marks(points[selected.row()], SKY, 15))
-        self.stage.draw(*drawing)
+        self.canvas.draw(*drawing)
 
     def _export(self) -> None:
-        study, options = (
-            self.workspace.study,
-            ExportOptions(protocol=self.workspace.protocol, overwrite=True),
-        )
+        study, protocol = self.workspace.study, self.workspace.protocol
         path = ask_new_file(self.widget.native, "Export", study.folder / "truth.h5", _EXPORTS)
-        if path is not None:
-            self.workspace.change(
-                "Exporting", lambda progress: export_study(study, path, options, progress)
-            )
+        if path is None:
+            return
+
+        def write(overwrite: bool, progress: Progress) -> list[str]:
+            options = ExportOptions(protocol=protocol, overwrite=overwrite)
+            return export_study(study, path, options, progress)
+
+        self.workspace.save("Exporting", write, path)

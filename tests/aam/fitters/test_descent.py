@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.ndimage import map_coordinates
 
-from aam.appearance import texture_under
+from aam.appearance.appearance_model import texture_under
+from aam.appearance.warp import place
 from aam.fitters.descent import regulate, start_regulator
 from aam.fitters.gauss_newton import compare, compose, newton_step, shape_hessian, shape_pull
 from aam.fitters.levels import steepest_descent
 from aam.views import reduce
-from aam.warp import place
 from drawn_objects import drawn, drawn_model
 
 

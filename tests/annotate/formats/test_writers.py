@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from annotate.exporting import ExportOptions, write_labels
-from annotate.formats import Known, read_labels, write_long_csv
+from annotate.exchange.exporting import ExportOptions, write_labels
+from annotate.fitting.batch import FITS_OUTPUT
+from annotate.formats import Known, long_csv, read_labels
 from annotate.formats.writers import WRITERS
 from annotate.labels import KINDS, Labels, State, name_key, tidy_name
 
@@ -140,7 +141,7 @@ def test_batches_are_written_whole_or_not_at_all(tmp_path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        write_long_csv(tmp_path / "o.csv", interrupted())
+        FITS_OUTPUT.write(tmp_path / "o.csv", long_csv.streamed(interrupted()))
     assert not list(tmp_path.iterdir())
-    write_long_csv(tmp_path / "o.csv", (two_raters([name]) for name in "ab"))
+    FITS_OUTPUT.write(tmp_path / "o.csv", long_csv.streamed(two_raters([name]) for name in "ab"))
     assert read_labels([tmp_path / "o.csv"]).labels.image.tolist() == [0, 0, 1, 1]

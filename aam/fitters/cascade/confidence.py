@@ -1,0 +1,138 @@
+"""How far to trust a fit: whether it looks like the object at all, and each point's ellipse."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from aam.arrays import Array, Floats
+from aam.fitters.cascade.covariances import TINY, blocks
+from aam.fitters.cascade.examples import Examples
+from aam.fitters.cascade.patches import LENGTH, axes_of
+from aam.fitters.cascade.stage import as_real, as_shapes, frames
+
+STEP = 0.03
+"""In radii, of the patches that are judged."""
+COVERAGE = 0.95
+CHI_SQUARE = -2 * np.log(1 - COVERAGE)
+ASTRAY = 4.0
+"""In deviations of the held-out likeness."""
+BACKGROUND_PATCHES = 2000
+WHITENING_FLOOR = 0.1
+"""As a share of the mean variance, so that rare directions are not blown up."""
+
+
+@dataclass(frozen=True, eq=False)
+class Looks:
+    """What each landmark's patch looks like, against patches from anywhere around the object."""
+
+    background: Floats
+    """(LENGTH,) the mean descriptor of those."""
+    whitening: Floats
+    """(LENGTH, LENGTH) removes the correlations that any image has."""
+    expected: Floats
+    """(V, LENGTH) whitened, of unit length."""
+
+    def whiten(self, descriptors: Floats) -> Floats:
+        return _unit((descriptors - self.background) @ self.whitening)
+
+    def likeness(self, descriptors: Floats) -> Floats:
+        """(..., V) from -1 to 1, near 0 for a patch of anything else."""
+        return (self.whiten(descriptors) * self.expected).sum(-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Confidence:
+    looks: Looks
+    usual: Floats
+    """(V,) the mean likeness of fits to held-out images."""
+    lowest: Floats
+    """(V,) the likeness below which a point is hidden or has gone astray."""
+    covariance: Floats
+    """(V, 2, 2) in radii, for a fit of the usual likeness."""
+    widening: Floats
+    """(2,) how the log of an ellipse's size grows as its own and the mean likeness fall short."""
+
+    @property
+    def least(self) -> float:
+        """The mean likeness below which a fit has failed. Few landmarks match by chance more."""
+        return (0.41 + 0.17 / len(self.usual) ** 0.5) * float(self.usual.mean())
+
+    @property
+    def doubtful(self) -> float:
+        """The mean likeness below which a better fit is worth looking for."""
+        return 0.75 * float(self.usual.mean())
+
+    def ellipses(self, likeness: Floats, pose: complex) -> Floats:
+        """(V, 2, 2) covariances in image pixels."""
+        turn = np.array([[pose.real, -pose.imag], [pose.imag, pose.real]])
+        growth = np.exp(2 * _shortfalls(likeness, self.usual) @ self.widening)
+        return growth[:, None, None] * (turn @ self.covariance @ turn.T)
+
+
+def learn_confidence(examples: Examples, fits: Array, random: np.random.Generator) -> Confidence:
+    """From (I, V) fits, each made without its image's fold."""
+    looks, likeness = _learn_looks(examples, fits, random)
+    usual = likeness.mean(0)
+    errors = examples.errors(fits[:, None])
+    offsets = as_real(errors).reshape(*fits.shape, 2)
+    squares = np.empty(fits.shape)
+    for fold in examples.folds:
+        precision = np.linalg.inv(blocks(examples.error_covariance(errors, fold)))
+        squares[fold] = np.einsum("ivx,vxy,ivy->iv", offsets[fold], precision, offsets[fold])
+    squares, shortfalls = squares[examples.present], _shortfalls(likeness, usual)[examples.present]
+
+    # With a prior, since a few images say little, and a worse likeness is never good news.
+    sizes = 0.5 * np.log(squares + 0.3)
+    prior, weight = np.array([0.7, 0.7]), 0.5 * np.eye(2)
+    widening = np.linalg.solve(
+        shortfalls.T @ shortfalls + weight, shortfalls.T @ (sizes - sizes.mean()) + weight @ prior
+    ).clip(0.2, 4)
+
+    # Errors have heavier tails than a Gaussian, so scale by the quantile that users see drawn.
+    squares /= np.exp(2 * shortfalls @ widening)
+    # An accepted proposal agrees with the next model far better than a person would.
+    judges = ~examples.assisted if examples.present[~examples.assisted].any() else examples.assisted
+    squares = squares[judges[np.nonzero(examples.present)[0]]]
+    bound = np.quantile(squares, min(COVERAGE * (1 + 1 / len(squares)), 1))
+    # Points of one image err together, so a few images understate the worst that a new one does.
+    bound *= 1 + 2 / (examples.labelled * judges.mean())
+    covariance = max(bound / CHI_SQUARE, TINY) * blocks(examples.error_covariance(errors))
+    lowest = usual - np.maximum(
+        ASTRAY * np.maximum(likeness.std(0), (likeness - usual).std()), 0.25
+    )
+    return Confidence(looks, usual, lowest, covariance, widening)
+
+
+def _learn_looks(
+    examples: Examples, fits: Array, random: np.random.Generator
+) -> tuple[Looks, Floats]:
+    """The looks, and the (I, V) likeness of each fit by the other folds' images alone."""
+    images, count = fits.shape
+    scattered = (images, -(-BACKGROUND_PATCHES // images), 1)
+    nearby = 0.3 * as_shapes(random.standard_normal((*scattered[:2], 2)))
+    places = examples.placed(random.choice(examples.mean, scattered) + nearby)
+    poses = examples.poses[:, None] * np.exp(2j * np.pi * random.random(scattered[:2]))
+    anywhere = examples.describe(places, axes_of(poses), np.array([STEP])).reshape(-1, LENGTH)
+    variances, directions = np.linalg.eigh(np.cov(anywhere.T))
+    whitening = directions / np.sqrt(variances + WHITENING_FLOOR * variances.mean() + 1e-9)
+    looks = Looks(anywhere.mean(0), whitening.astype(np.float32), np.empty(0))
+
+    def seen(fold: slice, shapes: Array) -> Floats:
+        part = replace(examples, pyramids=examples.pyramids[fold])
+        axes = axes_of(frames(shapes[fold, None], examples.mean)[0])
+        return looks.whiten(part.describe(shapes[fold, None], axes, np.full(count, STEP))[:, 0])
+
+    folds, present = examples.folds, examples.present[..., None]
+    sums = np.array([(seen(fold, examples.shapes) * present[fold]).sum(0) for fold in folds])
+    others = _unit(sums.sum(0) - sums)
+    likeness = [(seen(fold, fits) * others[k]).sum(-1) for k, fold in enumerate(folds)]
+    return replace(looks, expected=_unit(sums.sum(0))), np.concatenate(likeness)
+
+
+def _shortfalls(likeness: Floats, usual: Floats) -> Floats:
+    own = usual - likeness
+    return np.stack([own, np.broadcast_to(own.mean(-1, keepdims=True), own.shape)], -1)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.sqrt((vectors * vectors).sum(-1, keepdims=True) + 1e-12)

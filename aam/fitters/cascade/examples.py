@@ -1,0 +1,105 @@
+"""The training images as the cascade uses them: in pyramids, and in folds to hold out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from aam.arrays import Array, Floats, Mask
+from aam.fitters.cascade.covariances import error_covariance, shape_covariance
+from aam.fitters.cascade.patches import LENGTH, LONGEST_STEP, Pyramid, build_pyramid, describe
+from aam.fitters.cascade.stage import as_real, frames
+from aam.fitters.cascade.symmetry import with_mirror_twins
+from aam.shape.procrustes import as_complex, mean_shape
+from aam.threads import in_threads
+from aam.training_set import TrainingSet
+
+FOLDS = 5
+MOST_IMAGES = 1500
+"""More than this are thinned evenly: the regressions have long stopped gaining by then."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """I images, in an order that makes each fold a slice."""
+
+    pyramids: list[Pyramid]
+    shapes: Array
+    present: Mask
+    folds: list[slice]
+    assisted: Mask
+    labelled: int
+    """How many of the images are not mirror twins."""
+    mean: Array
+    poses: Array
+    own: Array
+    """The shapes in their own frames."""
+    sharpness: Floats
+    """(I,) pixels per radius."""
+
+    def describe(
+        self, centres: Array, axes: Array, steps: Floats, beyond: Floats | None = None
+    ) -> Floats:
+        """`describe` with a leading axis of images on all but `steps`."""
+        out = np.empty((*centres.shape, LENGTH), np.float32)
+        for i, pyramid in enumerate(self.pyramids):
+            out[i] = describe(
+                pyramid, centres[i], axes[i], steps, None if beyond is None else beyond[i]
+            )
+        return out
+
+    def placed(self, own: Array) -> Array:
+        """(I, S, V) in image pixels, from each labelled shape's frame."""
+        return self.shapes.mean(1)[:, None, None] + self.poses[:, None, None] * own
+
+    def errors(self, shapes: Array) -> Array:
+        """(I, S, V) in radii."""
+        return (shapes - self.shapes[:, None]) / self.poses[:, None, None]
+
+    def error_covariance(self, errors: Array, held_out: slice = slice(0)) -> Floats:
+        counted = self.present.copy()
+        counted[held_out] = False
+        return error_covariance(errors, counted, self.mean)
+
+    def shape_covariance(self, held_out: slice = slice(0)) -> Floats:
+        return shape_covariance(np.delete(self.own, held_out, 0), self.mean, self.variance)
+
+    def mean_without(self, held_out: slice) -> Array:
+        return np.delete(self.own, held_out, 0).mean(0)
+
+    @cached_property
+    def variance(self) -> float:
+        """Of a coordinate from shape to shape. Even identical shapes are allowed a little."""
+        return max(float(as_real(self.own).var(0, ddof=1).mean()), 0.005**2)
+
+
+def gather_examples(data: TrainingSet) -> Examples:
+    """Folds are runs of neighbours in the given order, since those tend to share a subject, a
+    session or a video even where nobody said so."""
+    rows = np.linspace(0, len(data) - 1, min(len(data), MOST_IMAGES)).round().astype(int)
+    groups = np.unique(data.subjects[rows], return_inverse=True)[1]
+    if groups.max() < 2:
+        groups = np.arange(len(rows))
+    data = with_mirror_twins(data.take(rows[np.argsort(groups, kind="stable")]))
+    groups = np.sort(groups).repeat(len(data) // len(rows))
+    fold_of = groups * min(FOLDS, groups[-1] + 1) // (groups[-1] + 1)
+    edges = np.searchsorted(fold_of, np.arange(fold_of[-1] + 2)).tolist()
+    folds = list(map(slice, edges, edges[1:]))
+
+    shapes, mean = as_complex(data.shapes), as_complex(mean_shape(data.shapes))
+    sizes = shapes.std(1)
+    pyramids = in_threads(
+        lambda i: build_pyramid(data.views[i], LONGEST_STEP * sizes[i]), range(len(data))
+    )
+    sharpness = sizes * [view.scale for view in data.views]
+    return Examples(
+        list(pyramids),
+        shapes,
+        data.present,
+        folds,
+        data.assisted,
+        len(rows),
+        mean,
+        *frames(shapes, mean),
+        sharpness,
+    )

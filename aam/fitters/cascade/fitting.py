@@ -1,0 +1,107 @@
+"""Running a trained cascade, freely or around pinned points."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from aam.arrays import Array, Floats, Mask
+from aam.fitter import Fit
+from aam.fitters.cascade.confidence import STEP, Confidence
+from aam.fitters.cascade.patches import LONGEST_STEP, axes_of, build_pyramid, describe
+from aam.fitters.cascade.pins import Pins
+from aam.fitters.cascade.stage import Stage, advance, as_real, as_shapes, frames
+from aam.shape.procrustes import align, as_complex, as_points
+from aam.training_set import CLOSE_MARGIN
+from aam.views import box_around, reduce
+
+LEAST_SOUND = 5
+"""Fewer points say too little about the rest."""
+IMPLAUSIBLE = 2.5
+"""In deviations of a point, given the others."""
+NOT_FOUND = "The object was not found: it is not in the image, or is unlike the training images."
+
+
+@dataclass(frozen=True, eq=False)
+class Cascade:
+    mean: Array
+    """(V,)."""
+    start_errors: Floats
+    """(2V, 2V) the covariance of the starts that it was trained for."""
+    plausible: Floats
+    """(2V, 2V) keeps of a start's difference from the mean what the training shapes make likely."""
+    stages: tuple[Stage, ...]
+    sharpness: float
+    """The pixels per radius that the stages need."""
+    confidence: Confidence
+
+    def scale_for(self, radius: float) -> float:
+        """How far an image of an object this large can be reduced. A little would only blur it."""
+        scale = self.sharpness / max(radius, 1.0)
+        return 1.0 if scale > 0.7 else scale
+
+
+def fit_cascade(cascade: Cascade, image: Array, start: Floats, pinned: Floats | None = None) -> Fit:
+    """pinned: (V, 2), NaN for the points that are free."""
+    return judged_fit(cascade, image, start, pinned)[0]
+
+
+def judged_fit(
+    cascade: Cascade, image: Array, start: Floats, pinned: Floats | None
+) -> tuple[Fit, float]:
+    """The fit, and its mean likeness to the training images."""
+    mean, confidence = cascade.mean, cascade.confidence
+    path = [as_complex(start)]
+    pose, own = frames(path[0], mean)
+    pins = None if pinned is None else Pins.at(pinned, mean)
+    # A start that is being corrected is the cascade's own earlier answer, not further evidence.
+    expected = mean if pins else mean + as_shapes(as_real(own - mean) @ cascade.plausible)
+    shape = path[0].mean() + pose * expected
+    if pins:
+        path[0] = shape = pins.place(shape, mean, cascade.start_errors)
+
+    size = max(float(shape.std()), 1.0)
+    view = reduce(image, cascade.scale_for(size), box_around(as_points(shape), CLOSE_MARGIN * size))
+    pyramid = build_pyramid(view, LONGEST_STEP * size)
+
+    def run(shape: Array, stages: Iterable[Stage]) -> Floats:
+        """Extend the path, and give the likeness at its end."""
+        for stage in stages:
+            shape = advance(stage, mean, expected, pyramid, shape)
+            if pins:
+                shape = pins.hold(shape, mean, stage.errors)
+            path.append(shape)
+        axes, steps = axes_of(frames(shape, mean)[0])[None], np.full(len(mean), STEP)
+        return confidence.looks.likeness(describe(pyramid, shape[None], axes, steps)[0])
+
+    likeness, unseen = run(shape, cascade.stages), None
+    # Stray points start again from where the others imply. Those that stray again are hidden.
+    held = pins.known if pins else False
+    if implied := _without_strays(cascade, path[-1], (likeness > confidence.lowest) | held):
+        likeness = run(implied[0], (stage for stage in cascade.stages if stage.pull is not None))
+        if implied := _without_strays(cascade, path[-1], (likeness > confidence.lowest) | held):
+            path[-1], unseen = implied
+
+    pose = frames(path[-1], mean)[0]
+    ellipses, score = confidence.ellipses(likeness, complex(pose)), float(likeness.mean())
+    if unseen is not None:
+        ellipses += abs(pose) ** 2 * unseen[:, None, None] * np.eye(2)
+    if pins:
+        ellipses *= pins.remaining(cascade.stages[-1].errors)[:, None, None]
+    # Whoever pins a point has seen the object.
+    failure = None if pins or score > confidence.least else NOT_FOUND
+    return Fit(as_points(np.array(path)), failure, ellipses), score
+
+
+def _without_strays(cascade: Cascade, shape: Array, sound: Mask) -> tuple[Array, Floats] | None:
+    """A stray does not look `sound`, and lies far from where the sound points imply. Gives the
+    shape with the strays put there, and their (V,) variances in radii; None if there are none."""
+    if not max(LEAST_SOUND, len(shape) / 3) <= sound.sum() < len(shape):
+        return None
+    mean, prior = cascade.mean, cascade.start_errors
+    points = np.where(sound[:, None], as_points(shape), np.nan)
+    others, posed = Pins.at(points, mean), align(as_points(mean), points)(as_points(mean))
+    implied = others.hold(as_complex(posed), mean, prior)
+    variances = others.remaining(prior) * prior.diagonal()[::2]
+    stray = abs(shape - implied) > IMPLAUSIBLE * implied.std() * np.sqrt(variances)
+    return (np.where(stray, implied, shape), stray * variances) if stray.any() else None

@@ -1,0 +1,1 @@
+"""Finding the object in an image, for fits that are given no start."""

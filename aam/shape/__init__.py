@@ -1,0 +1,1 @@
+"""Shapes: aligning them, and the linear model of how they vary."""

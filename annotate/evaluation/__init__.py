@@ -1,0 +1,1 @@
+"""Testing fitters on a study's held-out images."""

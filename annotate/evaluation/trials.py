@@ -1,0 +1,191 @@
+"""Testing fitters on a study: train without some subjects, and follow each fit to them."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from aam.arrays import Array, Floats, Ints
+from aam.errors import TruemarkError
+from aam.fitters.displacements import starts_near
+from aam.model import Model, check_fitters, fit, train
+from aam.progress import Progress, silent
+from aam.settings import DEFAULTS, Displacement, Settings
+from aam.shape.procrustes import radius
+from aam.training_set import LEAST_IMAGES, folds, is_outside, is_trainable, subject_numbers
+from annotate.evaluation.plan import Plan
+from annotate.exchange.subjects import read_subjects
+from annotate.fitting.training import examples
+from annotate.images.names import Only
+from annotate.scores import RaterBand, leading_measure, rater_band, shape_errors
+from annotate.study.view import Study
+from annotate.truth import GroundTruth, ground_truth
+
+DEFAULT_PLAN = Plan()
+_UNDISPLACED = Settings(displacement=Displacement(0, 0, 0, 0))
+
+
+class Trial(NamedTuple):
+    """One fit. Each array has its start and then its iterations."""
+
+    image: int
+    """Among the truth's images."""
+    fold: int
+    flagged: bool
+    seconds: Floats
+    mahalanobis: Floats
+    pixels: Floats
+    radii: Floats
+    """From the nearest shape that the model can take, which is what IEBM's bounds are about."""
+
+    @property
+    def converged(self) -> bool:
+        """Saragih and Goecke's rule."""
+        return bool(self.pixels[-1] < self.pixels[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    plan: Plan
+    truth: GroundTruth
+    band: RaterBand
+    subjects: Ints
+    """A number for each of the truth's images."""
+    trials: dict[str, list[Trial]]
+    """By fitter. All have the same images and starts."""
+    bounds: Floats
+    """(folds, 1 + stages) IEBM's bounds on the point-to-point error, in radii; or empty."""
+    notes: tuple[str, ...]
+
+    @property
+    def measure(self) -> str:
+        return leading_measure(self.truth)
+
+    @property
+    def images(self) -> Ints:
+        return np.unique([trial.image for trials in self.trials.values() for trial in trials])
+
+    @property
+    def raters(self) -> Floats:
+        """Their minimum, mean and maximum, averaged over the tested images; NaN without repeats."""
+        band = np.array([self.band.minimum, self.band.mean, self.band.maximum])[:, self.images]
+        scored = np.isfinite(band).all(0) & (self.truth.count[self.images] > 1).any(1)
+        return band[:, scored].mean(1) if scored.any() else np.full(3, np.nan)
+
+    def final_errors(self, fitter: str, measure: str) -> Floats:
+        return np.array([getattr(trial, measure)[-1] for trial in self.trials[fitter]])
+
+
+def evaluate(
+    study: Study,
+    plan: Plan = DEFAULT_PLAN,
+    only: Only | None = None,
+    settings: Settings = DEFAULTS,
+    progress: Progress = silent,
+) -> Evaluation:
+    """Test on every image that has a ground truth, or on those that `only` names.
+
+    Each fold's training shapes are estimated afresh, from its training images' labels alone.
+    """
+    check_fitters(plan.fitters)
+    data = examples(study, only, progress)
+    truth = ground_truth(study.labels(), plan.protocol, progress)
+    subjects = _subjects(truth, data.images, plan.subjects)
+    splits = _splits(plan, data.images, is_trainable(truth.mean)[data.images], subjects)
+    trials: dict[str, list[Trial]] = {}
+    bounds: list[Floats] = []
+    notes: list[str] = []
+    for fold, (training, tested) in enumerate(splits):
+
+        def in_fold(*_: object, done: int = fold) -> None:
+            progress("Training and testing", done, len(splits))
+
+        own = examples(study, [truth.labels.images[image] for image in training], in_fold)
+        with own.naming_files():
+            model = train(
+                own, own.shapes, plan.fitters, settings, subjects[own.images], in_fold, own.assisted
+            )
+        notes += model.notes
+        if "iebm" in model.learnt:
+            bounds.append(model.learnt["iebm"].point_bounds)
+        with threadpool_limits(1):
+            for image in tested.tolist():
+                pixels = study.pixels(truth.labels.images[image])
+                starts = _starts(model, truth.mean[image], pixels, plan, settings, image)
+                nearest = _nearest_shape(model, truth.mean[image])
+                for fitter, start in product(model.fitters, starts):
+                    in_fold()
+                    if fitter not in trials:
+                        # Not kept: a first call loads the kernels, which would spoil its time.
+                        _fit(model, fitter, pixels, start, plan)
+                    seconds, shapes, flagged = _fit(model, fitter, pixels, start, plan)
+                    errors = shape_errors(truth, image, shapes)
+                    radii = np.linalg.norm(shapes - nearest, axis=-1).mean(-1) / radius(nearest)
+                    trials.setdefault(fitter, []).append(
+                        Trial(
+                            image, fold, flagged, seconds, errors.mahalanobis, errors.pixels, radii
+                        )
+                    )
+    if plan.test == "known":
+        notes.append("The models were trained on these images, so the errors flatter them.")
+    elif len(np.unique(subjects[data.images])) == len(data):
+        notes.append("Each image counts as a subject of its own. Give subjects if some share one.")
+    unique = tuple(dict.fromkeys([*truth.notes(), *notes]))
+    return Evaluation(plan, truth, rater_band(truth), subjects, trials, np.array(bounds), unique)
+
+
+def _subjects(truth: GroundTruth, images: Ints, given: str | None) -> Ints:
+    names = truth.labels.images
+    if not given:
+        return subject_numbers(truth.labels.subject, len(names))
+    found = read_subjects(given, [names[image] for image in images])
+    return subject_numbers([found.get(name) for name in names], len(names))
+
+
+def _splits(plan: Plan, images: Ints, testable: Array, subjects: Ints) -> list[tuple[Ints, Ints]]:
+    """The training and the test images of each fold."""
+    tested = images[testable]
+    if not len(tested):
+        raise TruemarkError("Nothing to test on: no image has a finished manual labelling.")
+    if plan.test == "known":
+        return [(images, tested)]
+    count = len(np.unique(subjects[tested]))
+    fold = folds(subjects[tested], min(plan.folds, count) if plan.test == "k-fold" else count)
+    held_out = (tested[fold == number] for number in range(fold.max() + 1))
+    splits = [(images[~np.isin(subjects[images], subjects[own])], own) for own in held_out]
+    if (fewest := min(len(training) for training, _ in splits)) < LEAST_IMAGES:
+        raise TruemarkError(
+            f"Too few images or subjects to hold some out: a fold would train on {fewest} "
+            f"of the {len(images)} labelled images, and needs {LEAST_IMAGES}."
+        )
+    return splits
+
+
+def _starts(
+    model: Model, shape: Floats, pixels: Array, plan: Plan, settings: Settings, image: int
+) -> Floats:
+    """With none, the usual place stands for what is known before the search."""
+    if plan.start == "none":
+        return model.usual_start(pixels.shape)[None]
+    count = plan.starts if plan.start == "displaced" else 0
+    random = np.random.default_rng([settings.seed, image])
+    return starts_near(model.shape, shape, count, settings, random)
+
+
+def _fit(
+    model: Model, fitter: str, pixels: Array, start: Floats, plan: Plan
+) -> tuple[Floats, Floats, bool]:
+    """When each shape was reached, the shapes, and whether the fit was flagged."""
+    if plan.start == "none":
+        result = fit(model, pixels, None, fitter, any_way_round=plan.any_way_round)
+        return np.append(0, result.times), np.vstack([[start], result.shapes]), bool(result.failure)
+    if is_outside(start, pixels.shape):
+        return np.zeros(1), start[None], True
+    result = fit(model, pixels, start, fitter)
+    return result.times, result.shapes, bool(result.failure)
+
+
+def _nearest_shape(model: Model, shape: Floats) -> Floats:
+    return starts_near(model.shape, shape, 1, _UNDISPLACED, np.random.default_rng(0))[0]

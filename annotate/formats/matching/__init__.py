@@ -1,0 +1,1 @@
+"""Matching what files hold to a study's images, landmarks and coordinates."""

@@ -1,0 +1,37 @@
+"""What the records of a file are matched against."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from aam.arrays import Floats, Ints
+from annotate.labels import Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    landmarks: Sequence[str] = ()
+    """If empty, the files set them."""
+    images: Sequence[str] = ()
+    size: Ints | Sequence[tuple[int, int]] | None = None
+    """(I, 2) width and height; 0 where unknown."""
+    mm_per_pixel: Floats | None = None
+    """(I,), NaN where unknown."""
+    copies: Mapping[str, str] = field(default_factory=dict)
+    """Further names of images: the name of a copy, and the name in `images`."""
+    raters: Sequence[str] = ()
+    """Spellings to keep."""
+    new_images: bool = True
+    """A name that matches no image is added after the known ones; else its record is a misfit."""
+
+    @classmethod
+    def of(cls, labels: Labels, *, new_images: bool = True) -> Self:
+        return cls(
+            labels.landmarks,
+            labels.images,
+            labels.size,
+            labels.mm_per_pixel,
+            copies=labels.copies,
+            raters=list(dict.fromkeys(labels.rater.tolist())),
+            new_images=new_images,
+        )

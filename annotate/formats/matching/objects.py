@@ -1,0 +1,63 @@
+"""A study has one object per image: choosing it in files that hold several."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from annotate.formats.parsing.contents import Contents, Specimen, fault
+from annotate.labels import name_key
+from annotate.text.wording import counted, listed
+
+
+def choose_object(
+    path: Path, contents: Contents, records: list[Specimen], wanted: str | None
+) -> tuple[list[Specimen], list[str]]:
+    """The records of the wanted object, by name or else by its number on each image, and notes."""
+    if not contents.several_objects and not any(record.object for record in records):
+        return records, []
+    total, names = len(records), list(dict.fromkeys(r.object for r in contents.records if r.object))
+    name, number = _wish(path, wanted, names)
+    if number and not name and not contents.several_objects:
+        # Named individuals are numbered once for the file, whoever is missing from an image.
+        if number > len(names):
+            raise fault(path, "", f"there is no object {number}, only {listed(names)}")
+        name, number = name_key(names[number - 1]), 0
+    if name:
+        records = [record for record in records if name_key(record.object) == name]
+
+    on_image: dict[object, list[Specimen]] = defaultdict(list)
+    for record in records:
+        on_image[record.image, name_key(record.rater), record.round, record.kind].append(record)
+    chosen = []
+    for group in on_image.values():
+        if number:
+            chosen += group[number - 1 : number]
+        elif len(group) == 1:
+            chosen += group
+        else:
+            by_name = len({record.object for record in group}) > 1
+            way = f"NAME ({listed(names)})" if by_name else f"{name and name + ':'}1"
+            raise fault(
+                path,
+                group[1].place,
+                f"the image '{group[0].image}' has {len(group)} objects, but a study has one per "
+                f"image. Choose with --object {way}"
+                + ("" if by_name else " (or 2, 3 ...: its place among those of each image)"),
+            )
+    if records and not chosen:
+        raise fault(path, "", f"no image has {number} objects")
+    if len(chosen) < total:
+        return chosen, [f"Took object {wanted}; left out {counted(total - len(chosen), 'other')}."]
+    sorts = list(dict.fromkeys(record.object for record in chosen))
+    return chosen, [f"The objects are of several sorts: {listed(sorts)}."] * (len(sorts) > 1)
+
+
+def _wish(path: Path, wanted: str | None, names: list[str]) -> tuple[str, int]:
+    """`mouse`, `2` or `mouse:2` as a name and a number; either may be empty."""
+    keys = {name_key(name) for name in names}
+    if wanted is None or name_key(wanted) in keys:
+        return name_key(wanted or ""), 0
+    name, _, number = name_key(wanted).rpartition(":")
+    if (not name or name in keys) and number.isdecimal() and len(number) < 9 and int(number):
+        return name, int(number)
+    choices = f"{listed(names)} or a number from 1" if names else "a number from 1"
+    raise fault(path, "", f"there is no object '{wanted}'; give {choices}")

@@ -1,0 +1,61 @@
+"""Every point of a file as it stands, to look at: no template, and no choice among objects."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from aam.arrays import Array, Floats
+from aam.errors import TruemarkError
+from aam.progress import silent
+from annotate.formats.matching.alignment import Aligned, align_file
+from annotate.formats.matching.image_table import ImageTable
+from annotate.formats.matching.known import Known
+from annotate.formats.matching.landmark_files import LandmarkFile, read_files
+from annotate.formats.matching.landmark_order import first_template
+from annotate.formats.parsing.contents import Specimen, check_size, fault
+from annotate.formats.parsing.options import ReadOptions
+
+
+class LoosePoints(NamedTuple):
+    points: Floats
+    """(N, 2)."""
+    about: dict[str, Array]
+    """(N,) text for each of image, landmark, rater and object."""
+    unflipped: bool
+    """The file's y runs up, and stays so since its images are not beside it."""
+
+
+def loose_points(path: Path) -> LoosePoints:
+    (file,), _ = read_files([path], ReadOptions(), silent)
+    try:
+        return _gathered(file, ReadOptions())
+    except TruemarkError:
+        if file.contents.y_axis != "up":
+            raise
+        return _gathered(file, ReadOptions(y_axis="down"))
+
+
+def _gathered(file: LandmarkFile, options: ReadOptions) -> LoosePoints:
+    layouts: dict[object, list[Specimen]] = defaultdict(list)
+    for record in file.contents.records:
+        if not np.isnan(record.points).all():
+            layouts[record.names, len(record.points)].append(record)
+    if not layouts:
+        raise fault(file.path, "", "it holds no landmarks")
+    images, parts = ImageTable(Known()), []
+    for records in layouts.values():
+        landmarks = first_template(records)
+        check_size(file.path, len(records), len(landmarks))
+        parts.append(_flat(align_file(file, records, landmarks, images, options), landmarks))
+    points, *columns = map(np.concatenate, zip(*parts, strict=True))
+    about = dict(zip(("landmark", "image", "rater", "object"), columns, strict=True))
+    return LoosePoints(points, about, options.y_axis is not None)
+
+
+def _flat(aligned: Aligned, landmarks: tuple[str, ...]) -> list[Array]:
+    row, landmark = np.nonzero(~np.isnan(aligned.points[..., 0]))
+    about = [(entry.copy, entry.record.rater, entry.record.object) for entry in aligned.entries]
+    columns = np.array(about, str).reshape(-1, 3)[row].T
+    return [aligned.points[row, landmark], np.array(landmarks)[landmark], *columns]

@@ -1,0 +1,112 @@
+"""The fields that say whose labelling of which image a record is, in tables and as extras."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from aam.errors import TruemarkError
+from annotate.formats.parsing.contents import fault
+from annotate.formats.parsing.numerals import number
+from annotate.formats.parsing.options import MAX_ROUND
+from annotate.formats.parsing.sheet import Row
+from annotate.formats.parsing.source import Source
+from annotate.labels import KINDS, MANUAL, Labels
+from annotate.text.spreadsheet import cell_text
+from annotate.text.wording import listed
+
+# For each field of a record, the titles that its column may have, the likeliest first.
+TITLES = {
+    "image": (
+        *("image", "image_name", "file", "file_name", "filename", "image_file", "image_path"),
+        *("img", "photo", "path", "image_id", "id", "specimen", "specimen_id"),
+    ),
+    "rater": ("rater", "annotator", "observer", "scorer", "operator"),
+    "round": ("round", "repeat", "replicate"),
+    "kind": ("kind",),
+    "trained_on": ("trained_on",),
+    "finished": ("finished",),
+    "object": ("object", "individual", "instance"),
+    "subject": ("subject",),
+    "mm_per_pixel": ("mm_per_pixel",),
+}
+_PROVENANCE = ("rater", "round", "kind", "trained_on")
+_Field = tuple[str, Any]
+
+
+def find_columns(path: Path, header: Row, titles: Mapping[str, tuple[str, ...]]) -> dict[str, int]:
+    keys, columns = header.keys, {}
+    for name, spellings in titles.items():
+        if title := next((title for title in spellings if title in keys), None):
+            if keys.count(title) > 1:
+                raise fault(path, header.line, f"two columns are called '{title}'")
+            columns[name] = keys.index(title)
+    return columns
+
+
+def unused_columns(header: Row, used: set[int]) -> list[str]:
+    """A note on the columns that were not read, if there are any."""
+    titles = [title for index, title in enumerate(header.cells) if title and index not in used]
+    return [f"Columns not read: {listed(titles)}."] if titles else []
+
+
+def read_cells(source: Source, line: int, cells: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """Fields of a record from named cells. With no image column, the file names the image."""
+    return {"image": source.image, **_parsed(source.path, line, map(_cell_field, cells))}
+
+
+def provenance(labels: Labels, row: int) -> dict[str, Any]:
+    """What a labelling must keep in formats that have no field for it, but room for extras."""
+    return {name: getattr(labels, name)[row].item() for name in _PROVENANCE}
+
+
+def read_provenance(path: Path, place: str | int, extras: Mapping[str, Any]) -> dict[str, Any]:
+    given = (name for name in _PROVENANCE if extras.get(name) is not None)
+    return _parsed(path, place, (_field(name, str(extras[name]).strip()) for name in given))
+
+
+def _parsed(path: Path, place: str | int, fields: Iterable[_Field | None]) -> dict[str, Any]:
+    try:
+        return dict(filter(None, fields))
+    except TruemarkError as error:
+        raise fault(path, place, str(error)) from None
+
+
+@lru_cache(1024)
+def _cell_field(cell: tuple[str, str]) -> _Field | None:
+    return _field(cell[0], cell_text(cell[1]))
+
+
+def _field(name: str, text: str) -> _Field | None:
+    if not text:
+        if name == "image":
+            raise TruemarkError("the image is not named")
+        return None
+    parse, expected = _PARSERS.get(name, (str, ""))
+    if (value := parse(text)) is None:
+        raise TruemarkError(f"{name} is '{text[:40]}', but must be {expected}")
+    return name, value
+
+
+def _round(text: str) -> int | None:
+    value = number(text)
+    return int(value) if value and value.is_integer() and 1 <= value <= MAX_ROUND else None
+
+
+def _scale(text: str) -> float | None:
+    value = number(text)
+    return None if value is None or value <= 0 or value > 1e9 else value
+
+
+def _one_of(meanings: Mapping[str, object]) -> Callable[[str], object]:
+    return lambda text: meanings.get(text.casefold())
+
+
+_truth = _one_of({"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False})
+_PARSERS: dict[str, tuple[Callable[[str], object], str]] = {
+    "round": (_round, "a whole number from 1"),
+    "kind": (_one_of({"human": MANUAL} | {k: k for k in KINDS}), "manual, assisted or algorithm"),
+    "trained_on": (_truth, "true or false"),
+    "finished": (_truth, "true or false"),
+    "mm_per_pixel": (_scale, "a positive number"),
+}

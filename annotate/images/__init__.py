@@ -1,0 +1,1 @@
+"""Image files: their pixels, their fingerprints, and matching their names."""

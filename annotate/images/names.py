@@ -1,0 +1,139 @@
+"""Finding the image that a name in someone's file means."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from aam.errors import TruemarkError
+from annotate.text.decoding import read_text
+from annotate.text.wording import listed
+
+Only = str | PathLike[str] | Iterable[str]
+"""Some images: their names, or a text file that lists them."""
+
+# Wider than what we can open: labels often name the raw file that a JPEG was made from.
+_SUFFIX = re.compile(
+    r"(?<=[^/])\.(jpe?g|png|bmp|tiff?|gif|webp|p[bgp]m|jp2|heic|dcm|dng|nef|cr[23]|arw)$", re.I
+)
+_PLAIN = re.compile(r"[\w-][\w.-]*", re.ASCII)
+
+
+def relative_name(name: str) -> str:
+    """A path from any system with forward slashes, and with no drive, root, `.` or `..`."""
+    if _PLAIN.fullmatch(name):
+        return name
+    path = unicodedata.normalize("NFC", name).strip().replace("\\", "/").replace("\xa0", " ")
+    path = re.sub(r"^[A-Za-z]:/", "", path)
+    return "/".join(part for part in path.split("/") if part not in ("", ".", ".."))
+
+
+def without_suffix(name: str) -> str:
+    """`a.jpg` gives `a`, but `specimen.2` stays whole."""
+    return _SUFFIX.sub("", name)
+
+
+class ImageNames:
+    """Matches by relative path, else by a unique file name, else by a unique stem.
+
+    Letter case counts only between names that differ in nothing else. Of several images with one
+    file name, the one that shares the most folders is meant.
+    """
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = tuple(names)
+        self._exact = {relative_name(name): index for index, name in enumerate(self.names)}
+        self._exact.update({name: index for index, name in enumerate(self.names)})
+        self._depth = [relative_name(name).count("/") for name in self.names]
+        self._by_file: dict[str, list[int]] = defaultdict(list)
+        self._by_stem: dict[str, list[int]] = defaultdict(list)
+        for index, name in enumerate(self.names):
+            for tail in _tails(relative_name(name).casefold()):
+                self._by_file[tail].append(index)
+                self._by_stem[without_suffix(tail)].append(index)
+
+    def find(self, name: str) -> int | None:
+        """The index of the image, or None. An ambiguous name is refused, with the candidates."""
+        found = self.candidates(name)
+        if len(found) > 1:
+            raise TruemarkError(self.ambiguity(name, found))
+        return found[0] if found else None
+
+    def candidates(self, name: str) -> list[int]:
+        if name in self._exact:
+            return [self._exact[name]]
+        path = relative_name(name)
+        if path in self._exact:
+            return [self._exact[path]]
+        for tail in _tails(path.casefold()) if self.names else ():
+            if found := self._by_file.get(tail) or self._by_stem.get(without_suffix(tail)):
+                # A bare file name does not say that it means the top folder.
+                depth = tail.count("/") or -1
+                return [index for index in found if self._depth[index] == depth] or found
+        return []
+
+    def ambiguity(self, name: str, candidates: Sequence[int]) -> str:
+        names = listed([self.names[index] for index in candidates])
+        return f"the image '{name}' could be any of {names}; name it in full"
+
+
+def folders_agree(first: str, second: str) -> bool:
+    """False for `day1/a.png` and `day2/a.png`; true if one path is the end of the other."""
+    if first == second:
+        return True
+    folders = (relative_name(name).casefold().split("/")[-2::-1] for name in (first, second))
+    return all(a == b for a, b in zip(*folders, strict=False))
+
+
+def choose_images(
+    only: Only, names: Sequence[str], copies: Mapping[str, str] | None = None
+) -> list[int]:
+    """Resolve every function's `only`: indices into `names`, in the order asked for, each once.
+
+    Parameters
+    ----------
+    only : path or iterable of str
+        Image names, or a text file with one on each line.
+    names : sequence of str
+        The images to choose from.
+    copies : mapping, optional
+        Further names of those images, each with its name in `names`.
+    """
+    index = {name: number for number, name in enumerate(names)}
+    index = {copy: index[name] for copy, name in (copies or {}).items() if name in index} | index
+    known = ImageNames(list(index))
+    chosen: dict[int, None] = {}
+    for place, name in _listed_names(only):
+        candidates = known.candidates(name)
+        found = {index[known.names[candidate]] for candidate in candidates}
+        if len(found) > 1:
+            raise TruemarkError(f"{place}: {known.ambiguity(name, candidates)}.")
+        if not found and not name.startswith("#"):
+            raise TruemarkError(f"{place}: there is no image '{name[:200]}'.")
+        chosen |= dict.fromkeys(found)
+    if not chosen:
+        raise TruemarkError(
+            f"{only if isinstance(only, str | PathLike) else '`only`'} lists no images."
+        )
+    return list(chosen)
+
+
+def _listed_names(only: Only) -> list[tuple[str, str]]:
+    """Each name, after the place to blame for it."""
+    if isinstance(only, str | PathLike):
+        if without_suffix(str(only)) != str(only):
+            return [("only", str(only))]
+        lines = (line.strip().strip('"') for line in read_text(Path(only)).split("\n"))
+        return [(f"{only}, line {number}", name) for number, name in enumerate(lines, 1) if name]
+    names = list(only)
+    if not all(isinstance(name, str | PathLike) for name in names):
+        raise TruemarkError("`only` takes the images' names, not their numbers.")
+    return [("only", str(name)) for name in names]
+
+
+def _tails(path: str) -> list[str]:
+    """`a/b/c`, `b/c`, `c`."""
+    parts = path.split("/")[-32:]
+    return ["/".join(parts[start:]) for start in range(len(parts))]

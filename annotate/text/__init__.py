@@ -1,0 +1,1 @@
+"""Text in and out: decoding users' files, spreadsheet cells, and the wording of counts."""

@@ -1,0 +1,1 @@
+"""What is drawn in napari's canvas. Nothing here knows of a study."""

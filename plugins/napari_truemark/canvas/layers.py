@@ -1,0 +1,261 @@
+"""Our three layers. They only show things: whatever is done to them is put back."""
+
+from typing import Any
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Image, Layer, Points, Shapes, Vectors
+from napari.utils.colormaps.standardize_color import transform_color
+from numpy.typing import ArrayLike
+from qtpy.QtCore import QTimer
+
+from aam.arrays import Array, Floats
+from napari_truemark.canvas.axes import from_napari, to_napari, to_vectors
+from napari_truemark.canvas.marks import Drawn, Lines, Marks
+from napari_truemark.canvas.picture import Picture
+
+_LINE_PIXELS = 1.5
+_RESTING = {
+    "scale": (1, 1),
+    "translate": (0, 0),
+    "rotate": np.eye(2),
+    "shear": (0,),
+    "affine": np.eye(3),
+    "mode": "pan_zoom",
+}
+
+
+class Canvas:
+    def __init__(self, viewer: ViewerModel) -> None:
+        self.viewer = viewer
+        self.metadata: dict[str, Any] = {}
+        """Given to the layers, so that napari's Save can tell which study they show."""
+        self.withheld = False
+        """While set, nothing is drawn over the image."""
+        self.picture: Picture | None = None
+        self._drawing: tuple[Drawn, ...] = ()
+        self._layers: dict[str, Any] = {}
+        self._mark_sizes = np.empty(0)
+        self._writing = False
+        self._repair, self._rescale = _timer(self._put_back, 0), _timer(self._follow_zoom, 30)
+        # napari takes over a second to make its first layers: better now than at the first image.
+        self.picture = Picture.of(np.zeros((40, 40, 3), np.uint8))
+        self._write_image()
+        self.picture = None
+        self._write_image()
+        self.draw()
+        viewer.layers.events.removed.connect(self._disturbed)
+        viewer.layers.events.reordered.connect(self._disturbed)
+        viewer.scene.camera.events.zoom.connect(self._zoomed)
+
+    @property
+    def zoom(self) -> float:
+        """Screen pixels for each pixel of the image."""
+        return float(self.viewer.scene.camera.zoom)
+
+    @property
+    def has_image(self) -> bool:
+        return self.picture is not None
+
+    def show(self, picture: Picture | None) -> None:
+        """Show an image, or none. What was drawn on another one goes."""
+        before, self.picture = self.picture, picture
+        if picture is None or picture is not before:
+            self.draw()
+            self._write_image()
+        if picture is not None and (before is None or before.size != picture.size):
+            self.show_all()
+
+    def draw(self, *drawing: Drawn) -> None:
+        """Replace what is drawn over the image."""
+        self._drawing = () if self.withheld else drawing
+        if self._layers:
+            self._writing = True
+            try:
+                self._write_lines([item for item in self._drawing if isinstance(item, Lines)])
+                self._write_marks([item for item in self._drawing if isinstance(item, Marks)])
+            finally:
+                self._writing = False
+
+    def caption(self, text: str) -> None:
+        overlay = self.viewer.canvas.overlays.text
+        overlay.update({"text": text, "visible": bool(text), "font_size": 9, "box": True})
+
+    def show_all(self) -> None:
+        if self.picture is not None:
+            self.frame([[0, 0], self.picture.size], margin=0.02)
+        else:
+            self.viewer.reset_view()
+
+    def frame(self, points: ArrayLike, margin: float = 0.2) -> None:
+        """Fill the canvas with the bounds of (..., 2) points."""
+        corners = _finite(points, (2,))
+        if len(corners):
+            low, high = corners.min(0), corners.max(0)
+            self.zoom_to((low + high) / 2, np.maximum(high - low, 20) * (1 + 2 * margin))
+
+    def zoom_to(self, centre: ArrayLike, span: ArrayLike | None) -> None:
+        """Centre on a point, with `span` pixels of the image in view, or at the present zoom."""
+        camera = self.viewer.scene.camera
+        camera.center = tuple(to_napari(centre))
+        if span is not None:
+            camera.zoom = float(np.min(from_napari(self.viewer.canvas.size) / np.asarray(span)))
+            self._follow_zoom()
+
+    def position(self, world: ArrayLike) -> Floats | None:
+        """Where a mouse event is in the image; None if it is not meant for what we show."""
+        image, active = self._layers.get("image"), self.viewer.layers.selection.active
+        foreign_tool = active is not None and not self.owns(active) and active.mode != "pan_zoom"
+        if foreign_tool or self.viewer.dims.ndisplay != 2 or image is None or not image.visible:
+            return None
+        return from_napari(image.world_to_data(world))
+
+    def owns(self, layer: Layer) -> bool:
+        return any(layer is ours for ours in self._layers.values())
+
+    def shows_foreign_marks(self) -> bool:
+        return any(
+            isinstance(layer, Points | Shapes | Vectors) and layer.visible and len(layer.data)
+            for layer in self.viewer.layers
+            if not self.owns(layer)
+        )
+
+    def hide_foreign_layers(self) -> None:
+        for layer in self.viewer.layers:
+            shown = self.has_image if layer is self._layers.get("image") else self.owns(layer)
+            if layer.visible != shown:
+                layer.visible = shown
+
+    def close(self) -> None:
+        """Leave the viewer as it was."""
+        self.viewer.layers.events.removed.disconnect(self._disturbed)
+        self.viewer.layers.events.reordered.disconnect(self._disturbed)
+        self.viewer.scene.camera.events.zoom.disconnect(self._zoomed)
+        self._repair.stop()
+        self._rescale.stop()
+        self.caption("")
+        layers, self._layers, self.picture, self._writing = self._layers, {}, None, True
+        for layer in layers.values():
+            self._remove(layer)
+
+    def _write_image(self) -> None:
+        picture, old = self.picture, self._layers.get("image")
+        if picture is None:
+            if old is not None:
+                old.visible = False
+            return
+        rgb, levels = picture.pixels.ndim == 3, picture.levels
+        if old is not None and old in self.viewer.layers and old.rgb == rgb:
+            # Replacing every layer at once crashes napari, so the layer stays and its data goes.
+            old.data = levels
+            if tuple(old.contrast_limits_range) != picture.limits:
+                old.contrast_limits_range = old.contrast_limits = picture.limits
+            if not old.visible:
+                old.visible = True
+            return
+        new = Image(levels, name="image", rgb=rgb, multiscale=True, contrast_limits=picture.limits)
+        new.interpolation2d = "linear"
+        self._add("image", new, at=0)
+        if old is not None:
+            self._remove(old)
+            new.name = "image"
+
+    def _remove(self, layer: Layer) -> None:
+        if layer in self.viewer.layers:
+            layer.locked = False
+            self.viewer.layers.remove(layer)
+
+    def _write_lines(self, items: list[Lines]) -> None:
+        if self._layers.get("lines") not in self.viewer.layers:
+            self._add("lines", Vectors(ndim=2, name="lines", vector_style="line", opacity=0.9))
+        segments = [_finite(item.segments, (2, 2)) for item in items]
+        _update(
+            self._layers["lines"],
+            to_vectors(np.concatenate([np.empty((0, 2, 2)), *segments])),
+            edge_color=_repeat([transform_color(item.colour)[0] for item in items], segments),
+            edge_width=_LINE_PIXELS / self.zoom,
+        )
+
+    def _write_marks(self, items: list[Marks]) -> None:
+        if self._layers.get("marks") not in self.viewer.layers:
+            self._add("marks", Points(ndim=2, name="marks", canvas_size_limits=(2, 60)))
+        self._layers["marks"].metadata = self.metadata
+        points = [_finite(item.points, (2,)) for item in items]
+        colours = _repeat([transform_color(item.colour)[0] for item in items], points)
+        self._mark_sizes = _repeat([item.size for item in items], points)
+        _update(
+            self._layers["marks"],
+            to_napari(np.concatenate([np.empty((0, 2)), *points])),
+            border_color=colours,
+            face_color=colours * _repeat([[1, 1, 1, item.filled] for item in items], points),
+            symbol=_repeat([item.symbol for item in items], points),
+            border_width=np.minimum(1.7 / self._mark_sizes, 1),
+            size=self._mark_sizes / self.zoom,
+        )
+
+    def _add(self, role: str, layer: Layer, at: int | None = None) -> None:
+        camera = self.viewer.scene.camera
+        view = camera.center, camera.zoom
+        self._layers[role] = layer
+        layer.locked = True
+        self.viewer.layers.insert(len(self.viewer.layers) if at is None else at, layer)
+        self.viewer.layers.selection.active = self._layers.get("image")
+        camera.center, camera.zoom = view
+        for name in (*_RESTING, *(("data",) if role != "image" else ())):
+            getattr(layer.events, name).connect(self._disturbed)
+
+    def _disturbed(self, _: object) -> None:
+        if not self._writing:
+            self._repair.start()
+
+    def _put_back(self) -> None:
+        self._writing = True
+        for layer in self._layers.values():
+            for name, value in _RESTING.items():
+                setattr(layer, name, value)
+        if self._layers.get("image") not in self.viewer.layers:
+            self._write_image()
+        layers, image = self.viewer.layers, self._layers.get("image")
+        if image in layers and layers.index(image) > 0:
+            layers.move(layers.index(image), 0)
+        self._writing = False
+        self.draw(*self._drawing)
+
+    def _zoomed(self, _: object) -> None:
+        self._rescale.start()
+
+    def _follow_zoom(self) -> None:
+        marks, lines = self._layers.get("marks"), self._layers.get("lines")
+        if marks is not None and len(marks.data) == len(self._mark_sizes) > 0:
+            marks.size = self._mark_sizes / self.zoom
+        if lines is not None:
+            lines.edge_width = _LINE_PIXELS / self.zoom
+
+
+def _update(layer: Any, data: Floats, **style: Any) -> None:
+    """Set only what differs, as each assignment makes napari rebuild the layer."""
+    if layer.data.shape != data.shape:
+        layer.data = data
+    elif not np.array_equal(layer.data, data):
+        layer.data[:] = data
+        layer.refresh(thumbnail=False, extent=False, highlight=False)
+    for name, value in style.items():
+        if len(data) and not np.array_equal(getattr(layer, name), value):
+            setattr(layer, name, value)
+
+
+def _finite(values: ArrayLike, item_shape: tuple[int, ...]) -> Floats:
+    items = np.asarray(values, float).reshape(-1, *item_shape)
+    return items[np.isfinite(items).all(tuple(range(1, items.ndim)))]
+
+
+def _repeat(values: list[Any], groups: list[Floats]) -> Array:
+    return np.repeat(values, np.array([len(group) for group in groups], int), axis=0)
+
+
+def _timer(action: Any, milliseconds: int) -> QTimer:
+    timer = QTimer()
+    timer.setSingleShot(True)
+    timer.setInterval(milliseconds)
+    timer.timeout.connect(action)
+    return timer

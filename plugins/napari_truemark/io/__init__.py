@@ -1,0 +1,1 @@
+"""napari's File menu: readers, the writer and the sample."""

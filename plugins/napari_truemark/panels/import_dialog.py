@@ -1,0 +1,152 @@
+"""The import dialog. It opens in the dock, so that the canvas can preview the points."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from magicgui.widgets import CheckBox
+from qtpy.QtWidgets import QFileDialog, QSpinBox
+
+from aam.errors import TruemarkError
+from aam.progress import Progress
+from annotate.colours import ORANGE, VERMILION
+from annotate.exchange.importing import ImportPlan, plan_import, store_import
+from annotate.formats.readers import SUFFIXES
+from annotate.text.wording import listed
+from napari_truemark.canvas.marks import Marks, shape
+from napari_truemark.jobs import Job
+from napari_truemark.panel import Panel
+from napari_truemark.widgets.controls import ask_folder, column, row, text
+from napari_truemark.widgets.reading_controls import ReadingControls, in_viewer_words
+
+_KINDS = f"Landmark files ({' '.join('*' + suffix for suffix in SUFFIXES)});;All files (*)"
+
+
+class ImportDialog:
+    def __init__(self, panel: Panel, close: Callable[[], object]) -> None:
+        self._panel, self._workspace, self._close = panel, panel.workspace, close
+        self._paths: list[Path] = []
+        self._plan: ImportPlan | None = None
+        self._job: Job | None = None
+
+        self.reading = ReadingControls()
+        self.replace = CheckBox(text="Replace", tooltip="The files correct the study's labellings.")
+        self.as_is = CheckBox(text="As is", tooltip="Accept points that look flipped or outside.")
+        for signal in (self.reading.changed, self.replace.changed, self.as_is.changed):
+            panel.on(signal, self.preview)
+        self.which = QSpinBox()
+        self.which.setRange(1, 1)
+        self.which.setPrefix("Preview labelling ")
+        panel.on(self.which.valueChanged, self._show)
+        self._chosen, self.verdict, self.notes = text(), text(bold=True), text()
+        self.store = panel.button("Import", self._store)
+        self.cancel = panel.button("Cancel", self._finish)
+        self.widget = column(
+            text("Import labels", bold=True),
+            row(
+                panel.button("Choose files…", self._ask_files),
+                panel.button("Choose a folder…", self._ask_folder, "With a file for each image"),
+            ),
+            self._chosen,
+            self.verdict,
+            self.which,
+            row(self.replace, self.as_is, self.cancel, self.store),
+            self.reading.widget,
+            self.notes,
+        )
+        self.choose([])
+
+    def choose(self, paths: list[Path]) -> None:
+        self._paths = paths
+        self._chosen.value = listed([path.name for path in paths], 3) or (
+            "CSV, TPS, .pts, .asf, LJSON, dlib XML, COCO, DeepLabCut, napari points or ImageJ "
+            "results. Nothing is stored until you press Import."
+        )
+        self.preview()
+
+    def preview(self) -> None:
+        """Read the files again under the present options."""
+        if self._job is not None:
+            self._job.cancel()
+        self._plan, self.verdict.value, self.notes.value = None, "", ""
+        self.verdict.native.setStyleSheet("")
+        self.store.enabled = False
+        self.which.setEnabled(False)
+        if not self._paths:
+            return
+        self._workspace.canvas.draw()
+        try:
+            options = self.reading.options()
+        except TruemarkError as error:
+            self._planned(str(error))
+            return
+        study, paths = self._workspace.study, self._paths
+        choices = {"replace": self.replace.value, "as_is": self.as_is.value}
+
+        def work(progress: Progress) -> ImportPlan | str:
+            try:
+                return plan_import(study, paths, options, **choices, progress=progress)
+            except TruemarkError as error:
+                return str(error)
+
+        self._job = self._workspace.run("Reading", work, self._planned)
+
+    def _planned(self, plan: ImportPlan | str) -> None:
+        obstacle = plan if isinstance(plan, str) else plan.obstacle
+        style = f"border: 2px solid {VERMILION}; padding: 4px" if obstacle else "font-weight: bold"
+        self.verdict.native.setStyleSheet(style)
+        if isinstance(plan, str):
+            self.verdict.value = in_viewer_words(plan)
+            return
+        self._plan = plan
+        self.verdict.value = in_viewer_words(obstacle) or plan.summary
+        self.notes.value = in_viewer_words("\n".join(plan.notes))
+        self.store.enabled = bool(plan.records and not obstacle)
+        self.which.setEnabled(True)
+        self.which.setMaximum(len(plan.labels))
+        self.which.setSuffix(f" of {len(plan.labels):,}")
+        self._show()
+
+    def _show(self) -> None:
+        if self._plan is None or not self._panel.in_front:
+            return
+        labels, canvas, row = self._plan.labels, self._workspace.canvas, self.which.value() - 1
+        name, points = labels.images[labels.image[row]], labels.points[row]
+        if name in self._workspace.study.images:
+            self._workspace.look_at(name)
+        else:
+            self._workspace.withhold(False)
+            canvas.show(None)
+        edges = self._workspace.study.template.edges or labels.edges
+        canvas.draw(*shape(points, edges), Marks(points[:1], ORANGE, size=17))
+        canvas.caption(f"Not stored yet: {name}, {labels.rater[row]}, round {labels.round[row]}")
+        if canvas.has_image:
+            canvas.show_all()
+        else:
+            canvas.frame(points)
+
+    def _store(self) -> None:
+        study, plan = self._workspace.study, self._plan
+        if plan is None:
+            return
+
+        def work(progress: Progress) -> list[str]:
+            store_import(study, plan)
+            return [f"Imported. {plan.summary}"]
+
+        self._finish()
+        self._workspace.change("Storing the labels", work)
+
+    def _finish(self) -> None:
+        self.choose([])
+        self._workspace.canvas.draw()
+        self._workspace.canvas.caption("")
+        self._close()
+
+    def _ask_files(self) -> None:
+        chosen, _ = QFileDialog.getOpenFileNames(self.widget.native, "Labels", filter=_KINDS)
+        if chosen:
+            self.choose([Path(path) for path in chosen])
+
+    def _ask_folder(self) -> None:
+        if folder := ask_folder(self.widget.native, "A folder of landmark files"):
+            self.choose([folder])

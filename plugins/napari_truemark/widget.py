@@ -1,0 +1,197 @@
+"""The dock widget: the panels as tabs in working order, over one line for messages and progress."""
+
+from importlib import import_module
+
+from napari.components import ViewerModel
+from qtpy.QtCore import QEvent, QSize, Qt
+from qtpy.QtWidgets import (
+    QApplication,
+    QFrame,
+    QHBoxLayout,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QStackedWidget,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from annotate.colours import VERMILION
+from napari_truemark.mouse import Mouse
+from napari_truemark.panel import Need, Panel
+from napari_truemark.widgets.controls import text
+from napari_truemark.workspace import Workspace
+
+PANELS = {
+    "Study": "study:StudyPanel",
+    "Template": "template:TemplatePanel",
+    "Label": "label:LabelPanel",
+    "Truth": "truth:TruthPanel",
+    "Review": "review:ReviewPanel",
+    "Fit": "fit:FitPanel",
+    "Scores": "scores:ScoresPanel",
+}
+_MESSAGE_LENGTH = 600
+
+
+class TruemarkWidget(QWidget):
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        super().__init__()
+        # napari hands plugins a proxy, through which no layer is ever identical to itself.
+        self.workspace = workspace = Workspace(getattr(napari_viewer, "__wrapped__", napari_viewer))
+        self._panels: dict[str, Panel] = {}
+        self._front: Panel | None = None
+        self._mouse: Mouse | None = Mouse(workspace, lambda: self._front)
+        self.tabs = QTabWidget()
+        self.tabs.setUsesScrollButtons(False)
+        self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 5px; min-width: 0 }")
+        self._pages = {name: _Page(workspace) for name in PANELS}
+        for name, page in self._pages.items():
+            self.tabs.addTab(page, name)
+
+        self.message = text()
+        self.reveal = QPushButton("Show them; if it is mine, record it as assisted")
+        self._progress, self.cancel = QProgressBar(), QPushButton("Cancel")
+        self._task = text()
+        self._busy = QWidget()
+        busy = QHBoxLayout(self._busy)
+        busy.setContentsMargins(0, 0, 0, 0)
+        busy.addWidget(self._task.native, 2)
+        busy.addWidget(self._progress, 1)
+        busy.addWidget(self.cancel)
+        self._withheld = text("Marks are hidden: this image is being labelled blind.", True)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(2, 2, 2, 2)
+        layout.addWidget(self.tabs, 1)
+        for widget in (self._withheld.native, self.reveal, self.message.native, self._busy):
+            layout.addWidget(widget)
+            widget.hide()
+
+        self.tabs.currentChanged.connect(self._enter)
+        self.reveal.clicked.connect(lambda: workspace.attempt(workspace.reveal))
+        self.cancel.clicked.connect(self._cancel)
+        workspace.opened.connect(self._forget_panels)
+        workspace.changed.connect(self._enter)
+        workspace.said.connect(self._show_message)
+        workspace.panel_wanted.connect(self.go_to)
+        workspace.withholding.connect(self._show_withholding)
+        workspace.jobs.ticked.connect(self._show_progress)
+        if application := QApplication.instance():
+            application.aboutToQuit.connect(self.shut_down)
+        self._enter()
+
+    def go_to(self, name: str) -> Panel:
+        self.tabs.setCurrentWidget(self._pages[name])
+        return self._panel(name)
+
+    def shut_down(self) -> None:
+        """Seal the journal and hand the viewer back. Everything was saved long before."""
+        if self._mouse is not None:
+            self._leave()
+            self._mouse.close()
+            self.workspace.close()
+            self._mouse = None
+
+    def sizeHint(self) -> QSize:
+        return QSize(max(self.tabs.tabBar().sizeHint().width() + 16, 380), 700)
+
+    def event(self, event: QEvent) -> bool:
+        # This is all that napari tells a widget when its dock is closed.
+        if event.type() == QEvent.Type.ParentChange and self.parent() is None:
+            self.shut_down()
+        return super().event(event)
+
+    def _panel(self, name: str) -> Panel:
+        if name not in self._panels:
+            module, panel_class = PANELS[name].split(":")
+            panel = getattr(import_module(f"napari_truemark.panels.{module}"), panel_class)
+            self._panels[name] = panel(self.workspace)
+        return self._panels[name]
+
+    def _forget_panels(self) -> None:
+        self._leave()
+        self._panels.clear()
+
+    def _leave(self) -> None:
+        if self._front is not None:
+            self._front.in_front = False
+            self._front.leave()
+            self._front = None
+
+    def _enter(self, *_: object) -> None:
+        name = self.tabs.tabText(self.tabs.currentIndex())
+        panel, canvas = self._panel(name), self.workspace.canvas
+        need = panel.need()
+        if panel is not self._front or need is not None:
+            self._leave()
+            self.workspace.say()
+            self.workspace.withhold(False)
+            canvas.draw()
+            canvas.caption("")
+            if canvas.has_image:
+                canvas.show_all()
+        self._pages[name].show_panel(panel, need)
+        if need is None:
+            self._front, panel.in_front = panel, True
+            if self.workspace.has_study:
+                canvas.hide_foreign_layers()
+            self.workspace.attempt(panel.enter)
+
+    def _show_message(self, message: str, error: bool) -> None:
+        shortened = message[:_MESSAGE_LENGTH] + " …" * (len(message) > _MESSAGE_LENGTH)
+        self.message.value = shortened
+        style = f"border: 2px solid {VERMILION}; font-weight: bold; padding: 4px" if error else ""
+        self.message.native.setStyleSheet(style)
+        self.message.native.setVisible(bool(message))
+
+    def _show_withholding(self, withheld: bool) -> None:
+        self._withheld.native.setVisible(withheld)
+        self.reveal.setVisible(withheld)
+
+    def _show_progress(self) -> None:
+        shown = [job for job in self.workspace.jobs.running if job.title and not job.cancelled]
+        self._busy.setVisible(bool(shown))
+        if shown:
+            task, done, total = shown[-1].step
+            self._task.value = task or shown[-1].title
+            self._progress.setRange(0, total)
+            self._progress.setValue(done)
+
+    def _cancel(self) -> None:
+        for job in self.workspace.jobs.running:
+            if job.title:
+                job.cancel()
+        self.workspace.say("Cancelled.")
+
+
+class _Page(QStackedWidget):
+    """A panel, or what to do before it has anything to show."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._scroll, self._empty = QScrollArea(), QWidget()
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self._advice, self._go, self._target = text(), QPushButton(), ""
+        self._go.clicked.connect(lambda: workspace.panel_wanted.emit(self._target))
+        layout = QVBoxLayout(self._empty)
+        layout.addWidget(self._advice.native)
+        layout.addWidget(self._go)
+        layout.addStretch()
+        self.addWidget(self._scroll)
+        self.addWidget(self._empty)
+
+    def show_panel(self, panel: Panel, need: Need | None) -> None:
+        if need is not None:
+            self._advice.value, self._target = need
+            self._go.setText(f"Go to {need.panel}")
+        elif self._scroll.widget() is not panel.widget.native:
+            if (old := self._scroll.takeWidget()) is not None:
+                old.hide()
+            panel.widget.margins = (4, 6, 4, 4)
+            if not panel.fills_its_tab:
+                panel.widget.native.layout().addStretch()
+            self._scroll.setWidget(panel.widget.native)
+        self.setCurrentWidget(self._scroll if need is None else self._empty)

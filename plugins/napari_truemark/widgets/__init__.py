@@ -1,0 +1,1 @@
+"""The controls and tables that panels are made of."""

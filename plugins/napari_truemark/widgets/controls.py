@@ -1,0 +1,150 @@
+"""The small widgets that panels are made of. Users' text in them is always plain text."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from magicgui.widgets import Container, Label, Widget
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QColor
+from qtpy.QtWidgets import (
+    QAbstractItemView,
+    QComboBox,
+    QFileDialog,
+    QMessageBox,
+    QSizePolicy,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+from superqt import QCollapsible
+
+
+def text(value: str = "", bold: bool = False) -> Label:
+    """A wrapping label. Set its `.value`."""
+    label = Label(value=value)
+    label.native.setTextFormat(Qt.TextFormat.PlainText)
+    label.native.setWordWrap(True)
+    policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    policy.setHeightForWidth(True)
+    label.native.setSizePolicy(policy)
+    if bold:
+        label.native.setStyleSheet("font-weight: bold")
+    return label
+
+
+def column(*widgets: Widget | QWidget, labels: bool = False, layout: str = "vertical") -> Container:
+    """A container of magicgui widgets and, if it has no labels, of Qt widgets too."""
+    box: Container = Container(layout=layout, labels=labels)
+    box.margins = (0, 0, 0, 0)
+    for widget in widgets:
+        if isinstance(widget, QWidget):
+            holder: Container = Container(labels=False)
+            holder.margins = (0, 0, 0, 0)
+            holder.native.layout().addWidget(widget)
+            widget = holder
+        elif isinstance(widget.native, QComboBox):
+            # Or one long image name would widen the whole panel.
+            adjust = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+            widget.native.setSizeAdjustPolicy(adjust)
+            widget.native.setMinimumContentsLength(6)
+        box.append(widget)
+    return box
+
+
+def stretch(box: Container, *shares: int) -> None:
+    """Share a column's spare height among its widgets; one more share leaves a gap below them."""
+    layout = box.native.layout()
+    if len(shares) > len(box):
+        layout.addStretch()
+    for index, share in enumerate(shares):
+        layout.setStretch(index, share)
+
+
+def row(*widgets: Widget | QWidget) -> Container:
+    return column(*widgets, layout="horizontal")
+
+
+def form(*widgets: Widget) -> Container:
+    """Widgets beside their labels."""
+    return column(*widgets, labels=True)
+
+
+def section(
+    title: str, *widgets: Widget | QWidget, opened: Callable[[bool], Any] | None = None
+) -> QCollapsible:
+    """A part of a panel that starts folded away."""
+    box: Any = QCollapsible(title)
+    box.setDuration(0)
+    box.layout().setContentsMargins(0, 0, 0, 0)
+    box.content().layout().setContentsMargins(0, 0, 0, 0)
+    box.contents = column(*widgets)
+    box.addWidget(box.contents.native)
+    if opened is not None:
+        box.toggled.connect(opened)
+    return box
+
+
+class Grid(QTableWidget):
+    """A read-only table with whole rows to select."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setWordWrap(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalHeader().setStretchLastSection(True)
+        self.horizontalHeader().setResizeContentsPrecision(50)
+
+    def text(self, row: int, column: int) -> str:
+        item = self.item(row, column)
+        return "" if item is None else item.text()
+
+    def colour_rows(self, colours: Sequence[str]) -> None:
+        """Put a swatch before each row."""
+        for row, colour in enumerate(colours):
+            if item := self.item(row, 0):
+                item.setData(Qt.ItemDataRole.DecorationRole, QColor(colour))
+        self.resizeColumnToContents(0)
+
+    def fill(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        cells = list(rows)
+        blocked = self.blockSignals(True)
+        self.setColumnCount(len(header))
+        self.setHorizontalHeaderLabels(list(header))
+        self.setRowCount(len(cells))
+        for y, values in enumerate(cells):
+            for x, value in enumerate(values):
+                self.setItem(y, x, QTableWidgetItem(str(value)))
+        for x in range(len(header) - 1):
+            self.resizeColumnToContents(x)
+        self.blockSignals(blocked)
+
+
+def ask_folder(parent: QWidget, title: str) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title)
+    return Path(chosen) if chosen else None
+
+
+def ask_file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, filter=kinds)
+    return Path(chosen) if chosen else None
+
+
+def ask_new_file(parent: QWidget, title: str, suggestion: Path, kinds: str) -> Path | None:
+    """`Workspace.save` asks about replacing, since it knows of every file that is written."""
+    unasked = QFileDialog.Option.DontConfirmOverwrite
+    chosen, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), kinds, options=unasked)
+    return Path(chosen) if chosen else None
+
+
+def ask_to_replace(reason: str) -> bool:
+    box = QMessageBox(QMessageBox.Icon.Warning, "Truemark", reason)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    replace = box.addButton("Replace it", QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    return box.clickedButton() is replace

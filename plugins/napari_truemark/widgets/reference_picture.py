@@ -1,0 +1,73 @@
+"""The small picture that shows where the current landmark belongs."""
+
+import numpy as np
+from qtpy.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from qtpy.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from qtpy.QtWidgets import QSizePolicy, QWidget
+
+from aam.arrays import Array
+from annotate.colours import ORANGE, SKY
+from annotate.study.template import Template
+from napari_truemark.canvas.marks import edges
+from napari_truemark.canvas.picture import as_bytes
+
+_LONGEST_SIDE = 1500
+
+
+class ReferencePicture(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMinimumHeight(120)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self._template = Template()
+        self._current = 0
+        self._picture: QImage | None = None
+        self._bounds = QRectF()
+
+    def show_landmark(self, template: Template, index: int) -> None:
+        self._template, self._current = template, index
+        self.update()
+
+    def show_pixels(self, pixels: Array) -> None:
+        step = max(1, max(pixels.shape) // _LONGEST_SIDE)
+        small = as_bytes(pixels[step // 2 :: step, step // 2 :: step])
+        height, width = small.shape[:2]
+        small = np.ascontiguousarray(np.broadcast_to(np.atleast_3d(small), (height, width, 3)))
+        self._picture = QImage(
+            small.data, width, height, 3 * width, QImage.Format.Format_RGB888
+        ).copy()
+        self._bounds = QRectF(-0.5, -0.5, width * step, height * step)
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(300, 120)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shape = self._template.shape
+        known = shape[np.isfinite(shape[:, 0])]
+        if len(known) == 0:
+            return
+        low, high = known.min(0), known.max(0)
+        span = high - low + 0.2 * max((high - low).max(), 200)
+        size = np.array([self.width(), self.height()])
+        scale = (size / span).min()
+        offset = size / 2 - (low + high) / 2 * scale
+        shape = shape * scale + offset
+
+        with QPainter(self) as painter:
+            hints = QPainter.RenderHint
+            painter.setRenderHints(hints.Antialiasing | hints.SmoothPixmapTransform)
+            painter.fillRect(self.rect(), QColor("#202428"))
+            if self._picture is not None:
+                corner = self._bounds.topLeft() * scale + QPointF(*offset)
+                painter.drawImage(QRectF(corner, self._bounds.size() * scale), self._picture)
+            painter.setPen(QPen(QColor(SKY), 1))
+            for ends in np.asarray(edges(shape, self._template.edges).segments):
+                if np.isfinite(ends).all():
+                    painter.drawLine(QLineF(*ends.ravel()))
+            for point in known * scale + offset:
+                painter.drawEllipse(QPointF(*point), 1.5, 1.5)
+            if np.isfinite(shape[self._current]).all():
+                for colour, width in ((QColor(Qt.GlobalColor.black), 5), (QColor(ORANGE), 2.5)):
+                    painter.setPen(QPen(colour, width))
+                    painter.drawEllipse(QPointF(*shape[self._current]), 8, 8)
