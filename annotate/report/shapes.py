@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from aam.arrays import Array, Floats, Ints
 from annotate.agreement import Agreement
 from annotate.colours import BLUE, GREY, VERMILION, YELLOW
+from annotate.images.contrast import as_bytes
 from annotate.labels import Labels
 from annotate.report.background import Background
 from annotate.report.drawing import AS_TEXT, WIDTH, Drawing, label, new_axes
@@ -133,8 +134,6 @@ def _show_picture(axes: Axes, pixels: Array, low: Floats, high: Floats) -> None:
     crop = pixels[top:bottom:step, left:right:step]
     if not crop.size:
         return
-    dark, bright = (0, 255) if crop.dtype == np.uint8 else np.percentile(crop, (0.5, 99.5))
-    shown = np.clip((crop.astype(np.float32) - dark) / (bright - dark or 1), 0, 1)
     right, bottom = left + crop.shape[1] * step, top + crop.shape[0] * step
     extent = (left - 0.5, right - 0.5, bottom - 0.5, top - 0.5)
-    axes.imshow(shown, cmap="gray", vmin=0, vmax=1, extent=extent)
+    axes.imshow(as_bytes(crop), cmap="gray", vmin=0, vmax=255, extent=extent)

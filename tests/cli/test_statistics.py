@@ -11,25 +11,19 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from aam import TruemarkError
 from annotate.exchange.exporting import write_labels
 from annotate.study.view import open_study
 from benchmarks.simulated_raters import simulate
-from truemark_cli.main import app
+from command_line import refused, succeeds
 from truemark_sample import STUDY
 from truemark_sample.draw import BIAS, BIASED_LANDMARK, BIASED_RATER
 
 ODD_NAMES = ("<b>x</b>", "=1+1", "_$\\frac{$ 李")
 
 
-def truemark(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-
-
 def as_json(*arguments):
-    return json.loads(truemark(*arguments, "--json").stdout)
+    return json.loads(succeeds(*arguments, "--json").out)
 
 
 def by_name(*arguments):
@@ -38,8 +32,8 @@ def by_name(*arguments):
 
 def make_study(name, labels):
     write_labels(labels, Path(f"{name}.csv"))
-    truemark("new", name)
-    truemark("import", name, f"{name}.csv")
+    succeeds("new", name)
+    succeeds("import", name, f"{name}.csv")
 
 
 def read_csv(path):
@@ -60,8 +54,8 @@ def simulation(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("protocol", ["fair", "mercier"])
 def test_scoring_from_the_export_equals_scoring_from_the_study(simulation, protocol):
-    exported = truemark("export", "study", "truth.h5", "--protocol", protocol)
-    assert "Unreviewed suspects: 1" in exported.stderr
+    exported = succeeds("export", "study", "truth.h5", "--protocol", protocol)
+    assert "Unreviewed suspects: 1" in exported.err
     scores = as_json("score", "study", "net.csv", "--protocol", protocol)
     assert scores == as_json("score", "truth.h5", "net.csv")
     assert (scores["protocol"], scores["unreviewed_suspects"]) == (protocol, 1)
@@ -72,9 +66,9 @@ def test_scoring_from_the_export_equals_scoring_from_the_study(simulation, proto
 
 
 def test_the_table_gives_the_verdict_and_the_csv_every_labelling(simulation):
-    printed = truemark("score", "study", "net.csv", "--out", "errors.csv")
-    assert re.search(r"net +better +the raters", printed.stdout)
-    assert "Unreviewed suspects: 1" in printed.stderr
+    printed = succeeds("score", "study", "net.csv", "--out", "errors.csv")
+    assert re.search(r"net +better +the raters", printed.out)
+    assert "Unreviewed suspects: 1" in printed.err
     errors = [float(row["pixels"]) for row in read_csv("errors.csv") if row["name"] == "net"]
     assert np.mean(errors) == pytest.approx(by_name("study", "net.csv")["net"]["pixels"])
 
@@ -101,8 +95,9 @@ def test_the_studys_own_labellings_given_as_fits_are_not_flattered(simulation):
 
 
 def test_results_never_overwrite_the_predictions(simulation):
-    with pytest.raises(TruemarkError, match="one of the files to be read"):
-        truemark("score", "study", "net.csv", "--out", "net.csv")
+    before = Path("net.csv").read_bytes()
+    assert "--overwrite" in refused("score", "study", "net.csv", "--out", "net.csv")
+    assert Path("net.csv").read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -125,20 +120,19 @@ def test_each_decision_clears_the_queue_is_recorded_and_can_be_undone(simulation
         1,
         "swapped",
     ]
-    truemark("review", "study", decision[0], "00000", "A", *decision[1:], "--reviewer", "Kim")
+    succeeds("review", "study", decision[0], "00000", "A", *decision[1:], "--reviewer", "Kim")
     after = as_json("check", "study")
     assert not after["suspects"]
     assert [made["reviewer"] for made in after["decisions"]] == ["Kim"]
     assert np.isfinite(open_study("study").labels().points[..., 0]).sum() == points
-    truemark("review", "study", "undo", "00000.png", "a")
+    succeeds("review", "study", "undo", "00000.png", "a")
     assert as_json("check", "study") == before
 
 
 def test_an_exclusion_needs_a_reason_and_the_report_gives_it(simulation, tmp_path):
-    with pytest.raises(TruemarkError, match="reason"):
-        truemark("review", "study", "exclude", "00000", "a")
-    truemark("review", "study", "exclude", "00000", "a", "--reason", "the wing is torn")
-    truemark("report", "study", "report.html")
+    assert "reason" in refused("review", "study", "exclude", "00000", "a")
+    succeeds("review", "study", "exclude", "00000", "a", "--reason", "the wing is torn")
+    succeeds("report", "study", "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "the wing is torn" in page
     assert "3 raters placed 8 landmarks on 20 images, giving 59 manual labellings" in page
@@ -163,7 +157,7 @@ def test_odd_names_stay_text_in_the_page_its_figures_and_its_tables(simulation, 
     labels = replace(labels, landmarks=(*ODD_NAMES, *labels.landmarks[3:]))
     make_study("odd", labels)
     write_labels(replace(simulation, labels=labels).outsider("_$^$<i>"), tmp_path / "fits.csv")
-    truemark("report", "odd", "odd.html", "fits.csv", "--parts", "parts")
+    succeeds("report", "odd", "odd.html", "fits.csv", "--parts", "parts")
 
     page = Page(tmp_path / "odd.html")
     assert set(ODD_NAMES) <= page.texts
@@ -178,9 +172,9 @@ def test_odd_names_stay_text_in_the_page_its_figures_and_its_tables(simulation, 
     cells = [c for path in tmp_path.glob("parts/*.csv") for r in read_csv(path) for c in r.values()]
     assert not any(cell.startswith("=") for cell in cells)
 
-    truemark("export", "odd", "out.csv")
-    truemark("new", "copy")
-    truemark("import", "copy", "out.csv")
+    succeeds("export", "odd", "out.csv")
+    succeeds("new", "copy")
+    succeeds("import", "copy", "out.csv")
     assert by_name("copy").keys() == set(ODD_NAMES)
 
 
@@ -190,7 +184,7 @@ def test_odd_names_stay_text_in_the_page_its_figures_and_its_tables(simulation, 
 def test_a_slight_study_still_gets_a_report(tmp_path, monkeypatch, images, rounds, landmarks):
     monkeypatch.chdir(tmp_path)
     make_study("slight", simulate(images, rounds, landmarks).labels)
-    truemark("report", "slight", "report.html")
+    succeeds("report", "slight", "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert ("too few repeats" in page) == (rounds == (1,))
     assert not re.search(r"\bnan\b", re.sub(r'src="[^"]*"', "", page))
@@ -198,7 +192,7 @@ def test_a_slight_study_still_gets_a_report(tmp_path, monkeypatch, images, round
 
 def test_the_picture_is_in_the_report_unless_declined(tmp_path):
     for option, expected in (("--picture", True), ("--no-picture", False)):
-        truemark("report", STUDY, tmp_path / "wings.html", "--parts", tmp_path, option)
+        succeeds("report", STUDY, tmp_path / "wings.html", "--parts", tmp_path, option)
         assert (b"<image" in (tmp_path / "ellipses.svg").read_bytes()) == expected
 
 

@@ -76,7 +76,7 @@ def test_everyone_is_scored_on_the_images_of_the_fits_unless_told_which(study):
     truth, fit = ground_truth(study.labels), study.outsider()
     fit = fit.take(fit.image < 10)
     assert {result.images for result in score(truth, [fit]).results} == {10}
-    assert row(score(truth, [fit], only=range(15)), "outsider").missed_images == 5
+    assert row(score(truth, [fit], only=fit.images[:15]), "outsider").missed_images == 5
 
 
 def test_fits_on_training_images_and_assisted_labellings_get_rows_of_their_own(study):
