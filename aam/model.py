@@ -18,7 +18,8 @@ from aam.fitters.cascade.training import train_cascade
 from aam.progress import Progress, silent
 from aam.search.finding import Search, find_object, learn_search
 from aam.settings import DEFAULTS, Settings
-from aam.shape.shape_model import ShapeModel, is_mirrored, learn_shape_model, size_of
+from aam.shape.procrustes import is_mirrored
+from aam.shape.shape_model import ShapeModel, learn_shape_model, size_of
 from aam.training_set import TrainingSet, is_outside, read_training_set
 from aam.views import checked_image
 
@@ -172,7 +173,7 @@ def fit(
 
 def _fit_from(model: Model, name: str, image: Array, start: Floats, pinned: Floats | None) -> Fit:
     """Fitters know one handedness, so a mirrored start is fitted in the flipped image."""
-    if not is_mirrored(start, model.shape.mean):
+    if not is_mirrored(start, model.shape.points):
         return _run(model, name, image, start, pinned)
 
     def flip(points: Floats) -> Floats:
@@ -192,7 +193,7 @@ def _run(model: Model, name: str, image: Array, start: Floats, pinned: Floats | 
     if fitter.refit:
         return fitter.refit(learnt, image, start, pinned)
     free = fitter.fit(learnt, image, start)
-    return Fit(np.vstack([free.shapes, [model.shape.pull(free.shape, pinned)]]), free.failure)
+    return Fit(np.vstack([free.shapes, [model.shape.through(free.shape, pinned)]]), free.failure)
 
 
 def _checked_points(model: Model, points: Floats, what: str) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from aam.arrays import Array, Floats
 from aam.fitter import Fit
 from aam.model import Model, fit
-from aam.shape.procrustes import align, radius
+from aam.shape.procrustes import align, is_mirrored, radius
 from aam.views import checked_image, reduce
 
 
@@ -34,9 +34,4 @@ def refitter(model: Model, image: Array, shape: Floats) -> Callable[[Floats], Fi
 
 def _facing(start: Floats, pinned: Floats) -> Floats:
     """The start, or its mirror image where the pins plainly belong to that."""
-    known = np.isfinite(pinned).all(-1)
-    if known.sum() < 3:
-        return start
-    kept, either = (align(start, pinned, reflect=reflect)(start) for reflect in (False, True))
-    misfit, least = (np.linalg.norm(s - pinned, axis=-1)[known].mean() for s in (kept, either))
-    return either if misfit > 3 * least + 0.15 * radius(kept) else start
+    return align(start, pinned, reflect=True)(start) if is_mirrored(pinned, start) else start

@@ -7,8 +7,7 @@ from scipy.interpolate import LinearNDInterpolator
 from aam.appearance.appearance_model import mesh_through, texture_under
 from aam.arrays import Array, Floats
 from aam.model import Model
-from aam.shape.procrustes import as_points, radius
-from aam.shape.shape_model import is_mirrored
+from aam.shape.procrustes import as_points, is_mirrored, radius
 from aam.views import box_around, checked_image, reduce
 
 _CONTRAST = 3.0
@@ -35,7 +34,7 @@ def reconstruct(
 ) -> tuple[Floats, Floats]:
     """The image under a (V, 2) shape, and the nearest that the appearance model can make of it."""
     image, appearance = checked_image(image), model.appearance
-    if is_mirrored(shape, model.shape.mean):
+    if is_mirrored(shape, model.shape.points):
         seen, made = reconstruct(
             model, image[:, ::-1], shape * [-1, 1] + [image.shape[1] - 1, 0], side
         )

@@ -10,8 +10,8 @@ from aam.arrays import Array, Floats, Ints, Mask
 from aam.errors import TruemarkError
 from aam.kernels import kernel
 from aam.progress import Progress, silent
-from aam.shape.procrustes import align, as_complex, mean_shape, radius
-from aam.shape.shape_model import fill_missing, is_mirrored
+from aam.shape.procrustes import is_mirrored, mean_shape, radius
+from aam.shape.shape_model import fill_missing
 from aam.threads import cores, in_threads
 from aam.views import View, box_around, checked_image, reduce
 
@@ -179,7 +179,5 @@ def _checked_shapes(shapes: Floats, count: int) -> Floats:
 def _mirrored(shapes: Floats) -> Mask:
     """The minority, where some shapes mirror the rest, as left and right wings do."""
     mean = mean_shape(shapes, reflect=True)
-    whole = np.where(np.isnan(shapes), align(mean, shapes, reflect=True)(mean), shapes)
-    hands = as_complex(mean), as_complex(mean).conj()
-    one_way, other_way = np.array([[is_mirrored(shape, hand) for shape in whole] for hand in hands])
+    one_way, other_way = is_mirrored(shapes, mean), is_mirrored(shapes, mean * [-1, 1])
     return one_way if one_way.sum() <= other_way.sum() else other_way

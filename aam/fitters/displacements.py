@@ -5,8 +5,8 @@ import numpy as np
 from aam.arrays import Floats
 from aam.errors import TruemarkError
 from aam.settings import Settings
-from aam.shape.procrustes import align, as_complex, as_points
-from aam.shape.shape_model import ShapeModel, is_mirrored
+from aam.shape.procrustes import as_complex, as_points, is_mirrored
+from aam.shape.shape_model import ShapeModel
 
 LEAST_EXAMPLES = 5
 
@@ -44,9 +44,7 @@ def starts_near(
     shape: ShapeModel, truth: Floats, count: int, settings: Settings, random: np.random.Generator
 ) -> Floats:
     """`count` displaced starts for a true shape, or for 0 Mercier's: its pose on the mean shape."""
-    mean = as_points(shape.mean)
-    whole = np.where(np.isnan(truth), align(mean, truth, reflect=True)(mean), truth)
-    flip = np.array([-1 if is_mirrored(whole, shape.mean) else 1, 1])
+    flip = np.array([-1 if is_mirrored(truth, shape.points) else 1, 1])
     parameters = shape.project(shape.complete(truth * flip))[None]
     if count:
         parameters = displaced(shape, parameters.repeat(count, 0), settings, random)

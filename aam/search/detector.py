@@ -16,9 +16,11 @@ from aam.fitters.cascade.patches import (
     build_pyramid,
     describe,
 )
-from aam.fitters.cascade.stage import frames
 from aam.kernels import kernel
-from aam.shape.procrustes import as_complex
+from aam.shape.procrustes import (
+    as_complex,
+    poses_of,
+)
 from aam.training_set import TrainingSet
 
 CELL = 0.25
@@ -56,7 +58,7 @@ def learn_detector(data: TrainingSet, mean: Array, random: np.random.Generator) 
     windows = []
     for i in chosen:
         shape = as_complex(data.shapes[i])
-        pose = frames(shape, mean)[0]
+        pose = poses_of(shape, mean)
         x, y, turn, growth = random.uniform(-0.5, 0.5, (4, near + anywhere))
         centres = shape.mean() + pose * CELL * (x + 1j * y)
         # Of the other windows, half are near misses and half lie anywhere in the image.

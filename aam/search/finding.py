@@ -8,10 +8,13 @@ import numpy as np
 from aam.arrays import Array, Floats
 from aam.fitters.cascade.fitting import Cascade, judged_fit
 from aam.fitters.cascade.patches import build_pyramid
-from aam.fitters.cascade.stage import frames
 from aam.search.detector import GROWTH, STEP, TURN, Detector, best_places, learn_detector
 from aam.settings import Settings
-from aam.shape.procrustes import as_complex, as_points
+from aam.shape.procrustes import (
+    as_complex,
+    as_points,
+    poses_of,
+)
 from aam.training_set import OVERVIEW_RADIUS, TrainingSet
 from aam.views import reduce
 
@@ -46,7 +49,7 @@ class Found:
 
 
 def learn_search(data: TrainingSet, mean: Array, settings: Settings) -> Search:
-    poses = frames(as_complex(data.shapes), mean)[0]
+    poses = poses_of(as_complex(data.shapes), mean)
     # The arc that holds every training angle is what the widest gap between them leaves.
     angles = np.sort(np.angle(poses))
     gaps = np.diff(angles, append=angles[0] + 2 * np.pi)
@@ -120,7 +123,7 @@ def _find(
         tried.append(start)
         fit, likeness = judged_fit(cascade, pixels, as_points(start), pinned)
         points = as_complex(fit.shape)
-        posed = points.mean() + frames(points, mean)[0] * mean
+        posed = points.mean() + poses_of(points, mean) * mean
         results.append(Found(as_points(posed), fit.failure, likeness))
         if len(results) == CANDIDATES:
             break

@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aam.arrays import Array, Floats
+from aam.arrays import Array, Floats, Mask
+
+MIRROR_GAIN, MIRROR_MARGIN = 4.0, 0.03
+"""A mirror image must leave this many times less of a shape's variance unexplained, and this share
+of it less again, as points near one line fit about as well either way."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,16 @@ class Similarity:
         """shapes: (..., V, 2)."""
         return shapes @ np.swapaxes(self.linear, -1, -2) + self.shift[..., None, :]
 
+    @property
+    def factor(self) -> Array:
+        """(...) complex: the rotation and the scale, which follow any mirroring."""
+        return as_complex(self.linear[..., 0])
+
+    @property
+    def mirrors(self) -> Mask:
+        """(...): whether y is negated first."""
+        return np.linalg.det(self.linear) < 0
+
 
 def as_complex(shapes: Floats) -> Array:
     return shapes[..., 0] + 1j * shapes[..., 1]
@@ -28,32 +42,73 @@ def as_points(z: Array) -> Floats:
     return np.stack([z.real, z.imag], -1)
 
 
+def as_coordinates(z: Array) -> Floats:
+    """Complex (..., V) as (..., 2V): x and y of each point in factor."""
+    return np.ascontiguousarray(z, complex).view(float)
+
+
+def from_coordinates(coordinates: Floats) -> Array:
+    """The inverse of `as_coordinates`."""
+    return np.ascontiguousarray(coordinates, float).view(complex)
+
+
+def poses_of(shapes: Array, mean: Array) -> Array:
+    """The least-squares rotation and scale (...) of whole complex shapes (..., V), never 0.
+
+    mean: (V,) complex, centred, of radius 1.
+    """
+    poses = np.dot(shapes, mean.conj()) / len(mean)
+    return poses + (poses == 0)
+
+
+def without_pose(shapes: Array, poses: Array) -> Array:
+    """Complex shapes (..., V) in their own frames: centred, upright and in radii."""
+    return ((shapes.T - shapes.sum(-1).T / shapes.shape[-1]) / poses.T).T
+
+
+def is_mirrored(shapes: Floats, reference: Floats) -> Mask:
+    """(...): whether shapes (..., V, 2) are clearly mirror images of `reference` (..., V, 2).
+
+    Only the points that both have count, so fewer than three are never mirrored.
+    """
+    z, w = _centred(shapes, reference)[:2]
+    energy = np.vecdot(z, z).real * np.vecdot(w, w).real
+    direct, mirrored = energy - abs(np.vecdot(z, w)) ** 2, energy - abs((z * w).sum(-1)) ** 2
+    return direct > MIRROR_GAIN * mirrored + MIRROR_MARGIN * energy
+
+
+def _centred(source: Floats, target: Floats) -> tuple[Array, Array, Array, Array]:
+    """Both as complex shapes about the centres of their shared points, and those centres."""
+    z, w = from_coordinates(source)[..., 0], from_coordinates(target)[..., 0]
+    shared = np.isfinite(z) & np.isfinite(w)
+    count = np.maximum(shared.sum(-1), 1)
+    z, w = np.where(shared, z, 0), np.where(shared, w, 0)
+    z_centre, w_centre = z.sum(-1) / count, w.sum(-1) / count
+    z, w = (z - z_centre[..., None]) * shared, (w - w_centre[..., None]) * shared
+    return z, w, z_centre, w_centre
+
+
 def align(source: Floats, target: Floats, *, reflect: bool = False) -> Similarity:
     """The similarity that carries `source` onto `target`, both (..., V, 2).
 
     Rotation is by least squares and scale by centroid size, over the points that both have, so
     that the inverse is the alignment the other way round. With `reflect`, the source is mirrored
-    where that fits better. Fewer than two distinct shared points give a pure translation.
+    where that fits better, however slightly: for a verdict, ask `is_mirrored`. Fewer than two
+    distinct shared points give a pure translation.
     """
-    z, w = np.broadcast_arrays(as_complex(source), as_complex(target))
-    shared = np.isfinite(z) & np.isfinite(w)
-    count = np.maximum(shared.sum(-1), 1)
-    z_centre, w_centre = (np.where(shared, v, 0).sum(-1) / count for v in (z, w))
-    z = np.where(shared, z - z_centre[..., None], 0)
-    w = np.where(shared, w - w_centre[..., None], 0)
-
+    z, w, z_centre, w_centre = _centred(source, target)
     direct, mirrored = (z.conj() * w).sum(-1), (z * w).sum(-1)
     # Points on one line fit equally well both ways; rounding must not decide.
     flip = reflect & (np.abs(mirrored) > np.abs(direct) * (1 + 1e-9))
     z_size, w_size = np.linalg.norm(z, axis=-1), np.linalg.norm(w, axis=-1)
     spread = (z_size > 0) & (w_size > 0)
     scale = np.where(spread, w_size, 1) / np.where(spread, z_size, 1)
-    turn = scale * np.exp(1j * np.angle(np.where(flip, mirrored, direct)))
+    factor = scale * np.exp(1j * np.angle(np.where(flip, mirrored, direct)))
 
     sign = np.where(flip, -1, 1)
-    linear = np.stack([turn.real, -sign * turn.imag, turn.imag, sign * turn.real], -1)
-    shift = w_centre - turn * np.where(flip, np.conj(z_centre), z_centre)
-    return Similarity(linear.reshape(*turn.shape, 2, 2), np.stack([shift.real, shift.imag], -1))
+    linear = np.stack([factor.real, -sign * factor.imag, factor.imag, sign * factor.real], -1)
+    shift = w_centre - factor * np.where(flip, np.conj(z_centre), z_centre)
+    return Similarity(linear.reshape(*factor.shape, 2, 2), np.stack([shift.real, shift.imag], -1))
 
 
 def radius(shapes: Floats) -> Floats:

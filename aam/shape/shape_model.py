@@ -1,6 +1,6 @@
 """The linear shape model: shape = pose * (mean + weights @ modes) + centre.
 
-Points are complex numbers here, so that a turn with a change of scale is one multiplication.
+Points are complex numbers here, so that a rotation with a change of scale is one multiplication.
 """
 
 import math
@@ -12,7 +12,8 @@ import numpy as np
 from aam.arrays import Array, Floats
 from aam.kernels import kernel
 from aam.pca import principal_components
-from aam.shape.procrustes import align, as_complex, as_points, mean_shape
+from aam.shape.prediction import PointGaussian
+from aam.shape.procrustes import align, as_complex, as_coordinates, as_points, mean_shape, poses_of
 
 MOST_MODES = 60
 
@@ -25,6 +26,11 @@ class ShapeModel:
     """(n, V) complex: orthonormal as real vectors, and orthogonal to every change of pose."""
     deviations: Floats
     """(n,) the standard deviation of each mode's weight."""
+
+    @cached_property
+    def points(self) -> Floats:
+        """(V, 2) the mean shape."""
+        return as_points(self.mean)
 
     @cached_property
     def moves(self) -> Array:
@@ -52,27 +58,24 @@ class ShapeModel:
 
     def complete(self, shape: Floats) -> Floats:
         """A (V, 2) shape with each NaN point where the others make it most likely."""
-        mean = as_points(self.mean)
         shape = np.where(np.isfinite(shape), shape, np.nan)
-        return self.pull(align(mean, shape)(mean), shape)
+        return self.through(align(self.points, shape)(self.points), shape)
 
-    def pull(self, shape: Floats, pinned: Floats) -> Floats:
+    def through(self, shape: Floats, pinned: Floats) -> Floats:
         """Move the points to `pinned` where that is not NaN, and the rest as the model expects."""
         known = np.isfinite(as_complex(pinned))
         points = as_complex(shape)
         centred = points - points.mean()
-        pose = centred @ self.mean.conj() / len(points)
+        pose = poses_of(points, self.mean)
         shift = np.full(len(points), pose)
         # Changes of pose are cheap, and the modes cost what the training shapes say.
         moves = np.vstack(
             [centred, 1j * centred, shift, 1j * shift, pose * self.deviations[:, None] * self.modes]
         )
         moves[:4] *= 0.1
-        seen = moves[:, known]
-        noise = (0.02 * abs(pose)) ** 2 * np.eye(len(moves))
-        gap = as_complex(pinned)[known] - points[known]
-        amounts = np.linalg.solve((seen.conj() @ seen.T).real + noise, (seen.conj() @ gap).real)
-        return np.where(known[:, None], pinned, as_points(points + amounts @ moves))
+        gaussian = PointGaussian(as_coordinates(moves), float(0.02 * abs(pose)) ** 2)
+        moved = shape + gaussian.predict(known, (pinned - shape)[known])
+        return np.where(known[:, None], pinned, moved)
 
 
 def parameter_moves(mean: Array, modes: Array) -> Array:
@@ -84,7 +87,7 @@ def learn_shape_model(shapes: Floats, keep: float) -> ShapeModel:
     mean = as_complex(mean_shape(shapes))
     points = as_complex(shapes)
     points = points - points.mean(-1, keepdims=True)
-    pose = points @ mean.conj() / len(mean)
+    pose = poses_of(points, mean)
     # A shape that is nothing like the mean has a pose near zero; it must not become the model.
     least = 0.5 * np.linalg.norm(points, axis=-1) / np.sqrt(len(mean))
     residuals = (points - pose[:, None] * mean) * (
@@ -106,24 +109,6 @@ def fill_missing(shapes: Floats) -> Floats:
         for i in np.flatnonzero(missing.any((1, 2))):
             filled[i] = model.complete(shapes[i])
     return filled
-
-
-def is_mirrored(shape: Floats, mean: Array) -> bool:
-    """Whether a whole shape fits the mirror image of a complex mean of radius 1 clearly better.
-
-    Points near one line fit about as well either way, and do not count as mirrored.
-    """
-    return _is_mirrored(np.array(shape, float, order="C"), mean)
-
-
-@kernel
-def _is_mirrored(shape: Floats, mean: Array) -> bool:
-    direct = mirrored = 0j
-    for k in range(len(mean)):
-        direct += complex(shape[k, 0], shape[k, 1]) * mean[k].conjugate()
-        mirrored += complex(shape[k, 0], shape[k, 1]) * mean[k]
-    energy = (len(mean) * size_of(shape)) ** 2
-    return energy - abs(direct) ** 2 > 4 * (energy - abs(mirrored) ** 2) + 0.03 * energy
 
 
 @kernel

@@ -3,10 +3,9 @@
 import numpy as np
 
 from aam.arrays import Floats, Mask
-from aam.shape.procrustes import align, radius
+from aam.shape.procrustes import align, is_mirrored, radius
 from annotate.study.template import Template
 
-_MIRROR_GAIN = 2.0
 _SWAP_GAIN = 3.0
 _SWAP_CANDIDATES = 200
 
@@ -22,8 +21,7 @@ def guess(template: Template, points: Floats, index: int, size: tuple[int, int])
         return placed.mean(0) if len(placed) else middle
     expected = (shape - np.nanmean(shape, 0)) * min(size) / 3 / (radius(shape) or 1) + middle
     if known.any():
-        clearly_mirrored = _looks_mirrored(shape[known], points[known])
-        expected = align(expected, points, reflect=clearly_mirrored)(expected)
+        expected = align(expected, points, reflect=bool(is_mirrored(points, shape)))(expected)
         # Neighbours miss their expected places alike.
         weight = 1 / (((expected[known] - expected[index]) ** 2).sum(1) + 1) ** 2
         expected += np.average(points[known] - expected[known], 0, weight)
@@ -36,7 +34,7 @@ def oddity(template: Template, points: Floats) -> str | None:
     shape, points = template.shape[known], points[known]
     if len(shape) < 4:
         return None
-    mirrored = _looks_mirrored(shape, points)
+    mirrored = bool(is_mirrored(points, shape))
     pair = _swapped_pair(shape, points, mirrored) if len(shape) > 4 else None
     if pair is not None:
         first, second = np.array(template.names)[known][list(pair)]
@@ -52,13 +50,6 @@ def _shared(shape: Floats, points: Floats) -> Mask:
 
 def _misfit(shape: Floats, points: Floats, reflect: bool) -> Floats:
     return np.linalg.norm(align(shape, points, reflect=reflect)(shape) - points, axis=-1)
-
-
-def _looks_mirrored(shape: Floats, points: Floats) -> bool:
-    direct, either = (np.linalg.norm(_misfit(shape, points, way)) for way in (False, True))
-    return bool(
-        direct > _MIRROR_GAIN * either and direct > 0.2 * radius(points) * len(shape) ** 0.5
-    )
 
 
 def _swapped_pair(shape: Floats, points: Floats, mirrored: bool) -> tuple[int, int] | None:

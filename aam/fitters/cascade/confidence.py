@@ -8,7 +8,7 @@ from aam.arrays import Array, Floats
 from aam.fitters.cascade.covariances import TINY, blocks
 from aam.fitters.cascade.examples import Examples
 from aam.fitters.cascade.patches import LENGTH, axes_of
-from aam.fitters.cascade.stage import as_real, as_shapes, frames
+from aam.shape.procrustes import as_coordinates, from_coordinates, poses_of
 
 STEP = 0.03
 """In radii, of the patches that are judged."""
@@ -74,7 +74,7 @@ def learn_confidence(examples: Examples, fits: Array, random: np.random.Generato
     looks, likeness = _learn_looks(examples, fits, random)
     usual = likeness.mean(0)
     errors = examples.errors(fits[:, None])
-    offsets = as_real(errors).reshape(*fits.shape, 2)
+    offsets = as_coordinates(errors).reshape(*fits.shape, 2)
     squares = np.empty(fits.shape)
     for fold in examples.folds:
         precision = np.linalg.inv(blocks(examples.error_covariance(errors, fold)))
@@ -109,7 +109,7 @@ def _learn_looks(
     """The looks, and the (I, V) likeness of each fit by the other folds' images alone."""
     images, count = fits.shape
     scattered = (images, -(-BACKGROUND_PATCHES // images), 1)
-    nearby = 0.3 * as_shapes(random.standard_normal((*scattered[:2], 2)))
+    nearby = 0.3 * from_coordinates(random.standard_normal((*scattered[:2], 2)))
     places = examples.placed(random.choice(examples.mean, scattered) + nearby)
     poses = examples.poses[:, None] * np.exp(2j * np.pi * random.random(scattered[:2]))
     anywhere = examples.describe(places, axes_of(poses), np.array([STEP])).reshape(-1, LENGTH)
@@ -119,7 +119,7 @@ def _learn_looks(
 
     def seen(fold: slice, shapes: Array) -> Floats:
         part = replace(examples, pyramids=examples.pyramids[fold])
-        axes = axes_of(frames(shapes[fold, None], examples.mean)[0])
+        axes = axes_of(poses_of(shapes[fold, None], examples.mean))
         return looks.whiten(part.describe(shapes[fold, None], axes, np.full(count, STEP))[:, 0])
 
     folds, present = examples.folds, examples.present[..., None]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from aam.arrays import Array, Floats, Mask
-from aam.fitters.cascade.stage import as_real, as_shapes
+from aam.shape.procrustes import as_coordinates, from_coordinates
 
 TINY = 1e-4
 """In radii: no deviation is taken to be smaller, so that identical shapes divide by no zero."""
@@ -23,7 +23,9 @@ def isotropic(correlation: Floats) -> Floats:
 def pose_covariance(mean: Array, shift: float, turn: float) -> Floats:
     """Of shifts by `shift` radii, and of turns and changes of scale by `turn`."""
     ones = np.ones(len(mean))
-    moves = as_real(np.array([shift * ones, 1j * shift * ones, turn * mean, 1j * turn * mean]))
+    moves = as_coordinates(
+        np.array([shift * ones, 1j * shift * ones, turn * mean, 1j * turn * mean])
+    )
     return moves.T @ moves
 
 
@@ -36,7 +38,7 @@ def deformation(mean: Array) -> Floats:
 
 def shape_covariance(shapes: Array, mean: Array, variance: float) -> Floats:
     """Of (I, V) shapes in their own frames, plus deformations that so few cannot have shown."""
-    deviations = as_real(shapes - shapes.mean(0))
+    deviations = as_coordinates(shapes - shapes.mean(0))
     seen = deviations.T @ deviations / max(len(shapes) - 1, 1)
     return seen + variance * UNSEEN_SHAPES / len(shapes) * deformation(mean)
 
@@ -49,7 +51,7 @@ def error_covariance(errors: Array, present: Mask, mean: Array) -> Floats:
     # A lost fit or a slip in a label must not become the rule.
     limit = 4 * np.maximum(landmark_medians(sizes, present), typical)
     errors = errors * np.minimum(1, limit / np.maximum(sizes, TINY**2)) * present[:, None]
-    rows = as_real(errors).reshape(images * samples, -1)
+    rows = as_coordinates(errors).reshape(images * samples, -1)
     taper = 0.8 * nearness(mean, 0.5) + 0.2 * np.eye(count)
     sums = rows.T @ rows / samples * np.kron(taper, np.ones((2, 2)))
     # The median of a round normal error's length is sqrt(ln 4) deviations.
@@ -78,5 +80,5 @@ def blocks(covariance: Floats) -> Floats:
 def draw(covariance: Floats, images: int, samples: int, random: np.random.Generator) -> Array:
     """(images, samples, V) normal displacements, in opposite pairs so that their mean is zero."""
     root = np.linalg.cholesky(covariance + TINY**2 * np.eye(len(covariance)))
-    half = as_shapes(random.standard_normal((images, -(-samples // 2), len(root))) @ root.T)
+    half = from_coordinates(random.standard_normal((images, -(-samples // 2), len(root))) @ root.T)
     return np.concatenate([half, -half], 1)[:, :samples]

@@ -8,9 +8,14 @@ import numpy as np
 from aam.arrays import Array, Floats, Mask
 from aam.fitters.cascade.covariances import error_covariance, shape_covariance
 from aam.fitters.cascade.patches import LENGTH, LONGEST_STEP, Pyramid, build_pyramid, describe
-from aam.fitters.cascade.stage import as_real, frames
 from aam.fitters.cascade.symmetry import with_mirror_twins
-from aam.shape.procrustes import as_complex, mean_shape
+from aam.shape.procrustes import (
+    as_complex,
+    as_coordinates,
+    mean_shape,
+    poses_of,
+    without_pose,
+)
 from aam.threads import in_threads
 from aam.training_set import TrainingSet
 
@@ -70,7 +75,7 @@ class Examples:
     @cached_property
     def variance(self) -> float:
         """Of a coordinate from shape to shape. Even identical shapes are allowed a little."""
-        return max(float(as_real(self.own).var(0, ddof=1).mean()), 0.005**2)
+        return max(float(as_coordinates(self.own).var(0, ddof=1).mean()), 0.005**2)
 
 
 def gather_examples(data: TrainingSet) -> Examples:
@@ -87,7 +92,7 @@ def gather_examples(data: TrainingSet) -> Examples:
     folds = list(map(slice, edges, edges[1:]))
 
     shapes, mean = as_complex(data.shapes), as_complex(mean_shape(data.shapes))
-    sizes = shapes.std(1)
+    sizes, poses = shapes.std(1), poses_of(shapes, mean)
     pyramids = in_threads(
         lambda i: build_pyramid(data.views[i], LONGEST_STEP * sizes[i]), range(len(data))
     )
@@ -100,6 +105,7 @@ def gather_examples(data: TrainingSet) -> Examples:
         data.assisted,
         len(rows),
         mean,
-        *frames(shapes, mean),
+        poses,
+        without_pose(shapes, poses),
         sharpness,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +11,17 @@ from aam.fitter import Fit
 from aam.fitters.cascade.confidence import STEP, Confidence
 from aam.fitters.cascade.patches import LONGEST_STEP, axes_of, build_pyramid, describe
 from aam.fitters.cascade.pins import Pins
-from aam.fitters.cascade.stage import Stage, advance, as_real, as_shapes, frames
-from aam.shape.procrustes import align, as_complex, as_points
+from aam.fitters.cascade.stage import Stage, advance
+from aam.shape.prediction import PointGaussian
+from aam.shape.procrustes import (
+    align,
+    as_complex,
+    as_coordinates,
+    as_points,
+    from_coordinates,
+    poses_of,
+    without_pose,
+)
 from aam.training_set import CLOSE_MARGIN
 from aam.views import box_around, reduce
 
@@ -35,6 +45,10 @@ class Cascade:
     """The pixels per radius that the stages need."""
     confidence: Confidence
 
+    @cached_property
+    def start_gaussian(self) -> PointGaussian:
+        return PointGaussian.from_covariance(self.start_errors)
+
     def scale_for(self, radius: float) -> float:
         """How far an image of an object this large can be reduced. A little would only blur it."""
         scale = self.sharpness / max(radius, 1.0)
@@ -52,13 +66,16 @@ def judged_fit(
     """The fit, and its mean likeness to the training images."""
     mean, confidence = cascade.mean, cascade.confidence
     path = [as_complex(start)]
-    pose, own = frames(path[0], mean)
+    pose = poses_of(path[0], mean)
+    own = without_pose(path[0], pose)
     pins = None if pinned is None else Pins.at(pinned, mean)
     # A start that is being corrected is the cascade's own earlier answer, not further evidence.
-    expected = mean if pins else mean + as_shapes(as_real(own - mean) @ cascade.plausible)
+    expected = (
+        mean if pins else mean + from_coordinates(as_coordinates(own - mean) @ cascade.plausible)
+    )
     shape = path[0].mean() + pose * expected
     if pins:
-        path[0] = shape = pins.place(shape, mean, cascade.start_errors)
+        path[0] = shape = pins.place(shape, mean, cascade.start_gaussian)
 
     size = max(float(shape.std()), 1.0)
     view = reduce(image, cascade.scale_for(size), box_around(as_points(shape), CLOSE_MARGIN * size))
@@ -69,9 +86,9 @@ def judged_fit(
         for stage in stages:
             shape = advance(stage, mean, expected, pyramid, shape)
             if pins:
-                shape = pins.hold(shape, mean, stage.errors)
+                shape = pins.hold(shape, mean, stage.error_gaussian)
             path.append(shape)
-        axes, steps = axes_of(frames(shape, mean)[0])[None], np.full(len(mean), STEP)
+        axes, steps = axes_of(poses_of(shape, mean))[None], np.full(len(mean), STEP)
         return confidence.looks.likeness(describe(pyramid, shape[None], axes, steps)[0])
 
     likeness, unseen = run(shape, cascade.stages), None
@@ -82,12 +99,12 @@ def judged_fit(
         if implied := _without_strays(cascade, path[-1], (likeness > confidence.lowest) | held):
             path[-1], unseen = implied
 
-    pose = frames(path[-1], mean)[0]
+    pose = poses_of(path[-1], mean)
     ellipses, score = confidence.ellipses(likeness, complex(pose)), float(likeness.mean())
     if unseen is not None:
         ellipses += abs(pose) ** 2 * unseen[:, None, None] * np.eye(2)
     if pins:
-        ellipses *= pins.remaining(cascade.stages[-1].errors)[:, None, None]
+        ellipses *= pins.remaining(cascade.stages[-1].error_gaussian)[:, None, None]
     # Whoever pins a point has seen the object.
     failure = None if pins or score > confidence.least else NOT_FOUND
     return Fit(as_points(np.array(path)), failure, ellipses), score
@@ -98,10 +115,10 @@ def _without_strays(cascade: Cascade, shape: Array, sound: Mask) -> tuple[Array,
     shape with the strays put there, and their (V,) variances in radii; None if there are none."""
     if not max(LEAST_SOUND, len(shape) / 3) <= sound.sum() < len(shape):
         return None
-    mean, prior = cascade.mean, cascade.start_errors
+    mean, prior = cascade.mean, cascade.start_gaussian
     points = np.where(sound[:, None], as_points(shape), np.nan)
     others, posed = Pins.at(points, mean), align(as_points(mean), points)(as_points(mean))
     implied = others.hold(as_complex(posed), mean, prior)
-    variances = others.remaining(prior) * prior.diagonal()[::2]
+    variances = others.remaining(prior) * cascade.start_errors.diagonal()[::2]
     stray = abs(shape - implied) > IMPLAUSIBLE * implied.std() * np.sqrt(variances)
     return (np.where(stray, implied, shape), stray * variances) if stray.any() else None

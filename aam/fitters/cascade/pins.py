@@ -5,8 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from aam.arrays import Array, Floats, Mask
-from aam.fitters.cascade.stage import as_real, as_shapes, frames
-from aam.shape.procrustes import as_complex
+from aam.shape.prediction import PointGaussian
+from aam.shape.procrustes import (
+    as_complex,
+    as_points,
+    poses_of,
+)
 
 LOST = 0.6
 """In radii: pins this far from a start, on average, show that it is not on the object at all."""
@@ -33,7 +37,7 @@ class Pins:
         leading[np.flatnonzero(known)[distances.argsort()[MOST_LEADERS:]]] = False
         return Pins(known, as_complex(pinned[known]), leading)
 
-    def place(self, start: Array, mean: Array, errors: Floats) -> Array:
+    def place(self, start: Array, mean: Array, errors: PointGaussian) -> Array:
         """`hold` for a start, which may be anywhere."""
         if abs(self.points - start[self.known]).mean() > LOST * start.std():
             start = start - start[self.known].mean()
@@ -43,21 +47,17 @@ class Pins:
             start = start + self.points.mean()
         return self.hold(start, mean, errors)
 
-    def hold(self, shape: Array, mean: Array, errors: Floats) -> Array:
+    def hold(self, shape: Array, mean: Array, errors: PointGaussian) -> Array:
         """The likeliest shape through the pins, if `shape` errs with this covariance in radii."""
-        pose, rows = frames(shape, mean)[0], self.leading.repeat(2)
+        pose = poses_of(shape, mean)
         gaps = (self.points[self.leading[self.known]] - shape[self.leading]) / pose
-        shared = errors[rows]
-        slack = np.maximum(abs(gaps).repeat(2) ** 2 / SURPRISE**2 - errors.diagonal()[rows], 0)
-        amounts = np.linalg.solve(shared[:, rows] + np.diag(slack), as_real(gaps))
-        shape = shape + pose * as_shapes(amounts @ shared)
+        usual = (errors.basis[:, self.leading.repeat(2)] ** 2).sum(0)
+        slack = np.maximum(abs(gaps).repeat(2) ** 2 / SURPRISE**2 - usual, 0)
+        shape = shape + pose * as_complex(errors.predict(self.leading, as_points(gaps), slack))
         shape[self.known] = self.points
         return shape
 
-    def remaining(self, errors: Floats) -> Floats:
+    def remaining(self, errors: PointGaussian) -> Floats:
         """(V,) the share of each landmark's variance that the pins leave."""
-        rows = self.leading.repeat(2)
-        shared = errors[rows]
-        explained = (np.linalg.solve(shared[:, rows], shared) * shared).sum(0)
-        share = 1 - explained.reshape(-1, 2).sum(1) / errors.diagonal().reshape(-1, 2).sum(1)
+        share = errors.variances(self.leading) / errors.variances(np.zeros_like(self.known))
         return np.where(self.known, 1e-6, share)

@@ -10,7 +10,8 @@ from aam.fitters.cascade.covariances import TINY, landmark_medians, pose_covaria
 from aam.fitters.cascade.examples import Examples
 from aam.fitters.cascade.patches import LONGEST_STEP, axes_of
 from aam.fitters.cascade.ridge import fold_ridge
-from aam.fitters.cascade.stage import Stage, as_real, as_shapes, frames
+from aam.fitters.cascade.stage import Stage
+from aam.shape.procrustes import as_coordinates, from_coordinates, poses_of, without_pose
 from aam.threads import in_threads
 
 STEP_PER_ERROR = 0.6
@@ -53,7 +54,8 @@ def train_stage(
 ) -> tuple[Stage, Array]:
     """The stage, and the probes after it. Samples and probes are (I, ..., V) in image pixels."""
     layout = (_local_layout if local else _whole_layout)(examples, abs(examples.errors(probes)))
-    poses, own = frames(probes, examples.mean)
+    poses = poses_of(probes, examples.mean)
+    own = without_pose(probes, poses)
     weights, bias, moves = _regress(examples, layout, samples, probes, random, report)
 
     # Ridge regression stops short, by a factor that only held-out images can tell.
@@ -108,18 +110,18 @@ def _regress(
     """The weights and bias from all images, and each probe's move from the other folds alone."""
     images, count = samples.shape[:2]
     shapes = np.concatenate([samples, probes], 1)
-    noise = SKEW * as_shapes(random.standard_normal((*shapes.shape[:2], 4)))
+    noise = SKEW * from_coordinates(random.standard_normal((*shapes.shape[:2], 4)))
     beyond = random.uniform(-0.4, 1.3, shapes.shape[:2]).clip(0, 1.1)
     beyond[random.random(beyond.shape) > FRAMED] = np.nan
     noise[:, count:], beyond[:, count:] = 0, np.nan
 
     # A sample's frame is z -> a z + b conj(z); its targets are the inverse of that.
-    poses = frames(shapes, examples.mean)[0][..., None]
+    poses = poses_of(shapes, examples.mean)[..., None]
     a, b = poses * (1 + noise[..., :1]), poses * noise[..., 1:]
     axes = axes_of(a[..., 0]) + b * [1, -1j]
     gaps = examples.shapes[:, None] - shapes
     gaps = (a.conj() * gaps - b * gaps.conj()) / (abs(a) ** 2 - abs(b) ** 2)
-    targets = as_real(gaps[:, :count]).reshape(images, count, len(layout.steps), -1)
+    targets = as_coordinates(gaps[:, :count]).reshape(images, count, len(layout.steps), -1)
 
     penalty = PENALTY * images ** (1 / 3)
 
@@ -152,8 +154,8 @@ def _regress(
     weights, biases, moves = zip(*solved, strict=True)
     return (
         np.array(weights),
-        as_shapes(np.concatenate(biases)),
-        as_shapes(np.concatenate(moves, -1)),
+        from_coordinates(np.concatenate(biases)),
+        from_coordinates(np.concatenate(moves, -1)),
     )
 
 
@@ -174,8 +176,10 @@ def _learn_pull(
     towards, damped = np.empty_like(moves), np.empty_like(moves)
     for fold in examples.folds:
         pull = np.linalg.solve(examples.shape_covariance(fold) + unbound, noise)
-        towards[fold] = as_shapes(as_real(examples.mean_without(fold) - own[fold]) @ pull)
-        damped[fold] = as_shapes(as_real(moves[fold]) @ pull)
+        towards[fold] = from_coordinates(
+            as_coordinates(examples.mean_without(fold) - own[fold]) @ pull
+        )
+        damped[fold] = from_coordinates(as_coordinates(moves[fold]) @ pull)
     present = examples.present
     for _ in range(3):
         strength = _best_multiple(

@@ -7,8 +7,12 @@ from scipy.optimize import linear_sum_assignment
 
 from aam.arrays import Array, Ints
 from aam.fitters.cascade.patches import axes_of, build_pyramid, describe
-from aam.fitters.cascade.stage import frames
-from aam.shape.procrustes import as_complex, mean_shape
+from aam.shape.procrustes import (
+    as_complex,
+    mean_shape,
+    poses_of,
+    without_pose,
+)
 from aam.training_set import TrainingSet
 from aam.views import View
 
@@ -33,7 +37,8 @@ def mirror_partners(data: TrainingSet) -> Ints | None:
     """(V,) each landmark's counterpart, if mirroring changes neither the shape nor the looks by
     much more than going from one image to the next does."""
     shapes, mean = as_complex(data.shapes), as_complex(mean_shape(data.shapes))
-    poses, own = frames(shapes, mean)
+    poses = poses_of(shapes, mean)
+    own = without_pose(shapes, poses)
     partners, turn, asymmetry = _best_reflection(mean)
     involution = (partners[partners] == np.arange(len(mean))).all()
     if not involution or asymmetry > 1.5 * np.sqrt(own.var(0, ddof=1).mean()):

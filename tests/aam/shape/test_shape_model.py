@@ -2,7 +2,8 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from aam.pca import principal_components
-from aam.shape.shape_model import is_mirrored, learn_shape_model
+from aam.shape.procrustes import is_mirrored
+from aam.shape.shape_model import learn_shape_model
 from drawn_objects import distance, drawn
 
 SHAPES = drawn(30)[1]
@@ -43,8 +44,11 @@ def test_a_missing_point_is_recovered_from_the_others():
 
 
 def test_mirror_images_are_told_apart_but_not_for_points_along_a_line():
-    assert all(is_mirrored(shape * [-1, 1], MODEL.mean) for shape in SHAPES)
-    assert not any(is_mirrored(shape, MODEL.mean) for shape in SHAPES)
+    gapped = SHAPES.copy()
+    gapped[::2, 1] = np.nan
+    assert is_mirrored(gapped * [-1, 1], MODEL.points).all()
+    assert not is_mirrored(gapped, MODEL.points).any()
+    gapped[:, 2:] = np.nan
+    assert not is_mirrored(gapped * [-1, 1], MODEL.points).any()
     spines = np.random.default_rng(0).normal(0, 1, (30, 8, 2)) + np.outer(np.arange(8), [0, 10])
-    mean = learn_shape_model(spines, 0.95).mean
-    assert not any(is_mirrored(spine, mean) for spine in spines)
+    assert not is_mirrored(spines, learn_shape_model(spines, 0.95).points).any()

@@ -3,6 +3,7 @@ import pytest
 
 import aam
 from aam.fitters.cascade.pins import Pins
+from aam.shape.prediction import PointGaussian
 from blob_images import LOPSIDED, draw, error
 
 
@@ -14,7 +15,7 @@ def pins_on(truth, *landmarks):
 
 def test_free_points_move_by_the_conditional_mean():
     mean = (LOPSIDED - LOPSIDED.mean()) / LOPSIDED.std()
-    errors = 0.01 * np.kron(0.4 * np.eye(6) + 0.6, np.eye(2))
+    errors = PointGaussian.from_covariance(0.01 * np.kron(0.4 * np.eye(6) + 0.6, np.eye(2)))
     pinned = np.full((6, 2), np.nan)
     pinned[0] = 10 * mean[0].real + 1, 10 * mean[0].imag
     pins = Pins.at(pinned, mean)
