@@ -69,15 +69,15 @@ def time_the_viewer() -> dict[str, str]:
     timed("import, preview", lambda: panel.importing.choose([Path("labels.csv")]))
     timed("import", panel.importing.store.native.click)
     timed("open", lambda: dock_widget.workspace.open(Path("viewer")))
-    with answering("study.ask_folder", "cli"):
+    with answering("study.study_panel.ask_folder", "cli"):
         timed("merge", dock_widget.go_to("Study").merge.native.click)
     panel = timed("ground truth", lambda: dock_widget.go_to("Truth"))
     for feature, name in (("export truth", "viewer.h5"), ("export CSV", "viewer.csv")):
-        with answering("truth.ask_new_file", name):
+        with answering("truth_panel.ask_new_file", name):
             timed(feature, panel.export.native.click)
     timed("review", lambda: dock_widget.go_to("Review"))
     panel = timed("score", lambda: dock_widget.go_to("Scores"))
-    with answering("scores.ask_new_file", "viewer.html"):
+    with answering("scores_panel.ask_new_file", "viewer.html"):
         timed("report", panel.report.native.click)
     panel = dock_widget.go_to("Fit")
     timed("train", panel.models.train.native.click)
@@ -89,7 +89,7 @@ def time_the_viewer() -> dict[str, str]:
     timed("next image", lambda: panel.act("step_image", 1))
     timed("first proposal", panel.assistance.switch.native.click)
     timed("next proposal", lambda: panel.act("step_image", 1))
-    drag = panel.grab(panel.labeller.shown_points()[0])
+    drag = panel.grab(panel.editor.shown_points()[0])
     timed("drag and refit", lambda: drag(np.array([3.0, 3.0]), True))
     timed.close()
     return timed.cells

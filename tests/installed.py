@@ -30,7 +30,7 @@ def in_napari():
     import napari
 
     from napari_truemark.launch import dock
-    from napari_truemark.widget import PANELS
+    from napari_truemark.panels import PANELS
 
     viewer = napari.Viewer()
     assert len(viewer.open_sample("napari-truemark", "wings")) == 4

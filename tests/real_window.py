@@ -77,6 +77,13 @@ class User:
             QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
             self.wait()
 
+    def type_in(self, table, row, column, text):
+        table.edit(table.model().index(row, column))
+        editor = table.indexWidget(table.model().index(row, column))
+        QTest.keyClicks(editor, text)
+        QTest.keyClick(editor, Qt.Key.Key_Return)
+        self.wait()
+
     def on_canvas(self, xy):
         """From vispy's own transform, which is what decides where a pixel is painted."""
         view = self.viewer.window._qt_viewer.canvas.view

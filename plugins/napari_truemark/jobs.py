@@ -16,11 +16,15 @@ _SWITCH_SECONDS = 0.0002
 
 
 class CancelledError(Exception):
+    """Raised inside work that the user has cancelled, at its next report of progress."""
+
     pass
 
 
 @dataclass(eq=False)
 class Job:
+    """One piece of background work."""
+
     title: str
     """Empty for work that the user need not see."""
     done: Callable[[Any], object]
@@ -30,19 +34,24 @@ class Job:
     future: Future[Any] = field(init=False)
 
     def report(self, task: str, done: int, total: int) -> None:
+        """The work's `Progress`."""
         if self.cancelled:
             raise CancelledError
         self.step = task, done, total
 
     def deliver(self) -> None:
+        """Hand on the result, or raise the work's error, on the window's thread."""
         self.done(self.future.result())
 
     def cancel(self) -> None:
+        """Stop the work at its next report, and drop its result."""
         self.cancelled = True
         self.future.cancel()
 
 
 class Jobs:
+    """The running jobs. `ticked` is emitted often while there are any."""
+
     ticked = Signal()
 
     def __init__(self, attempt: Callable[[Callable[[], object]], object]) -> None:
@@ -57,6 +66,7 @@ class Jobs:
     def start(
         self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]
     ) -> Job:
+        """Do `work` on another thread, then call `done` with its result on this one."""
         job = Job(title, done)
         job.future = self._pool.submit(work, job.report)
         self.running.append(job)
@@ -65,6 +75,7 @@ class Jobs:
         return job
 
     def cancel_all(self) -> None:
+        """Cancel every job, seen or unseen."""
         for job in self.running:
             job.cancel()
 
@@ -72,9 +83,9 @@ class Jobs:
         """For good: the widgets that results would go to are about to be destroyed."""
         self.cancel_all()
         self.running.clear()
-        self._rest()
+        self._stop_polling()
 
-    def _rest(self) -> None:
+    def _stop_polling(self) -> None:
         self._timer.stop()
         sys.setswitchinterval(self._usual_switch_seconds)
 
@@ -84,5 +95,5 @@ class Jobs:
             if not job.cancelled or (job.reports_if_cancelled and not job.future.cancelled()):
                 self._attempt(job.deliver)
         if not self.running:
-            self._rest()
+            self._stop_polling()
         self.ticked.emit()

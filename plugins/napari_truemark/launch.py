@@ -7,13 +7,14 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QApplication
 
 from annotate.study.view import Study
-from napari_truemark.panels.label import LabelPanel
+from napari_truemark.panels.label.label_panel import LabelPanel
 from napari_truemark.widget import TruemarkWidget
 
 PLUGIN, WIDGET = "napari-truemark", "Truemark"
 
 
 def dock(viewer: napari.Viewer) -> TruemarkWidget:
+    """Put the plugin in a viewer's window."""
     holder, dock_widget = viewer.window.add_plugin_dock_widget(PLUGIN, WIDGET)
     holder.parent().resizeDocks(
         [holder], [dock_widget.sizeHint().width()], Qt.Orientation.Horizontal

@@ -11,6 +11,8 @@ _CLICK_PIXELS = 5
 
 
 class Mouse:
+    """Sends the left button on the canvas to the panel that `front` gives."""
+
     def __init__(self, workspace: Workspace, front: Callable[[], Panel | None]) -> None:
         self._workspace, self._front = workspace, front
         self._viewer = workspace.canvas.viewer
@@ -20,6 +22,7 @@ class Mouse:
         self._viewer.mouse_double_click_callbacks.clear()
 
     def close(self) -> None:
+        """Give the mouse back to napari."""
         self._viewer.mouse_drag_callbacks.remove(self._pressed)
         self._viewer.mouse_double_click_callbacks.extend(self._double_clicks)
 
@@ -43,5 +46,5 @@ class Mouse:
         finally:
             camera.mouse_pan = pans
         if not moved:
-            workspace.say()
+            workspace.notify()
             workspace.attempt(lambda: panel.click(start, "Shift" in modifiers))

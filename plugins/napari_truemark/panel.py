@@ -18,7 +18,7 @@ Drag = Callable[[Floats, bool], None]
 """Called with how far the mouse has moved in the image, and whether it has been let go."""
 
 
-class Need(NamedTuple):
+class Prerequisite(NamedTuple):
     """What to do before a panel has anything to show, and in which panel."""
 
     advice: str
@@ -26,6 +26,8 @@ class Need(NamedTuple):
 
 
 class Panel:
+    """The base of every tab. A subclass sets `widget`, and overrides what it has a use for."""
+
     widget: Container
     fills_its_tab = False
     """Whether the widget takes up spare height itself."""
@@ -36,15 +38,17 @@ class Panel:
         self.in_front = False
         self._truth_job: Job | None = None
 
-    def need(self) -> Need | None:
+    def prerequisite(self) -> Prerequisite | None:
+        """What must be done before this panel is of use, if anything."""
         if not self.workspace.has_study:
-            return Need("Open a study first, or make one from a folder of images.", "Study")
+            return Prerequisite("Open a study first, or make one from a folder of images.", "Study")
         return None
 
     def enter(self) -> None:
         """Come to the front, or follow a change in the study."""
 
     def leave(self) -> None:
+        """Give up the canvas, and stop work that only this panel waits for."""
         if self._truth_job is not None:
             self._truth_job.cancel()
 
@@ -55,10 +59,13 @@ class Panel:
         """What a drag from this place does; None leaves it to pan the view."""
         return None
 
-    def need_labels(self) -> Need | None:
+    def labels_prerequisite(self) -> Prerequisite | None:
+        """The `prerequisite` of a panel that shows labellings."""
         if self.workspace.has_study and not self.workspace.study.ledger.labellings:
-            return Need("Nothing is labelled yet. Label some images, or import labels.", "Label")
-        return Panel.need(self)
+            return Prerequisite(
+                "Nothing is labelled yet. Label some images, or import labels.", "Label"
+            )
+        return Panel.prerequisite(self)
 
     def with_truth(self, show: Callable[[GroundTruth], object]) -> None:
         """Call `show` with the current ground truth, unless the user has gone to another panel."""
@@ -66,6 +73,7 @@ class Panel:
         self._truth_job = self.workspace.with_truth(show)
 
     def button(self, label: str, action: Callable[[], object], tooltip: str = "") -> PushButton:
+        """A button that leaves the keyboard where it is, and whose errors reach the user."""
         button = PushButton(text=label, tooltip=tooltip)
         button.native.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.on(button.clicked, action)
@@ -75,7 +83,7 @@ class Panel:
         """Connect a magicgui or Qt signal, so that the action's errors reach the user."""
 
         def run(*_: object) -> None:
-            self.workspace.say()
+            self.workspace.notify()
             self.workspace.attempt(action)
 
         signal.connect(run)

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 
 class Shortcut(NamedTuple):
+    """Keys and what they do."""
+
     keys: tuple[str, ...]
     action: str
-    """The method of `Labeller` that it calls."""
+    """The method of `PointEditor` that it calls."""
     meaning: str
     arguments: tuple[float, ...] = ()
     repeats: bool = False
@@ -45,4 +47,5 @@ MOUSE = (
 
 
 def help_rows() -> list[tuple[str, str]]:
+    """What to do and what it does, for the help window and the manual."""
     return [*MOUSE, *((" or ".join(item.keys), item.meaning) for item in SHORTCUTS)]

@@ -19,23 +19,17 @@ from qtpy.QtWidgets import (
 
 from annotate.colours import VERMILION
 from napari_truemark.mouse import Mouse
-from napari_truemark.panel import Need, Panel
+from napari_truemark.panel import Panel, Prerequisite
+from napari_truemark.panels import PANELS
 from napari_truemark.widgets.controls import text
 from napari_truemark.workspace import Workspace
 
-PANELS = {
-    "Study": "study:StudyPanel",
-    "Template": "template:TemplatePanel",
-    "Label": "label:LabelPanel",
-    "Truth": "truth:TruthPanel",
-    "Review": "review:ReviewPanel",
-    "Fit": "fit:FitPanel",
-    "Scores": "scores:ScoresPanel",
-}
 _MESSAGE_LENGTH = 600
 
 
 class TruemarkWidget(QWidget):
+    """The plugin's one dock widget."""
+
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__()
         # napari hands plugins a proxy, through which no layer is ever identical to itself.
@@ -73,7 +67,7 @@ class TruemarkWidget(QWidget):
         self.cancel.clicked.connect(self._cancel)
         workspace.opened.connect(self._forget_panels)
         workspace.changed.connect(self._enter)
-        workspace.said.connect(self._show_message)
+        workspace.notified.connect(self._show_message)
         workspace.panel_wanted.connect(self.go_to)
         workspace.withholding.connect(self._show_withholding)
         workspace.jobs.ticked.connect(self._show_progress)
@@ -82,6 +76,7 @@ class TruemarkWidget(QWidget):
         self._enter()
 
     def go_to(self, name: str) -> Panel:
+        """Bring a tab of `PANELS` to the front, and return its panel."""
         self.tabs.setCurrentWidget(self._pages[name])
         return self._panel(name)
 
@@ -94,9 +89,11 @@ class TruemarkWidget(QWidget):
             self._mouse = None
 
     def sizeHint(self) -> QSize:
+        """Wide enough for every tab."""
         return QSize(max(self.tabs.tabBar().sizeHint().width() + 16, 380), 700)
 
     def event(self, event: QEvent) -> bool:
+        """Shut down when the dock is closed."""
         # This is all that napari tells a widget when its dock is closed.
         if event.type() == QEvent.Type.ParentChange and self.parent() is None:
             self.shut_down()
@@ -122,25 +119,25 @@ class TruemarkWidget(QWidget):
     def _enter(self, *_: object) -> None:
         name = self.tabs.tabText(self.tabs.currentIndex())
         panel, canvas = self._panel(name), self.workspace.canvas
-        need = panel.need()
-        if panel is not self._front or need is not None:
+        missing = panel.prerequisite()
+        if panel is not self._front or missing is not None:
             self._leave()
-            self.workspace.say()
+            self.workspace.notify()
             self.workspace.withhold(False)
             canvas.draw()
             canvas.caption("")
             if canvas.has_image:
                 canvas.show_all()
-        self._pages[name].show_panel(panel, need)
-        if need is None:
+        self._pages[name].show_panel(panel, missing)
+        if missing is None:
             self._front, panel.in_front = panel, True
             if self.workspace.has_study:
                 canvas.hide_foreign_layers()
             self.workspace.attempt(panel.enter)
 
     def _show_message(self, message: str, error: bool) -> None:
-        shortened = message[:_MESSAGE_LENGTH] + " …" * (len(message) > _MESSAGE_LENGTH)
-        self.message.value = shortened
+        too_long = len(message) > _MESSAGE_LENGTH
+        self.message.value = f"{message[:_MESSAGE_LENGTH]} …" if too_long else message
         style = f"border: 2px solid {VERMILION}; font-weight: bold; padding: 4px" if error else ""
         self.message.native.setStyleSheet(style)
         self.message.native.setVisible(bool(message))
@@ -162,7 +159,7 @@ class TruemarkWidget(QWidget):
         for job in self.workspace.jobs.running:
             if job.title:
                 job.cancel()
-        self.workspace.say("Cancelled.")
+        self.workspace.notify("Cancelled.")
 
 
 class _Page(QStackedWidget):
@@ -183,10 +180,10 @@ class _Page(QStackedWidget):
         self.addWidget(self._scroll)
         self.addWidget(self._empty)
 
-    def show_panel(self, panel: Panel, need: Need | None) -> None:
-        if need is not None:
-            self._advice.value, self._target = need
-            self._go.setText(f"Go to {need.panel}")
+    def show_panel(self, panel: Panel, missing: Prerequisite | None) -> None:
+        if missing is not None:
+            self._advice.value, self._target = missing
+            self._go.setText(f"Go to {missing.panel}")
         elif self._scroll.widget() is not panel.widget.native:
             if (old := self._scroll.takeWidget()) is not None:
                 old.hide()
@@ -194,4 +191,4 @@ class _Page(QStackedWidget):
             if not panel.fills_its_tab:
                 panel.widget.native.layout().addStretch()
             self._scroll.setWidget(panel.widget.native)
-        self.setCurrentWidget(self._scroll if need is None else self._empty)
+        self.setCurrentWidget(self._scroll if missing is None else self._empty)

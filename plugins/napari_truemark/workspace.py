@@ -26,11 +26,13 @@ T = TypeVar("T")
 
 
 class Workspace:
+    """One for each dock widget. Panels speak to each other only through it."""
+
     opened = Signal()
     """Another study is open: forget everything about the last one."""
     changed = Signal()
     """The study's contents changed: the panel in front is entered again."""
-    said = Signal(str, bool)
+    notified = Signal(str, bool)
     panel_wanted = Signal(str)
     withholding = Signal(bool)
 
@@ -49,15 +51,19 @@ class Workspace:
 
     @property
     def has_study(self) -> bool:
+        """Whether a study is open."""
         return self._study is not None
 
     @property
     def study(self) -> Study:
+        """The open study; an error for the user if there is none."""
         if self._study is None:
             raise TruemarkError("Open a study first.")
         return self._study
 
     def open(self, folder: Path, then: Callable[[], object] = lambda: None) -> None:
+        """Open a study in the background, and call `then` once it is in use."""
+
         def done(study: Study) -> None:
             self.use(study)
             then()
@@ -65,6 +71,7 @@ class Workspace:
         self.run("Opening the study", lambda progress: open_study(folder, progress), done)
 
     def use(self, study: Study) -> None:
+        """Take up a study in place of the last."""
         self._release()
         self._study, self.session, self.image, self._truth = study, None, None, None
         self._seen_signed_out = set()
@@ -75,19 +82,21 @@ class Workspace:
         self.changed.emit()
 
     def close(self) -> None:
+        """Seal the study's journal, stop all work and leave the canvas."""
         self._release()
         self.jobs.close()
         self.canvas.close()
 
-    def say(self, *lines: object, error: bool = False) -> None:
-        self.said.emit("\n".join(worded(line, in_the_window) for line in lines), error)
+    def notify(self, *lines: object, error: bool = False) -> None:
+        """Show text, errors or caveats on the message line; clear it if there are none."""
+        self.notified.emit("\n".join(worded(line, in_the_window) for line in lines), error)
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Run an action, and show the user what they can mend if it fails."""
         try:
             action()
         except (TruemarkError, OSError) as error:
-            self.say(error, error=True)
+            self.notify(error, error=True)
 
     def run(self, title: str, work: Callable[[Progress], T], done: Callable[[T], Any]) -> Job:
         """Do `work` in the background, then call `done` here, unless it fails or is cancelled."""
@@ -106,7 +115,7 @@ class Workspace:
 
         def done(outcome: object) -> None:
             if not isinstance(outcome, TruemarkError):
-                self.say(*(outcome if isinstance(outcome, list) else [f"Wrote {path}."]))
+                self.notify(*(outcome if isinstance(outcome, list) else [f"Wrote {path}."]))
             elif ask_to_replace(outcome.text):
                 self.run(title, lambda progress: work(True, progress), done)
 
@@ -118,7 +127,7 @@ class Workspace:
         def done(notes: list[str] | None) -> None:
             self.changed.emit()
             if notes:
-                self.say(*notes)
+                self.notify(*notes)
 
         def as_far_as_it_gets(progress: Progress) -> list[str] | None:
             try:
@@ -169,6 +178,7 @@ class Workspace:
         return not self.canvas.withheld
 
     def withhold(self, withheld: bool) -> None:
+        """Forbid or allow marks on the canvas."""
         self.canvas.withheld = withheld
         if withheld:
             self.canvas.draw()
@@ -181,12 +191,14 @@ class Workspace:
         self.changed.emit()
 
     def see_marks(self, image: str) -> None:
+        """Note that marks were shown on the image with this id."""
         if self.session is None:
             self._seen_signed_out.add(image)
         else:
             self.session.see_marks(image)
 
     def sign_in(self, rater: str) -> Session:
+        """Start a rater's session."""
         self.session = Session(self.study, rater, self._seen_signed_out)
         self._seen_signed_out = set()
         return self.session

@@ -4,6 +4,14 @@ import sys
 import pytest
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Windows on one display take the keyboard from each other, so one worker has them all."""
+    for item in items:
+        if "user" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("window"))
+
+
 @pytest.fixture
 def user(request):
     """Someone at a real 1366 x 768 window with the plugin docked in it."""

@@ -5,7 +5,7 @@ from qtpy.QtTest import QTest
 from aam.shape.procrustes import align, radius
 from annotate import ground_truth, open_study
 from annotate.scores import shape_errors
-from napari_truemark.panels.start_shape import _arm
+from napari_truemark.panels.fit.start_shape import _arm
 
 
 def truth_of(folder, name):
@@ -82,14 +82,14 @@ def test_propose_drag_refit_and_accept_leave_the_ground_truth_alone(user, wings)
     panel.assistance.switch.value = True
     user.wait()
     name = user.workspace.session.image.name
-    proposal = panel.labeller.shown_points()
+    proposal = panel.editor.shown_points()
     np.testing.assert_allclose(proposal, before.mean[before.labels.images.index(name)], atol=8)
 
     user.press("U")
     index = user.workspace.session.current
     assert index == np.trace(panel.assistance.covariance, axis1=1, axis2=2).argmax()
     user.drag(proposal[index], proposal[index] + 8)
-    refitted = panel.labeller.shown_points()
+    refitted = panel.editor.shown_points()
     np.testing.assert_allclose(refitted[index], proposal[index] + 8, atol=0.2)
     assert np.abs(np.delete(refitted - proposal, index, 0)).max() > 0.001
     model = panel.assistance.model

@@ -8,7 +8,7 @@ from qtpy.QtTest import QTest
 
 from annotate import open_study
 from annotate.labels import State
-from napari_truemark.panels.template import JOIN, PAIR
+from napari_truemark.panels.template_panel import JOIN, PAIR
 from small_studies import PLACES, label_round, small_study, write_image
 
 
@@ -37,8 +37,8 @@ def test_from_a_folder_of_images_through_two_blind_rounds(user, tmp_path):
     template = user.go_to("Template")
     user.push(template.use_image)
     click_all(user)
-    template.table.item(0, 0).setText("tip")
-    template.table.item(0, 1).setText("The very tip")
+    user.type_in(template.table, 0, 0, "tip")
+    user.type_in(template.table, 0, 1, "The very tip")
     for mode, ends in ((JOIN, [0, 1]), (PAIR, [2, 4])):
         template.mode.value = mode
         click_all(user, PLACES[ends])
@@ -107,7 +107,7 @@ def test_keys_and_drags_correct_a_labelling(user, folder):
     user.press("H")
     assert len(user.marks) == 0
     user.press("H", "Return")
-    assert "b, e" in panel.question.value
+    assert "'b', 'e'" in panel.question.value
     user.press("Esc")
     assert not stored(folder).finished[0]
     user.press("Return", "Return")

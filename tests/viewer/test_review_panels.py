@@ -103,7 +103,7 @@ def test_predictions_are_loaded_sorted_followed_to_their_worst_image_and_reporte
     panel.which.value = "Systematic biases"
     assert cells(panel.table, 1) == ["L2 tip"]
     monkeypatch.setattr(
-        "napari_truemark.panels.scores.ask_new_file", lambda *_: tmp_path / "r.html"
+        "napari_truemark.panels.scores_panel.ask_new_file", lambda *_: tmp_path / "r.html"
     )
     panel.parts.value = True
     user.push(panel.report)

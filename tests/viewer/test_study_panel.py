@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from annotate import open_study
-from napari_truemark.widget import PANELS
+from napari_truemark.panels import PANELS
 from small_studies import label_round, small_study
 
 
 def test_each_empty_panel_says_what_to_do_first(user):
     for name in list(PANELS)[1:]:
-        assert user.go_to(name).need().panel == "Study"
+        assert user.go_to(name).prerequisite().panel == "Study"
 
 
 def test_two_clicks_on_a_ruler_set_the_scale(user, tmp_path):
@@ -31,7 +31,9 @@ def test_the_merge_button_fills_the_table_and_names_stay_text(user, tmp_path, mo
     small_study(tmp_path / "ours")
     label_round(open_study(shutil.copytree(tmp_path / "ours", tmp_path / "copy")), "<b>x</b>")
     panel = user.open(tmp_path / "ours", "Study")
-    monkeypatch.setattr("napari_truemark.panels.study.ask_folder", lambda *_: tmp_path / "copy")
+    monkeypatch.setattr(
+        "napari_truemark.panels.study.study_panel.ask_folder", lambda *_: tmp_path / "copy"
+    )
     user.push(panel.merge)
     assert [panel.table.text(0, column) for column in range(3)] == ["<b>x</b>", "3", "0"]
 

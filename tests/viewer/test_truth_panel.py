@@ -13,6 +13,6 @@ def test_the_panel_draws_every_labelling_and_exports_the_truth(user, wings, tmp_
     assert len(user.viewer.layers["lines"].data) > 15 * 40
 
     out = tmp_path / "truth.h5"
-    monkeypatch.setattr("napari_truemark.panels.truth.ask_new_file", lambda *_: out)
+    monkeypatch.setattr("napari_truemark.panels.truth_panel.ask_new_file", lambda *_: out)
     user.push(panel.export)
     np.testing.assert_array_equal(read_truth(out).mean, truth.mean)

@@ -16,6 +16,7 @@ def to_napari(points: ArrayLike, plane: ArrayLike | None = None) -> Floats:
 
 
 def from_napari(coordinates: ArrayLike) -> Floats:
+    """Layer coordinates as (..., 2) points, without any leading axes."""
     return np.asarray(coordinates, float)[..., :-3:-1]
 
 

@@ -11,11 +11,11 @@ from qtpy.QtCore import QTimer
 
 from aam.arrays import Array, Floats
 from napari_truemark.canvas.axes import from_napari, to_napari, to_vectors
-from napari_truemark.canvas.marks import Drawn, Lines, Marks
+from napari_truemark.canvas.marks import Lines, Marks, Overlay
 from napari_truemark.canvas.picture import Picture
 
 _LINE_PIXELS = 1.5
-_RESTING = {
+_UNTRANSFORMED = {
     "scale": (1, 1),
     "translate": (0, 0),
     "rotate": np.eye(2),
@@ -26,6 +26,8 @@ _RESTING = {
 
 
 class Canvas:
+    """An image with lines and marks over it, in napari's viewer."""
+
     def __init__(self, viewer: ViewerModel) -> None:
         self.viewer = viewer
         self.metadata: dict[str, Any] = {}
@@ -33,19 +35,19 @@ class Canvas:
         self.withheld = False
         """While set, nothing is drawn over the image."""
         self.picture: Picture | None = None
-        self._drawing: tuple[Drawn, ...] = ()
+        self._drawing: tuple[Overlay, ...] = ()
         self._layers: dict[str, Any] = {}
         self._mark_sizes = np.empty(0)
         self._writing = False
-        self._repair, self._rescale = _timer(self._put_back, 0), _timer(self._follow_zoom, 30)
+        self._repair, self._rescale = _timer(self._restore, 0), _timer(self._follow_zoom, 30)
         # napari takes over a second to make its first layers: better now than at the first image.
         self.picture = Picture.of(np.zeros((40, 40, 3), np.uint8))
         self._write_image()
         self.picture = None
         self._write_image()
         self.draw()
-        viewer.layers.events.removed.connect(self._disturbed)
-        viewer.layers.events.reordered.connect(self._disturbed)
+        viewer.layers.events.removed.connect(self._schedule_restore)
+        viewer.layers.events.reordered.connect(self._schedule_restore)
         viewer.scene.camera.events.zoom.connect(self._zoomed)
 
     @property
@@ -55,6 +57,7 @@ class Canvas:
 
     @property
     def has_image(self) -> bool:
+        """Whether an image is on show."""
         return self.picture is not None
 
     def show(self, picture: Picture | None) -> None:
@@ -66,7 +69,7 @@ class Canvas:
         if picture is not None and (before is None or before.size != picture.size):
             self.show_all()
 
-    def draw(self, *drawing: Drawn) -> None:
+    def draw(self, *drawing: Overlay) -> None:
         """Replace what is drawn over the image."""
         self._drawing = () if self.withheld else drawing
         if self._layers:
@@ -78,10 +81,12 @@ class Canvas:
                 self._writing = False
 
     def caption(self, text: str) -> None:
+        """Write in the canvas's corner; nothing if `text` is empty."""
         overlay = self.viewer.canvas.overlays.text
         overlay.update({"text": text, "visible": bool(text), "font_size": 9, "box": True})
 
     def show_all(self) -> None:
+        """Fit the whole image into view."""
         if self.picture is not None:
             self.frame([[0, 0], self.picture.size], margin=0.02)
         else:
@@ -111,9 +116,11 @@ class Canvas:
         return from_napari(image.world_to_data(world))
 
     def owns(self, layer: Layer) -> bool:
+        """Whether a layer is one of our three."""
         return any(layer is ours for ours in self._layers.values())
 
     def shows_foreign_marks(self) -> bool:
+        """Whether points, shapes or vectors of another layer are visible."""
         return any(
             isinstance(layer, Points | Shapes | Vectors) and layer.visible and len(layer.data)
             for layer in self.viewer.layers
@@ -121,6 +128,7 @@ class Canvas:
         )
 
     def hide_foreign_layers(self) -> None:
+        """Hide every layer but ours."""
         for layer in self.viewer.layers:
             shown = self.has_image if layer is self._layers.get("image") else self.owns(layer)
             if layer.visible != shown:
@@ -128,8 +136,8 @@ class Canvas:
 
     def close(self) -> None:
         """Leave the viewer as it was."""
-        self.viewer.layers.events.removed.disconnect(self._disturbed)
-        self.viewer.layers.events.reordered.disconnect(self._disturbed)
+        self.viewer.layers.events.removed.disconnect(self._schedule_restore)
+        self.viewer.layers.events.reordered.disconnect(self._schedule_restore)
         self.viewer.scene.camera.events.zoom.disconnect(self._zoomed)
         self._repair.stop()
         self._rescale.stop()
@@ -201,17 +209,17 @@ class Canvas:
         self.viewer.layers.insert(len(self.viewer.layers) if at is None else at, layer)
         self.viewer.layers.selection.active = self._layers.get("image")
         camera.center, camera.zoom = view
-        for name in (*_RESTING, *(("data",) if role != "image" else ())):
-            getattr(layer.events, name).connect(self._disturbed)
+        for name in (*_UNTRANSFORMED, *(("data",) if role != "image" else ())):
+            getattr(layer.events, name).connect(self._schedule_restore)
 
-    def _disturbed(self, _: object) -> None:
+    def _schedule_restore(self, _: object) -> None:
         if not self._writing:
             self._repair.start()
 
-    def _put_back(self) -> None:
+    def _restore(self) -> None:
         self._writing = True
         for layer in self._layers.values():
-            for name, value in _RESTING.items():
+            for name, value in _UNTRANSFORMED.items():
                 setattr(layer, name, value)
         if self._layers.get("image") not in self.viewer.layers:
             self._write_image()

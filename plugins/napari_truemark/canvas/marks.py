@@ -34,7 +34,7 @@ class Lines:
     colour: str = SKY
 
 
-Drawn = Marks | Lines
+Overlay = Marks | Lines
 
 
 def edges(points: Floats, links: Links, colour: str = SKY) -> Lines:
@@ -43,7 +43,8 @@ def edges(points: Floats, links: Links, colour: str = SKY) -> Lines:
     return Lines(0.88 * ends + 0.12 * ends[..., ::-1, :], colour)
 
 
-def shape(points: Floats, links: Links, colour: str = SKY) -> list[Drawn]:
+def shape(points: Floats, links: Links, colour: str = SKY) -> list[Overlay]:
+    """The edges and the points of (..., V, 2) shapes."""
     return [edges(points, links, colour), Marks(points, colour)]
 
 

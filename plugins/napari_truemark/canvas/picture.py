@@ -6,12 +6,15 @@ import numpy as np
 from PIL import Image
 
 from aam.arrays import Array
+from annotate.images.contrast import as_bytes, contrast_limits
 
 _COARSEST_SIDE = 1200
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
+    """An image's pixels, their pyramid and their contrast limits."""
+
     pixels: Array
     """As they are in the file."""
     levels: list[Array]
@@ -20,32 +23,17 @@ class Picture:
 
     @classmethod
     def of(cls, pixels: Array) -> "Picture":
+        """Prepare (height, width) or (height, width, 3) pixels."""
         # napari has no contrast limits for deep colour.
         levels = [as_bytes(pixels) if pixels.ndim == 3 else pixels]
         while max(levels[-1].shape) > _COARSEST_SIDE and min(levels[-1].shape[:2]) > 3:
             levels.append(_halved(levels[-1]))
-        return cls(pixels, levels, _contrast_limits(levels[0]))
+        return cls(pixels, levels, contrast_limits(levels[0]))
 
     @property
     def size(self) -> tuple[int, ...]:
+        """Width and height."""
         return self.pixels.shape[1::-1]
-
-
-def as_bytes(pixels: Array) -> Array:
-    """Any kind of pixels as 8-bit ones."""
-    if pixels.dtype == np.uint8:
-        return pixels
-    low, high = _contrast_limits(pixels)
-    scaled = (pixels - np.float32(low)) * np.float32(255 / (high - low))
-    return scaled.clip(0, 255, out=scaled).astype(np.uint8)
-
-
-def _contrast_limits(pixels: Array) -> tuple[float, float]:
-    if pixels.dtype == np.uint8:
-        return 0, 255
-    step = max(1, max(pixels.shape) // 300)
-    low, high = np.percentile(pixels[::step, ::step], [0.1, 99.9])
-    return float(low), float(high if high > low else low + 1)
 
 
 def _halved(pixels: Array) -> Array:

@@ -7,26 +7,31 @@ from typing import Any
 import dask
 import dask.array
 import numpy as np
+from qtpy.QtWidgets import QApplication
 
 from aam.arrays import Array, Floats, Ints
 from aam.errors import TruemarkError
+from aam.outputs import OVERWRITE
 from annotate.colours import ORANGE, SKY
+from annotate.images.contrast import as_bytes
 from annotate.study.view import STUDY_FILE, Study, is_study, open_study
 from annotate.truth import TRUTH_FORMAT, GroundTruth, ground_truth, read_truth, write_truth
 from napari_truemark.canvas.axes import to_napari, to_vectors
 from napari_truemark.canvas.marks import SOURCE, ellipses
-from napari_truemark.canvas.picture import as_bytes
+from napari_truemark.widgets.controls import ask_to_replace
 from truemark_sample import STUDY
 
 LayerData = tuple[Any, dict[str, Any], str]
 
 
 def study_reader(path: str | list[str]) -> Callable[[str], list[LayerData]] | None:
+    """napari's reader for a study's folder or an exported ground truth."""
     ours = isinstance(path, str) and (is_study(_source(path)) or TRUTH_FORMAT.describes(Path(path)))
     return _layers if ours else None
 
 
 def sample_layers() -> list[LayerData]:
+    """The sample study, for File > Open Sample."""
     return _layers(str(STUDY))
 
 
@@ -35,7 +40,15 @@ def write_layers(path: str, layers: list[LayerData]) -> list[str]:
     sources = {meta["metadata"].get(SOURCE) for _, meta, _ in layers} - {None}
     if len(sources) != 1:
         raise TruemarkError("Select the points of one Truemark study to save its ground truth.")
-    write_truth(_read(Path(sources.pop()))[0], Path(path))
+    truth, _ = _read(Path(sources.pop()))
+    try:
+        write_truth(truth, path)
+    except TruemarkError as error:
+        if OVERWRITE not in error.remedies or QApplication.instance() is None:
+            raise
+        if not ask_to_replace(error.text):
+            return []
+        write_truth(truth, path, overwrite=True)
     return [path]
 
 

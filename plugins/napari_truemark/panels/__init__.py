@@ -1,1 +1,12 @@
-"""One module for each tab of the plugin, and for the larger parts of a tab."""
+"""The tabs. Each is a `Panel` in a module of its own, or in a folder if it has parts."""
+
+PANELS = {
+    "Study": "study.study_panel:StudyPanel",
+    "Template": "template_panel:TemplatePanel",
+    "Label": "label.label_panel:LabelPanel",
+    "Truth": "truth_panel:TruthPanel",
+    "Review": "review_panel:ReviewPanel",
+    "Fit": "fit.fit_panel:FitPanel",
+    "Scores": "scores_panel:ScoresPanel",
+}
+"""The tabs in working order. A panel is imported when its tab is first shown."""

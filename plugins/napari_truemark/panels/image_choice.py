@@ -10,6 +10,8 @@ from napari_truemark.widgets.controls import row
 
 
 class ImageChoice:
+    """A box of image names between two arrows. It calls `chosen` when the user picks one."""
+
     def __init__(self, panel: Panel, chosen: Callable[[], object]) -> None:
         self._workspace = panel.workspace
         self._names: list[str] = []
@@ -30,6 +32,7 @@ class ImageChoice:
 
     @property
     def name(self) -> str | None:
+        """The chosen image; None if none is offered."""
         return self.box.currentText() or None
 
     def offer(self, names: Sequence[str]) -> None:

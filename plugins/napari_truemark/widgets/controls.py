@@ -1,20 +1,16 @@
 """The small widgets that panels are made of. Users' text in them is always plain text."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from magicgui.widgets import Container, Label, Widget
 from qtpy.QtCore import Qt
-from qtpy.QtGui import QColor
 from qtpy.QtWidgets import (
-    QAbstractItemView,
     QComboBox,
     QFileDialog,
     QMessageBox,
     QSizePolicy,
-    QTableWidget,
-    QTableWidgetItem,
     QWidget,
 )
 from superqt import QCollapsible
@@ -62,6 +58,7 @@ def stretch(box: Container, *shares: int) -> None:
 
 
 def row(*widgets: Widget | QWidget) -> Container:
+    """Widgets side by side."""
     return column(*widgets, layout="horizontal")
 
 
@@ -85,51 +82,14 @@ def section(
     return box
 
 
-class Grid(QTableWidget):
-    """A read-only table with whole rows to select."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.setWordWrap(False)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.horizontalHeader().setStretchLastSection(True)
-        self.horizontalHeader().setResizeContentsPrecision(50)
-
-    def text(self, row: int, column: int) -> str:
-        item = self.item(row, column)
-        return "" if item is None else item.text()
-
-    def colour_rows(self, colours: Sequence[str]) -> None:
-        """Put a swatch before each row."""
-        for row, colour in enumerate(colours):
-            if item := self.item(row, 0):
-                item.setData(Qt.ItemDataRole.DecorationRole, QColor(colour))
-        self.resizeColumnToContents(0)
-
-    def fill(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        cells = list(rows)
-        blocked = self.blockSignals(True)
-        self.setColumnCount(len(header))
-        self.setHorizontalHeaderLabels(list(header))
-        self.setRowCount(len(cells))
-        for y, values in enumerate(cells):
-            for x, value in enumerate(values):
-                self.setItem(y, x, QTableWidgetItem(str(value)))
-        for x in range(len(header) - 1):
-            self.resizeColumnToContents(x)
-        self.blockSignals(blocked)
-
-
 def ask_folder(parent: QWidget, title: str) -> Path | None:
+    """A folder that the user picks; None if they cancel."""
     chosen = QFileDialog.getExistingDirectory(parent, title)
     return Path(chosen) if chosen else None
 
 
 def ask_file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    """A file that the user picks; None if they cancel. `kinds` is a Qt file filter."""
     chosen, _ = QFileDialog.getOpenFileName(parent, title, filter=kinds)
     return Path(chosen) if chosen else None
 
@@ -142,6 +102,7 @@ def ask_new_file(parent: QWidget, title: str, suggestion: Path, kinds: str) -> P
 
 
 def ask_to_replace(reason: str) -> bool:
+    """Whether the user wants a file replaced, despite `reason`."""
     box = QMessageBox(QMessageBox.Icon.Warning, "Truemark", reason)
     box.setTextFormat(Qt.TextFormat.PlainText)
     replace = box.addButton("Replace it", QMessageBox.ButtonRole.DestructiveRole)

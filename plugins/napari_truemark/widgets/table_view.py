@@ -1,9 +1,10 @@
-"""A sortable view of a table of results. Cells are made as they scroll into sight."""
+"""The one table widget. Cells are made as they scroll into sight."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from qtpy.QtCore import QAbstractTableModel, Qt, Signal
+from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QAbstractItemView, QTableView
 
 from annotate.tables import Column, Table, plain
@@ -12,10 +13,13 @@ _WIDEST = 170
 
 
 class _Model(QAbstractTableModel):
+    edited = Signal(int, int, str)
+
     def __init__(self) -> None:
         super().__init__()
         self.columns: Sequence[Column] = ()
         self.order: list[int] = []
+        self.swatches: Sequence[str] = ()
 
     def rowCount(self, parent: Any = None) -> int:
         return len(self.order)
@@ -24,9 +28,20 @@ class _Model(QAbstractTableModel):
         return len(self.columns)
 
     def data(self, index: Any, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role == Qt.ItemDataRole.DisplayRole:
-            return self.columns[index.column()].text(self.order[index.row()])
+        row = self.order[index.row()]
+        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
+            return self.columns[index.column()].text(row)
+        if role == Qt.ItemDataRole.DecorationRole and index.column() == 0 and self.swatches:
+            return QColor(self.swatches[row])
         return None
+
+    def flags(self, index: Any) -> Any:
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
+
+    def setData(self, index: Any, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+        if value != self.data(index):
+            self.edited.emit(self.order[index.row()], index.column(), value)
+        return True
 
     def headerData(
         self, section: int, orientation: Any, role: int = Qt.ItemDataRole.DisplayRole
@@ -50,25 +65,33 @@ class _Model(QAbstractTableModel):
 
 
 class TableView(QTableView):
+    """Whole rows to select. It is `rows` high, or else takes the height that there is.
+
+    If it is `editable`, it emits `edited(row, column, text)`, and its owner shows the result.
+    """
+
     chosen = Signal()
     """The selection changed, or was lost to sorting."""
 
-    def __init__(self, rows: int) -> None:
+    def __init__(self, rows: int | None = None, editable: bool = False) -> None:
         super().__init__()
         self._model = _Model()
         self.setModel(self._model)
+        self.edited = self._model.edited
+        if not editable:
+            self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setWordWrap(False)
         line = self.fontMetrics().height() + 6
-        self.setFixedHeight(line * (rows + 2))
+        if rows is not None:
+            self.setFixedHeight(line * (rows + 2))
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(line)
         header = self.horizontalHeader()
         header.setResizeContentsPrecision(30)
-        header.setMaximumSectionSize(_WIDEST)
+        header.setStretchLastSection(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        self.setSortingEnabled(True)
         self.selectionModel().selectionChanged.connect(self.chosen)
         header.sectionClicked.connect(self.chosen)
 
@@ -80,8 +103,27 @@ class TableView(QTableView):
         if [c.key for c in columns] != [c.key for c in self._model.columns]:
             header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self._model.columns = columns
+        header.setMaximumSectionSize(_WIDEST)
+        self.setSortingEnabled(True)
         self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
         self.resizeColumnsToContents()
+
+    def show_rows(
+        self, header: Sequence[str], rows: Iterable[Sequence[object]], swatches: Sequence[str] = ()
+    ) -> None:
+        """Rows that keep their order, each after a swatch of colour if those are given."""
+        cells, model = list(rows), self._model
+        resized = (len(cells), len(header)) != (model.rowCount(), model.columnCount())
+        model.swatches = swatches
+        model.columns = [Column(x, x, [row[n] for row in cells]) for n, x in enumerate(header)]
+        if resized:  # Otherwise the selection stays, so that Tab goes on to edit the next cell.
+            model.sort(-1)
+        self.resizeColumnsToContents()
+        self.viewport().update()
+
+    def text(self, row: int, column: int) -> str:
+        """What a cell shows."""
+        return str(self._model.index(row, column).data())
 
     @property
     def place(self) -> int | None:

@@ -20,6 +20,8 @@ _FILES = "Truemark models (*.h5)"
 
 
 class ModelChoice:
+    """Holds `model`, and calls `changed` when there is a new one."""
+
     def __init__(self, panel: Panel, changed: Callable[[], object]) -> None:
         self._workspace, self._changed = panel.workspace, changed
         self.model: Model | None = None
@@ -36,6 +38,7 @@ class ModelChoice:
         )
 
     def refresh(self) -> None:
+        """Load the workspace's model file, or drop a model that the template has outgrown."""
         path, self._workspace.model_file = self._workspace.model_file, None
         if path is not None:
             self.load(path)
@@ -46,6 +49,7 @@ class ModelChoice:
             self._status.value = "The landmarks have changed. Train a model again."
 
     def load(self, path: Path) -> None:
+        """Load a model in the background."""
         self._workspace.run("Loading the model", lambda _: aam.load_model(path), self._use)
 
     def _train(self) -> None:

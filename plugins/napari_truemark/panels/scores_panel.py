@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from magicgui.widgets import CheckBox, ComboBox
 
-from aam.errors import TruemarkError
+from aam.errors import worded
 from aam.progress import Progress
 from annotate.agreement import agreement, agreement_tables
 from annotate.colours import ORANGE, SKY, VERMILION
@@ -16,7 +16,7 @@ from annotate.tables import Table
 from annotate.truth import GroundTruth
 from napari_truemark.canvas.marks import Lines, Marks, ellipses, shape
 from napari_truemark.jobs import Job
-from napari_truemark.panel import Need, Panel
+from napari_truemark.panel import Panel, Prerequisite
 from napari_truemark.widgets.controls import (
     ask_file,
     ask_folder,
@@ -26,7 +26,8 @@ from napari_truemark.widgets.controls import (
     section,
     text,
 )
-from napari_truemark.widgets.reading_controls import ReadingControls, in_viewer_words
+from napari_truemark.widgets.reading_controls import ReadingControls
+from napari_truemark.widgets.remedies import in_the_window
 from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
@@ -35,6 +36,8 @@ _BY_RESULT = ("scores", "usual_figures")
 
 
 class ScoresPanel(Panel):
+    """The Scores tab."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._files: tuple[Path, ...] = ()
@@ -72,13 +75,16 @@ class ScoresPanel(Panel):
             self.notes,
         )
 
-    def need(self) -> Need | None:
-        return self.need_labels()
+    def prerequisite(self) -> Prerequisite | None:
+        """Labellings."""
+        return self.labels_prerequisite()
 
     def enter(self) -> None:
+        """Score again, with the files that are loaded."""
         self.load(*self._files)
 
     def leave(self) -> None:
+        """Stop the work that only this tab waits for."""
         super().leave()
         if self._job is not None:
             self._job.cancel()
@@ -94,12 +100,9 @@ class ScoresPanel(Panel):
         options = self.reading.options()
 
         def work(progress: Progress) -> tuple[Scores, list[Table], str]:
-            try:
-                scores = score_files(truth, files, options, progress=progress)
-            except TruemarkError as error:
-                raise TruemarkError(in_viewer_words(str(error))) from error
+            scores = score_files(truth, files, options, progress=progress)
             tables = [*score_tables(scores), *agreement_tables(agreement(truth, progress))]
-            return scores, tables, in_viewer_words(" ".join(scores.notes()))
+            return scores, tables, " ".join(worded(note, in_the_window) for note in scores.notes())
 
         def done(found: tuple[Scores, list[Table], str]) -> None:
             self._scores, tables, self.notes.value = found

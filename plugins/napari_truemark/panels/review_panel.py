@@ -15,7 +15,7 @@ from annotate.tables import Table
 from annotate.truth import GroundTruth
 from napari_truemark.canvas.marks import Lines, Marks, edges, ellipses
 from napari_truemark.jobs import Job
-from napari_truemark.panel import Need, Panel
+from napari_truemark.panel import Panel, Prerequisite
 from napari_truemark.widgets.controls import column, form, row, section, text
 from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
@@ -24,6 +24,8 @@ Findings = tuple[GroundTruth, list[Suspect], list[Labelling], Table]
 
 
 class ReviewPanel(Panel):
+    """The Review tab."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._suspects: list[Suspect] = []
@@ -66,15 +68,18 @@ class ReviewPanel(Panel):
             section("Decisions so far", self.decisions),
         )
 
-    def need(self) -> Need | None:
-        return self.need_labels()
+    def prerequisite(self) -> Prerequisite | None:
+        """Labellings."""
+        return self.labels_prerequisite()
 
     def enter(self) -> None:
+        """Catch up with the study and its ground truth."""
         self._stop()
         self._suspects, self._choices.enabled, self.undo.enabled = [], False, False
         self.with_truth(self._examine)
 
     def leave(self) -> None:
+        """Stop the work that only this tab waits for."""
         super().leave()
         self._stop()
         self._resume_at = None
@@ -112,7 +117,7 @@ class ReviewPanel(Panel):
     def _show_suspect(self) -> None:
         suspect, self._choices.enabled = self._suspect, False
         if suspect is None:
-            self.detail.value = "Select one to see it." * bool(self._suspects)
+            self.detail.value = "Select one to see it." if self._suspects else ""
             self.canvas.draw()
             self.canvas.caption("")
             return
@@ -175,4 +180,4 @@ class ReviewPanel(Panel):
 
     def _announce(self, said: str) -> None:
         self.workspace.changed.emit()
-        self.workspace.say(said)
+        self.workspace.notify(said)

@@ -8,16 +8,19 @@ from annotate.colours import ORANGE, PURPLE, SKY, VERMILION
 from annotate.exchange.exporting import ExportOptions, export_study
 from annotate.labels import MANUAL
 from annotate.truth import PROTOCOLS, GroundTruth
-from napari_truemark.canvas.marks import Drawn, Marks, edges, ellipses
-from napari_truemark.panel import Need, Panel
+from napari_truemark.canvas.marks import Marks, Overlay, edges, ellipses
+from napari_truemark.panel import Panel, Prerequisite
 from napari_truemark.panels.image_choice import ImageChoice
-from napari_truemark.widgets.controls import Grid, ask_new_file, column, form, row, text
+from napari_truemark.widgets.controls import ask_new_file, column, form, row, text
+from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
 _EXPORTS = "Ground truth (*.h5);;Every labelling (*.csv *.tps *.xml *.json)"
 
 
 class TruthPanel(Panel):
+    """The Truth tab."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._truth: GroundTruth | None = None
@@ -27,10 +30,10 @@ class TruthPanel(Panel):
         self._points = CheckBox(text="Labellings", value=True)
         self._edges = CheckBox(text="Mean shape", value=True)
         self._ellipses = CheckBox(text="Ellipses", value=True)
-        self.table, self.notes = Grid(), text()
+        self.table, self.notes = TableView(), text()
         for signal in (self._points.changed, self._edges.changed, self._ellipses.changed):
             self.on(signal, self._draw)
-        self.on(self.table.itemSelectionChanged, self._draw)
+        self.on(self.table.chosen, self._draw)
         self.export = self.button("Export…", self._export)
         self.widget = column(
             self.image.widget,
@@ -48,10 +51,12 @@ class TruthPanel(Panel):
             ),
         )
 
-    def need(self) -> Need | None:
-        return self.need_labels()
+    def prerequisite(self) -> Prerequisite | None:
+        """Labellings."""
+        return self.labels_prerequisite()
 
     def enter(self) -> None:
+        """Catch up with the study and its ground truth."""
         self.protocol.value = self.workspace.protocol
         self.with_truth(self._show)
 
@@ -74,7 +79,7 @@ class TruthPanel(Panel):
         self._rows = rows = np.flatnonzero(labels.image == self._index)
         visible = self.workspace.look_at(name)
         self.table.clearSelection()
-        self.table.fill(
+        self.table.show_rows(
             ("Rater", "Round", "Kind", "Slips"),
             (
                 (
@@ -97,7 +102,7 @@ class TruthPanel(Panel):
             return
         labels, rows, mean = truth.labels, self._rows, truth.mean[self._index]
         points, manual = labels.points[rows], (labels.kind[rows] == MANUAL) & labels.finished[rows]
-        drawing: list[Drawn] = []
+        drawing: list[Overlay] = []
         if self._edges.value:
             drawing += [edges(mean, labels.edges, ORANGE), Marks(mean, ORANGE, 5, "square", True)]
         if self._ellipses.value:
@@ -108,8 +113,8 @@ class TruthPanel(Panel):
                 Marks(points[~manual], PURPLE, 7, "diamond"),
                 Marks(points[truth.set_aside[rows]], VERMILION, 11, "x", True),
             ]
-        for selected in self.table.selectionModel().selectedRows():
-            drawing.append(Marks(points[selected.row()], SKY, 15))
+        if self.table.selected is not None:
+            drawing.append(Marks(points[self.table.selected], SKY, 15))
         self.canvas.draw(*drawing)
 
     def _export(self) -> None:

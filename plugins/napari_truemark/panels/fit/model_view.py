@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from magicgui.widgets import FloatSlider
-from qtpy.QtGui import QImage, QPixmap
+from qtpy.QtGui import QPixmap
 from qtpy.QtWidgets import QDialog, QLabel, QVBoxLayout
 
 import aam
@@ -13,6 +13,7 @@ from aam.arrays import Array, Floats
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
 from napari_truemark.widgets.controls import column, form, row, text
+from napari_truemark.widgets.pixmaps import to_qimage
 
 if TYPE_CHECKING:
     from aam import Model
@@ -22,6 +23,8 @@ _SIDE = 260
 
 
 class ModelView(QDialog):
+    """Sliders for the leading modes, and three pictures."""
+
     def __init__(self, panel: Panel, model: "Model") -> None:
         super().__init__(panel.widget.native)
         self.setWindowTitle("Truemark: the model")
@@ -52,6 +55,7 @@ class ModelView(QDialog):
         self._draw_model()
 
     def show_fit(self, pixels: Array, shape: Floats) -> None:
+        """Show the image under a (V, 2) shape, and the model's reconstruction of it."""
         names = list(self.pictures)[1:]
         self._paint(names, lambda _: aam.reconstruct(self.model, pixels, shape, _SIDE))
 
@@ -64,8 +68,7 @@ class ModelView(QDialog):
     def _paint(self, names: list[str], work: Callable[[Any], Any]) -> None:
         def done(greys: list[Floats]) -> None:
             for name, grey in zip(names, greys, strict=True):
-                pixels = np.ascontiguousarray(np.nan_to_num(grey, nan=0.1) * 255, np.uint8)
-                image = QImage(pixels.data, _SIDE, _SIDE, _SIDE, QImage.Format.Format_Grayscale8)
+                image = to_qimage((np.nan_to_num(grey, nan=0.1) * 255).astype(np.uint8))
                 self.pictures[name].setPixmap(QPixmap.fromImage(image))
 
         if earlier := self._jobs.get(names[0]):

@@ -21,12 +21,13 @@ from aam.arrays import Floats
 from annotate.images.pixels import load_image
 from annotate.labelling.session import Session
 from annotate.labels import ALGORITHM, ASSISTED, State
-from napari_truemark.panel import Drag, Need, Panel
-from napari_truemark.panels.assistance import Assistance
-from napari_truemark.panels.labeller import Labeller
+from napari_truemark.panel import Drag, Panel, Prerequisite
+from napari_truemark.panels.label.assistance import Assistance
+from napari_truemark.panels.label.point_editor import PointEditor
+from napari_truemark.panels.label.reference_picture import ReferencePicture
 from napari_truemark.shortcuts import SHORTCUTS, help_rows
-from napari_truemark.widgets.controls import Grid, column, row, stretch, text
-from napari_truemark.widgets.reference_picture import ReferencePicture
+from napari_truemark.widgets.controls import column, row, stretch, text
+from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
 _SIGNS = {State.UNPLACED: "·", State.PLACED: "○", State.OCCLUDED: "◇", State.ABSENT: "✕"}
@@ -34,11 +35,13 @@ _WITHOUT_AN_IMAGE = ("undo", "redo", "step_image")
 
 
 class LabelPanel(Panel):
+    """The Label tab."""
+
     fills_its_tab = True
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.labeller: Labeller | None = None
+        self.editor: PointEditor | None = None
         self.assistance = Assistance(self, self.redraw)
         self._shortcuts: list[QShortcut] = []
         self._picture_shown: object = None
@@ -111,17 +114,21 @@ class LabelPanel(Panel):
         stretch(self._working, 0, 0, 1, 1)
         stretch(self._signed_in, 0, 0, 1, 1)
 
-    def need(self) -> Need | None:
-        if need := super().need():
-            return need
+    def prerequisite(self) -> Prerequisite | None:
+        """Images, and landmarks to place on them."""
+        if missing := super().prerequisite():
+            return missing
         study = self.workspace.study
         if not any(entry.present for entry in study.images.values()):
-            return Need("None of the study's images is here. Say where they are.", "Study")
+            return Prerequisite("None of the study's images is here. Say where they are.", "Study")
         if not study.template.landmarks:
-            return Need("First say which landmarks to place, by clicking on one image.", "Template")
+            return Prerequisite(
+                "First say which landmarks to place, by clicking on one image.", "Template"
+            )
         return None
 
     def enter(self) -> None:
+        """Ask who is labelling, or carry on with the session."""
         study, session = self.workspace.study, self.workspace.session
         if session is None:
             people = {
@@ -130,9 +137,9 @@ class LabelPanel(Panel):
             self.rater.clear()
             self.rater.addItems([name for key, name in study.raters().items() if key in people])
             self.rater.setCurrentText("")
-        elif self.labeller is not None:
+        elif self.editor is not None:
             session.requeue(self.assistance.doubt)
-            self.labeller.resume()
+            self.editor.resume()
             self._bind_keys()
         picture = study.template.picture
         if picture is not None and picture != self._picture_shown:
@@ -141,68 +148,76 @@ class LabelPanel(Panel):
         self.redraw()
 
     def leave(self) -> None:
+        """Release the keys."""
         for shortcut in self._shortcuts:
             shortcut.setEnabled(False)
             shortcut.deleteLater()
         self._shortcuts.clear()
 
     def begin(self, rater: str) -> None:
+        """Sign a rater in, and show their first image."""
         session = self.workspace.sign_in(rater)
-        self.labeller = Labeller(self, session, self.assistance)
+        self.editor = PointEditor(self, session, self.assistance)
         self.assistance.begin(session)
         self.rater.clearFocus()
         self._bind_keys()
         self.redraw()
 
     def act(self, action: str, *arguments: object) -> None:
-        """Call a method of the labeller, and show what is then on the disk, even if it failed."""
-        labeller = self.labeller
-        if labeller is not None and (labeller.session.task or action in _WITHOUT_AN_IMAGE):
-            labeller.asks_about_shape = not self._any_shape.value
+        """Call a method of the editor, and show what is then on the disk, even if it failed."""
+        editor = self.editor
+        if editor is not None and (editor.session.task or action in _WITHOUT_AN_IMAGE):
+            editor.asks_about_shape = not self._any_shape.value
             try:
-                getattr(labeller, action)(*arguments)
+                getattr(editor, action)(*arguments)
             finally:
                 self.redraw()
 
     def click(self, xy: Floats, shift: bool) -> None:
+        """Place a point; with Shift, as occluded."""
         if self.canvas.has_image:
             self.act("click", xy, shift)
 
     def grab(self, xy: Floats) -> Drag | None:
-        labeller = self.labeller
-        drag = labeller.grab(xy) if labeller and labeller.session.task else None
-        if labeller is None or drag is None:
+        """Move a point."""
+        editor = self.editor
+        drag = editor.grab(xy) if editor and editor.session.task else None
+        if editor is None or drag is None:
             return None
 
         def drag_and_show(offset: Floats, released: bool) -> None:
             try:
                 drag(offset, released)
             finally:
-                self.redraw() if released or not labeller.session.task else labeller.draw()
+                if released or not editor.session.task:
+                    self.redraw()
+                else:
+                    editor.draw()
 
         return drag_and_show
 
     def redraw(self) -> None:
-        labeller = self.labeller
-        self._sign_in.visible, self._signed_in.visible = labeller is None, labeller is not None
+        """Bring the widgets and the canvas up to date with the session."""
+        editor = self.editor
+        self._sign_in.visible, self._signed_in.visible = editor is None, editor is not None
         if not self.in_front:
             return
-        if labeller is None or labeller.session.task is None:
+        if editor is None or editor.session.task is None:
             self.canvas.show(None)
             self.canvas.caption("")
-        if labeller is None:
+        if editor is None:
             return
-        session, task = labeller.session, labeller.session.task
+        session, task = editor.session, editor.session.task
         self._working.visible, self._all_done.visible = task is not None, task is None
         self._show_progress(session)
         self.assistance.follow()
         if task is not None:
-            labeller.settle()
+            editor.settle()
             self._show_landmarks(session)
             self.workspace.look_at(session.image.name, marks=False)
-            labeller.draw()
-            self.question.value, self._asking.visible = labeller.question, bool(labeller.question)
-            self._show_caption(labeller)
+            editor.draw()
+            self.question.value, self._asking.visible = editor.question, bool(editor.question)
+            self._show_caption(editor)
             images = session.study.images_by_id
             self.workspace.pictures.expect(
                 images[t.image].name for t in session.queue.after(task, 2)
@@ -232,9 +247,9 @@ class LabelPanel(Panel):
         self.landmarks.setCurrentRow(current)
         self.landmarks.scrollToItem(self.landmarks.item(current))
 
-    def _show_caption(self, labeller: Labeller) -> None:
-        session = labeller.session
-        if labeller.question:
+    def _show_caption(self, editor: PointEditor) -> None:
+        session = editor.session
+        if editor.question:
             self.canvas.caption("See the question in the panel: Enter finishes, Esc goes back")
         elif self.assistance.shape is not None:
             self.canvas.caption("Drag what is off; U visits the least certain point; Enter accepts")
@@ -255,7 +270,7 @@ class LabelPanel(Panel):
     def _sign_out(self) -> None:
         self.leave()
         self.assistance.begin(None)
-        self.workspace.session = self.labeller = None
+        self.workspace.session = self.editor = None
         self.workspace.study.close()
         self.enter()
 
@@ -274,9 +289,9 @@ class LabelPanel(Panel):
                 self._shortcuts.append(shortcut)
 
     def _show_keys(self) -> None:
-        dialog, table = QDialog(self.widget.native), Grid()
+        dialog, table = QDialog(self.widget.native), TableView()
         dialog.setWindowTitle("Truemark: mouse and keys")
-        table.fill(("Do", "To"), help_rows())
+        table.show_rows(("Do", "To"), help_rows())
         QVBoxLayout(dialog).addWidget(table)
         dialog.resize(640, 560)
         dialog.show()

@@ -15,10 +15,11 @@ from annotate.study.scanning import OnChange, add_images
 from annotate.study.status import progress_table, study_notes, summary
 from annotate.study.template_file import BUILT_IN, read_template
 from annotate.study.view import DEFAULT_ROUNDS, Study, open_study
-from napari_truemark.panel import Need, Panel
-from napari_truemark.panels.import_dialog import ImportDialog
-from napari_truemark.panels.scale import ScaleSetting
-from napari_truemark.widgets.controls import Grid, ask_folder, column, form, row, section, text
+from napari_truemark.panel import Panel, Prerequisite
+from napari_truemark.panels.study.import_dialog import ImportDialog
+from napari_truemark.panels.study.scale_setting import ScaleSetting
+from napari_truemark.widgets.controls import ask_folder, column, form, row, section, text
+from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 from truemark_sample import copy_sample
 
@@ -26,6 +27,8 @@ _OWN_TEMPLATE = "my own, by clicking on an image"
 
 
 class StudyPanel(Panel):
+    """The Study tab."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.images = FileEdit(label="Images", mode=FileDialogMode.EXISTING_DIRECTORY)
@@ -50,7 +53,7 @@ class StudyPanel(Panel):
             self.widget = column(welcome, switching, new)
             return
 
-        self._title, self.notes, self.table = text(bold=True), text(), Grid()
+        self._title, self.notes, self.table = text(bold=True), text(), TableView()
         self.table.setMinimumHeight(110)
         self.rounds = SpinBox(label="Blind rounds", min=1, max=MAX_ROUNDS, value=DEFAULT_ROUNDS)
         self.rounds.native.setKeyboardTracking(False)
@@ -85,10 +88,12 @@ class StudyPanel(Panel):
         )
         self.widget = column(self._home)
 
-    def need(self) -> Need | None:
+    def prerequisite(self) -> Prerequisite | None:
+        """Nothing: this is where work starts."""
         return None
 
     def enter(self) -> None:
+        """Show the study's state, or how to open one."""
         if not self.workspace.has_study:
             self.canvas.caption("Open a study, make one, or try the sample")
             return
@@ -105,13 +110,14 @@ class StudyPanel(Panel):
         self.workspace.run("", lambda _: (study_notes(study), progress_table(study)), self._show)
 
     def click(self, xy: Floats, shift: bool) -> None:
+        """Mark an end of the ruler."""
         if self.workspace.has_study:
             self.scale.click(xy)
 
     def _show(self, status: tuple[list[str], tuple[list[str], list[list[str]]]]) -> None:
         notes, table = status
         self.notes.value, self.notes.visible = "\n".join(notes), bool(notes)
-        self.table.fill(*table)
+        self.table.show_rows(*table)
 
     def _suggest_folder(self) -> None:
         images = Path(self.images.line_edit.value)
@@ -132,7 +138,7 @@ class StudyPanel(Panel):
         def done(study: Study) -> None:
             self.workspace.use(study)
             self.workspace.panel_wanted.emit("Label" if template else "Template")
-            self.workspace.say(*notes)
+            self.workspace.notify(*notes)
 
         self.workspace.run(
             "Making the study",
@@ -166,10 +172,8 @@ class StudyPanel(Panel):
         )
 
     def _merge(self) -> None:
-        study, folder = (
-            self.workspace.study,
-            ask_folder(self.widget.native, "The study to take from"),
-        )
+        study = self.workspace.study
+        folder = ask_folder(self.widget.native, "The study to take from")
         if folder is None:
             return
 

@@ -7,15 +7,15 @@ from annotate.colours import ORANGE, PURPLE, SKY, YELLOW
 from annotate.labelling.session import Session
 from annotate.labelling.shape_hints import guess, oddity
 from annotate.labels import State
-from napari_truemark.canvas.marks import Drawn, Marks, edges, ellipses
+from annotate.text.wording import listed
+from napari_truemark.canvas.marks import Marks, Overlay, edges, ellipses
 from napari_truemark.panel import Drag, Panel
-from napari_truemark.panels.assistance import Assistance
+from napari_truemark.panels.label.assistance import Assistance
 
 _ZOOM_SHARE = 1 / 6
-_NAMES_IN_A_QUESTION = 6
 
 
-class Labeller:
+class PointEditor:
     """After any method, the panel redraws."""
 
     def __init__(self, panel: Panel, session: Session, proposals: Assistance) -> None:
@@ -30,9 +30,11 @@ class Labeller:
         self._dragged: tuple[int, Floats] | None = None
         self._chosen = False
         """The rater picked the current landmark, so a click may move it even if it is placed."""
-        self._seen: tuple[object, int] | None = None
+        self._drawn_image: str | None = None
+        self._drawn_landmark = 0
 
     def click(self, xy: Floats, occluded: bool) -> None:
+        """Place the current landmark, or select the point under the mouse."""
         session, index = self.session, self.session.current
         under = self._panel.nearest(self.shown_points(), xy)
         waiting = np.isnan(self.shown_points()[index, 0]) and session.state[index] != State.ABSENT
@@ -44,9 +46,10 @@ class Labeller:
         elif under is not None:
             self.select(under)
         else:
-            self._panel.workspace.say("Drag a point to correct it, or press Enter to finish.")
+            self._panel.workspace.notify("Drag a point to correct it, or press Enter to finish.")
 
     def grab(self, xy: Floats) -> Drag | None:
+        """What a drag does to the point at `xy`, if there is one."""
         points = self.shown_points()
         index = None if self._marks_hidden else self._panel.nearest(points, xy)
         if index is None:
@@ -66,23 +69,28 @@ class Labeller:
         return drag
 
     def select(self, index: int) -> None:
+        """Make a landmark current, and ready to be placed again."""
         self.session.select(index)
         self._last, self._chosen, self.question = self.session.current, True, ""
 
     def step_landmark(self, direction: int) -> None:
+        """Select the next (1) or the previous (-1) landmark."""
         self.select(self.session.current + direction)
 
     def step_image(self, direction: int) -> None:
+        """Go to the next (1) or the previous (-1) image of the round."""
         if not self.session.step_image(direction):
             end = "last" if direction > 0 else "first"
-            self._panel.workspace.say(f"This is the {end} image of the round.")
+            self._panel.workspace.notify(f"This is the {end} image of the round.")
 
     def nudge(self, dx: float, dy: float) -> None:
+        """Move the last point, in pixels of the image."""
         point = self.shown_points()[self._target]
         if np.isfinite(point).all():
             self._editing().move(self._target, point + np.array([dx, dy]))
 
     def toggle_occluded(self) -> None:
+        """Mark the last point as a guess, or as seen."""
         self._editing().toggle_occluded(self._target, self.shown_points()[self._target])
 
     def mark_absent(self) -> None:
@@ -93,31 +101,38 @@ class Labeller:
             self._last, self._chosen = index, False
 
     def clear(self) -> None:
+        """Take the last point away."""
         self._editing().clear(self._target)
 
     def undo(self) -> None:
+        """Take back the last edit."""
         self.question, self._last, self._chosen = "", None, False
         if not self.session.undo():
-            self._panel.workspace.say("There is nothing to undo.")
+            self._panel.workspace.notify("There is nothing to undo.")
 
     def redo(self) -> None:
+        """Make the last undone edit again."""
         self.question, self._last, self._chosen = "", None, False
         if not self.session.redo():
-            self._panel.workspace.say("There is nothing to redo.")
+            self._panel.workspace.notify("There is nothing to redo.")
 
     def finish(self) -> None:
+        """Finish the image, after one question if points are missing or the shape is odd."""
         session = self.session
         self.question = "" if self.question or session.labelling.finished else self._doubts()
         if not self.question:
             self._editing().finish(self._proposals.shape)
 
     def dismiss(self) -> None:
+        """Go back from the question."""
         self.question = ""
 
     def toggle_marks(self) -> None:
+        """Hide or show the marks."""
         self._marks_hidden = not self._marks_hidden
 
     def toggle_zoom(self) -> None:
+        """Follow the current landmark closely, or show the whole image."""
         self._zoomed = not self._zoomed
         if self._zoomed:
             self._zoom(closer=True)
@@ -125,10 +140,11 @@ class Labeller:
             self._panel.canvas.show_all()
 
     def visit_doubtful(self) -> None:
+        """Zoom to the least certain proposed point that has not been visited."""
         covariance = self._proposals.covariance
         open_points = set(np.flatnonzero(self.session.state == State.UNPLACED).tolist())
         if covariance is None or not open_points:
-            self._panel.workspace.say("There is no proposed point to visit.")
+            self._panel.workspace.notify("There is no proposed point to visit.")
             return
         if open_points <= self._visited:
             self._visited.clear()
@@ -147,11 +163,11 @@ class Labeller:
 
     def resume(self) -> None:
         """After another panel has had the canvas."""
-        self._seen = None
+        self._drawn_image = None
 
     def settle(self) -> None:
         """Forget what belonged to another image, and be ready for the next click."""
-        if self._seen is None or self._seen[0] != self.session.image.id:
+        if self._drawn_image != self.session.image.id:
             self.question, self._last, self._chosen, self._dragged = "", None, False, None
             self._visited.clear()
             self._marks_hidden = False
@@ -161,20 +177,20 @@ class Labeller:
     def draw(self) -> None:
         """Draw the labelling on its image, which is on the canvas already."""
         session, canvas = self.session, self._panel.canvas
-        image = session.image.id
-        if self._seen is None or self._seen[0] != image:
+        new_image = self._drawn_image != session.image.id
+        if new_image:
             canvas.show_all()
         self._proposals.refit(self._own_points())
-        if self._zoomed and self._seen != (image, session.current):
-            self._zoom(closer=self._seen is None or self._seen[0] != image)
-        self._seen = image, session.current
-        canvas.draw(*() if self._marks_hidden else self._drawing())
+        if self._zoomed and (new_image or self._drawn_landmark != session.current):
+            self._zoom(closer=new_image)
+        self._drawn_image, self._drawn_landmark = session.image.id, session.current
+        canvas.draw(*([] if self._marks_hidden else self._drawing()))
 
-    def _drawing(self) -> list[Drawn]:
+    def _drawing(self) -> list[Overlay]:
         own, points, state = self._own_points(), self.shown_points(), self.session.state
         proposed, occluded = np.isnan(own[:, 0]), state == State.OCCLUDED
         size = 11 if len(points) < 100 else 8
-        drawing: list[Drawn] = [
+        drawing: list[Overlay] = [
             edges(points, self.session.study.template.edges),
             Marks(own[~occluded], SKY, size),
             Marks(own[occluded], PURPLE, size + 3, "diamond"),
@@ -194,7 +210,8 @@ class Labeller:
     def _own_points(self) -> Floats:
         points = self.session.points
         if self._dragged is not None:
-            points[self._dragged[0]] = self._dragged[1]
+            index, place = self._dragged
+            points[index] = place
         return points
 
     def _editing(self) -> Session:
@@ -209,8 +226,7 @@ class Labeller:
         doubts = []
         if missing.any() and not missing.all():
             names = [template.names[index] for index in np.flatnonzero(missing)]
-            more = " …" * (len(names) > _NAMES_IN_A_QUESTION)
-            doubts.append(f"Not placed yet: {', '.join(names[:_NAMES_IN_A_QUESTION])}{more}.")
+            doubts.append(f"Not placed yet: {listed(names)}.")
         if self.asks_about_shape and (odd := oddity(template, points)):
             doubts.append(odd)
         return " ".join(doubts)

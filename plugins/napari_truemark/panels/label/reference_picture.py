@@ -1,7 +1,7 @@
 """The small picture that shows where the current landmark belongs."""
 
 import numpy as np
-from qtpy.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from qtpy.QtCore import QLineF, QPointF, QRectF, QSize, QSizeF, Qt
 from qtpy.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from qtpy.QtWidgets import QSizePolicy, QWidget
 
@@ -9,12 +9,14 @@ from aam.arrays import Array
 from annotate.colours import ORANGE, SKY
 from annotate.study.template import Template
 from napari_truemark.canvas.marks import edges
-from napari_truemark.canvas.picture import as_bytes
+from napari_truemark.widgets.pixmaps import to_qimage
 
 _LONGEST_SIDE = 1500
 
 
 class ReferencePicture(QWidget):
+    """The template on its picture, with one landmark ringed."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setMinimumHeight(120)
@@ -25,24 +27,23 @@ class ReferencePicture(QWidget):
         self._bounds = QRectF()
 
     def show_landmark(self, template: Template, index: int) -> None:
+        """Ring this landmark of the template."""
         self._template, self._current = template, index
         self.update()
 
     def show_pixels(self, pixels: Array) -> None:
+        """Use this image as the picture."""
         step = max(1, max(pixels.shape) // _LONGEST_SIDE)
-        small = as_bytes(pixels[step // 2 :: step, step // 2 :: step])
-        height, width = small.shape[:2]
-        small = np.ascontiguousarray(np.broadcast_to(np.atleast_3d(small), (height, width, 3)))
-        self._picture = QImage(
-            small.data, width, height, 3 * width, QImage.Format.Format_RGB888
-        ).copy()
-        self._bounds = QRectF(-0.5, -0.5, width * step, height * step)
+        self._picture = to_qimage(pixels[step // 2 :: step, step // 2 :: step])
+        self._bounds = QRectF(QPointF(-0.5, -0.5), QSizeF(self._picture.size() * step))
         self.update()
 
     def sizeHint(self) -> QSize:
+        """Small, so that a laptop's screen has room for the list below."""
         return QSize(300, 120)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Fit the template's shape into the widget."""
         shape = self._template.shape
         known = shape[np.isfinite(shape[:, 0])]
         if len(known) == 0:

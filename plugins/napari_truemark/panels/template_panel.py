@@ -5,7 +5,6 @@ from itertools import count
 
 import numpy as np
 from magicgui.widgets import RadioButtons
-from qtpy.QtWidgets import QAbstractItemView
 
 from aam.arrays import Floats
 from aam.errors import TruemarkError
@@ -19,7 +18,8 @@ from napari_truemark.canvas.marks import Lines, Marks, shape
 from napari_truemark.canvas.picture import Picture
 from napari_truemark.panel import Drag, Panel
 from napari_truemark.panels.image_choice import ImageChoice
-from napari_truemark.widgets.controls import Grid, ask_file, ask_new_file, column, row, text
+from napari_truemark.widgets.controls import ask_file, ask_new_file, column, row, text
+from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
 ADD, JOIN, PAIR = "Add points", "Join", "Pair left and right"
@@ -33,6 +33,8 @@ _FILES = "Templates (*.yaml *.yml)"
 
 
 class TemplatePanel(Panel):
+    """The Template tab."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._first_end: int | None = None
@@ -50,13 +52,9 @@ class TemplatePanel(Panel):
         )
         self.mode = RadioButtons(choices=list(_ADVICE), orientation="horizontal")
         self.mode.value = ADD
-        self._advice, self.table = text(_ADVICE[ADD]), Grid()
-        self.table.setEditTriggers(
-            QAbstractItemView.EditTrigger.DoubleClicked
-            | QAbstractItemView.EditTrigger.AnyKeyPressed
-        )
-        self.on(self.table.itemChanged, self._edited)
-        self.on(self.table.itemSelectionChanged, self._draw)
+        self._advice, self.table = text(_ADVICE[ADD]), TableView(editable=True)
+        self.table.edited.connect(lambda *cell: workspace.attempt(lambda: self._edited(*cell)))
+        self.on(self.table.chosen, self._draw)
         self._editing = column(self.mode, self._advice)
         self.widget = column(
             self._choosing,
@@ -82,6 +80,7 @@ class TemplatePanel(Panel):
         return self.workspace.study.template
 
     def enter(self) -> None:
+        """Show the reference picture, or ask for one."""
         self._fill_table()
         picture = self._template.picture
         if picture is None:
@@ -100,6 +99,7 @@ class TemplatePanel(Panel):
             self._draw()
 
     def click(self, xy: Floats, shift: bool) -> None:
+        """Add, select, join or pair landmarks, as the mode says."""
         template, under = self._template, self.nearest(self._template.shape, xy)
         if not self._on_picture:
             raise TruemarkError("Press “Use this image” first.")
@@ -119,6 +119,7 @@ class TemplatePanel(Panel):
             self._store(template.changed(index, place=tuple(xy)), index)
 
     def grab(self, xy: Floats) -> Drag | None:
+        """Move a landmark on the reference picture."""
         template = self._template
         index = self.nearest(template.shape, xy) if self._on_picture else None
         if index is None:
@@ -126,7 +127,10 @@ class TemplatePanel(Panel):
 
         def drag(offset: Floats, released: bool) -> None:
             moved = template.changed(index, place=tuple(template.shape[index] + offset))
-            self._store(moved, index) if released else self._draw(moved)
+            if released:
+                self._store(moved, index)
+            else:
+                self._draw(moved)
 
         return drag
 
@@ -172,17 +176,14 @@ class TemplatePanel(Panel):
             others = tuple(p for p in template.pairs if p == link or not set(p) & set(link))
             self._store(replace(template, pairs=_toggled(others, link)), index)
 
-    def _edited(self) -> None:
-        template = self._template
-        for index in range(len(template)):
-            name, hint = (self.table.text(index, column) for column in (0, 1))
-            if (name, hint) != (template.names[index], template.landmarks[index].hint):
-                self._store(template.changed(index, name=name, hint=hint), index)
+    def _edited(self, index: int, column: int, value: str) -> None:
+        change = {"name": value} if column == 0 else {"hint": value}
+        self._store(self._template.changed(index, **change))
 
     def _selected(self) -> int:
-        if not self.table.selectedItems():
+        if self.table.selected is None:
             raise TruemarkError("Choose a landmark in the table first.")
-        return int(self.table.currentRow())
+        return self.table.selected
 
     def _shift(self, direction: int) -> None:
         order, index = list(range(len(self._template))), self._selected()
@@ -224,19 +225,19 @@ class TemplatePanel(Panel):
         self._draw()
 
     def _fill_table(self) -> None:
-        self.table.fill(("Name", "Hint"), ((x.name, x.hint) for x in self._template.landmarks))
+        self.table.show_rows(("Name", "Hint"), ((x.name, x.hint) for x in self._template.landmarks))
         self.table.setColumnWidth(0, 130)
 
     def _draw(self, template: Template | None = None) -> None:
         template = template or self._template
         if not self._on_picture:
             return
-        points, rows = template.shape, self.table.selectionModel().selectedRows()
+        points, selected = template.shape, self.table.selected
         pairs = template.pairs if self.mode.value == PAIR else ()
         self.canvas.draw(
             *shape(points, template.edges),
             Lines(points[np.array(pairs, int).reshape(-1, 2)], GREEN),
-            Marks(points[[index.row() for index in rows]], ORANGE, 22),
+            Marks([] if selected is None else points[selected], ORANGE, 22),
         )
         unplaced = next((x.name for x in template.landmarks if not x.place), None)
         self.canvas.caption(f"Click {unplaced}" if unplaced else "")

@@ -29,6 +29,8 @@ _TABS = {
 
 
 class EvaluationDialog(QDialog):
+    """Chooses a `Plan`, runs it in the background and shows what was found."""
+
     def __init__(self, panel: Panel) -> None:
         from aam.fitters import FITTERS
 
@@ -69,10 +71,11 @@ class EvaluationDialog(QDialog):
             panel.on(choice.changed, self._offer)
         self._offer()
         self.finished.connect(self._cancel)
-        self._workspace.said.connect(self._heard)
+        self._workspace.notified.connect(self._show_message)
         self._workspace.opened.connect(self._go_with_the_study)
 
     def save(self, folder: Path) -> None:
+        """Write the last evaluation's plots and tables."""
         from annotate.evaluation.charts import save_evaluation
 
         if found := self.found:
@@ -119,7 +122,7 @@ class EvaluationDialog(QDialog):
 
         self.found, self._save.enabled, self._job = found, True, None
         table = fitters_table(found)
-        self._workspace.say(*found.notes)
+        self._workspace.notify(*found.notes)
         self.summary.value = table.caption
         self.table.show_table(table)
         for page in [self.plots.widget(tab) for tab in range(self.plots.count())]:
@@ -134,13 +137,13 @@ class EvaluationDialog(QDialog):
             layout.addWidget(caption.native)
             self.plots.addTab(page, _TABS[chart.key])
 
-    def _heard(self, message: str, error: bool) -> None:
+    def _show_message(self, message: str, error: bool) -> None:
         """This window may hide the message line."""
         if error or (message and self._job is not None):
             self.summary.value = message
 
     def _go_with_the_study(self) -> None:
-        self._workspace.said.disconnect(self._heard)
+        self._workspace.notified.disconnect(self._show_message)
         self._workspace.opened.disconnect(self._go_with_the_study)
         self.close()
 

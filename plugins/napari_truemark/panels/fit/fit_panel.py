@@ -13,15 +13,16 @@ from aam.progress import Progress
 from annotate.colours import BLUE, ORANGE, PURPLE, SKY, VERMILION, YELLOW
 from annotate.scores import RaterBand, rater_band, shape_errors
 from annotate.truth import GroundTruth
-from napari_truemark.canvas.marks import Drawn, Marks, edges, ellipses
+from napari_truemark.canvas.marks import Marks, Overlay, edges, ellipses
 from napari_truemark.jobs import Job
-from napari_truemark.panel import Drag, Need, Panel
-from napari_truemark.panels import start_shape
-from napari_truemark.panels.evaluation_dialog import EvaluationDialog
+from napari_truemark.panel import Drag, Panel, Prerequisite
+from napari_truemark.panels.fit import start_shape
+from napari_truemark.panels.fit.evaluation_dialog import EvaluationDialog
+from napari_truemark.panels.fit.model_choice import ModelChoice
+from napari_truemark.panels.fit.model_view import ModelView
 from napari_truemark.panels.image_choice import ImageChoice
-from napari_truemark.panels.model_choice import ModelChoice
-from napari_truemark.panels.model_view import ModelView
-from napari_truemark.widgets.controls import Grid, column, form, row, text
+from napari_truemark.widgets.controls import column, form, row, text
+from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -40,12 +41,15 @@ _PLAYBACK_FRAMES = 20
 
 
 class FitPanel(Panel):
+    """The Fit tab."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.start: Floats | None = None
         self.fits: list[Fit] = []
-        self._truth: tuple[GroundTruth, RaterBand] | None = None
-        self._subject: object = None
+        self._truth: GroundTruth | None = None
+        self._band: RaterBand | None = None
+        self._fitting_for: object = None
         self._job: Job | None = None
         self.models = ModelChoice(self, self._show_image)
         self.image = ImageChoice(self, self._show_image)
@@ -62,14 +66,14 @@ class FitPanel(Panel):
         self._playback = QTimer()
         self._playback.setInterval(60)
         self._playback.timeout.connect(self._advance)
-        self.table, self.raters = Grid(), text()
+        self.table, self.raters = TableView(), text()
         self.table.setMinimumHeight(130)
         self.model_view: ModelView | None = None
         self.show_model = self.button("Show the model…", self._show_model)
         self._fitting = column(
             text(
                 "The start, at iteration 0, is green. Drag inside it to move it, "
-                "or drag its square to turn and scale it."
+                "or drag its square to rotate and scale it."
             ),
             row(
                 self.button("Find the object", self._find),
@@ -87,23 +91,27 @@ class FitPanel(Panel):
         self.evaluate = self.button("Evaluate…", self._evaluate, "Test fitters on the whole study")
         self.widget = column(self.models.widget, self.image.widget, self._fitting, self.evaluate)
 
-    def need(self) -> Need | None:
+    def prerequisite(self) -> Prerequisite | None:
+        """Labellings, and the images' files."""
         if self.workspace.has_study and not self._images():
-            return Need("Fitting needs the study's images. Say where they are.", "Study")
-        return self.need_labels()
+            return Prerequisite("Fitting needs the study's images. Say where they are.", "Study")
+        return self.labels_prerequisite()
 
     def enter(self) -> None:
+        """Catch up with the study and its ground truth."""
         self.image.offer(self._images())
         self.models.refresh()
         self._show_image()
         self.with_truth(self._use_truth)
 
     def leave(self) -> None:
+        """Stop the work that only this tab waits for."""
         super().leave()
         self._playback.stop()
         self._close_model_view()
 
     def grab(self, xy: Floats) -> Drag | None:
+        """Move, rotate or scale the start."""
         if self.start is None or self.canvas.withheld or self.iteration.value:
             return None
         return start_shape.grab(self, self.start, xy, self._set_start)
@@ -113,10 +121,10 @@ class FitPanel(Panel):
 
     def _use_truth(self, truth: GroundTruth) -> None:
         def keep(band: RaterBand) -> None:
-            self._truth = truth, band
+            self._truth, self._band = truth, band
             self._draw()
 
-        if self._truth is None or self._truth[0] is not truth:
+        if self._truth is not truth:
             self.workspace.run("", lambda _: rater_band(truth), keep)
 
     def _show_image(self) -> None:
@@ -126,8 +134,8 @@ class FitPanel(Panel):
         self._fitting.enabled = self.workspace.look_at(name) and model is not None
         if self.model_view and (self.canvas.withheld or self.model_view.model is not model):
             self._close_model_view()
-        if self._subject != (name, model):
-            self._subject = name, model
+        if self._fitting_for != (name, model):
+            self._fitting_for = name, model
             self.fitter.reset_choices()
             self._set_start(None)
             self._find()
@@ -141,11 +149,8 @@ class FitPanel(Panel):
         self._job = self.workspace.run(title, work, done)
 
     def _find(self) -> None:
-        model, picture, any_way_round = (
-            self.models.model,
-            self.canvas.picture,
-            self.any_way_round.value,
-        )
+        model, picture = self.models.model, self.canvas.picture
+        any_way_round = self.any_way_round.value
         if model is not None and picture is not None:
             self._in_background(
                 "Finding the object",
@@ -180,9 +185,11 @@ class FitPanel(Panel):
         with self.iteration.changed.blocked():
             self.iteration.value = 0
             self.iteration.max = max((len(fit.shapes) - 1 for fit in fits), default=0)
-        self._playback.start() if fits and self.in_front else self._playback.stop()
+        self._playback.stop()
+        if fits and self.in_front:
+            self._playback.start()
         if failures := [f"{fit.fitter}: {fit.failure}" for fit in fits if fit.failure]:
-            self.workspace.say(*failures, error=True)
+            self.workspace.notify(*failures, error=True)
         self._draw()
 
     def _advance(self) -> None:
@@ -196,7 +203,7 @@ class FitPanel(Panel):
             return
         links = self.workspace.study.template.edges
         shapes = [fit.shapes[min(self.iteration.value, len(fit.shapes) - 1)] for fit in self.fits]
-        drawing: list[Drawn] = []
+        drawing: list[Overlay] = []
         if known := self._truth_here():
             truth, index = known
             drawing += [
@@ -204,7 +211,7 @@ class FitPanel(Panel):
                 ellipses(truth.mean[index], truth.image_covariance[index]),
             ]
         if self.start is not None and self.iteration.value == 0:
-            drawing += start_shape.drawn(self.start, links)
+            drawing += start_shape.overlays(self.start, links)
         else:
             for points, (colour, symbol, _) in zip(shapes, _STYLES, strict=False):
                 drawing += [edges(points, links, colour), Marks(points, colour, 11, symbol)]
@@ -237,34 +244,30 @@ class FitPanel(Panel):
             self.model_view = None
 
     def _truth_here(self) -> tuple[GroundTruth, int] | None:
-        if (
-            self._truth is None
-            or self.canvas.withheld
-            or self.image.name not in self._truth[0].labels.images
-        ):
+        truth, name = self._truth, self.image.name
+        if truth is None or self.canvas.withheld or name not in truth.labels.images:
             return None
-        return self._truth[0], self._truth[0].labels.images.index(self.image.name)
+        return truth, truth.labels.images.index(name)
 
     def _tabulate(self, shapes: list[Floats]) -> None:
         known, rows, notes = self._truth_here(), [], []
         for fit, points, (*_, sign) in zip(self.fits, shapes, _STYLES, strict=False):
             errors = shape_errors(*known, points) if known else None
             measures = (errors.mahalanobis, errors.pixels) if errors else (np.nan, np.nan)
-            name = f"{sign} {fit.fitter}{' (failed)' * bool(fit.failure)}"
+            name = f"{sign} {fit.fitter} (failed)" if fit.failure else f"{sign} {fit.fitter}"
             rows.append((name, *map(_number, measures), f"{1000 * fit.seconds:.1f}"))
-        self.table.fill(("Fitter", "Mahalanobis", "px", "ms"), rows)
-        self.table.colour_rows([colour for colour, *_ in _STYLES])
+        colours = [colour for colour, *_ in _STYLES]
+        self.table.show_rows(("Fitter", "Mahalanobis", "px", "ms"), rows, colours)
 
-        if known and self._truth and np.isfinite(self._truth[1].mean[known[1]]):
-            band = self._truth[1]
-            low, mean, high = (
-                _number(x[known[1]]) for x in (band.minimum, band.mean, band.maximum)
-            )
+        if known and (band := self._band):
+            truth, index = known
+            low, mean, high = (_number(x[index]) for x in (band.minimum, band.mean, band.maximum))
             unit = "Mahalanobis" if band.measure == "mahalanobis" else "px"
-            notes.append(
-                f"Raters here: minimum {low}, mean {mean}, maximum {high} "
-                f"({unit}, {known[0].protocol} protocol)."
-            )
+            if np.isfinite(band.mean[index]):
+                notes.append(
+                    f"Raters here: minimum {low}, mean {mean}, maximum {high} "
+                    f"({unit}, {truth.protocol} protocol)."
+                )
         model = self.models.model
         if model and self.workspace.study.image(self.image.name or "").is_among(
             model.image_digests

@@ -17,6 +17,8 @@ from napari_truemark.widgets.controls import form, row, section, text
 
 
 class ScaleSetting:
+    """The Scale section of the Study tab."""
+
     def __init__(self, panel: Panel) -> None:
         self._workspace = panel.workspace
         self._ends: list[Floats] = []
@@ -38,12 +40,14 @@ class ScaleSetting:
         )
 
     def refresh(self) -> None:
+        """Follow a change in the study."""
         if self.widget.isExpanded():
             images = self._workspace.study.images.values()
             self.image.offer([entry.name for entry in images if entry.status != FileStatus.RETIRED])
             self._show_image()
 
     def click(self, xy: Floats) -> None:
+        """Mark an end of the ruler."""
         if self.widget.isExpanded():
             self._ends = [*self._ends, xy] if len(self._ends) == 1 else [xy]
             ends = np.array(self._ends)
@@ -68,7 +72,7 @@ class ScaleSetting:
         scale = _number(self.scale)
         set_scale(self._workspace.study, scale, images)
         where = images[0] if images else "every image that has no scale of its own"
-        self._workspace.say(f"{scale:g} mm per pixel for {where}.")
+        self._workspace.notify(f"{scale:g} mm per pixel for {where}.")
 
 
 def _number(box: LineEdit) -> float:

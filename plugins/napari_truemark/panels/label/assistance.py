@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class Assistance:
+    """The controls for assisted labelling, with its model and the current proposal."""
+
     def __init__(self, panel: Panel, redraw: Callable[[], None]) -> None:
         self._workspace, self._redraw = panel.workspace, redraw
         self._session: Session | None = None
@@ -36,7 +38,7 @@ class Assistance:
         )
         self.doubtful_first = CheckBox(text="Least certain first")
         self.any_way_round = CheckBox(
-            text="Any way round", tooltip="Specimens may be turned or mirrored"
+            text="Any way round", tooltip="Specimens may be rotated or mirrored"
         )
         self._status = text()
         self._options = column(row(self.doubtful_first, self.any_way_round), self._status)
@@ -48,18 +50,22 @@ class Assistance:
 
     @property
     def shape(self) -> Floats | None:
+        """The proposed (V, 2) points, if there is a proposal."""
         return self._proposal.shape if self._proposal else None
 
     @property
     def covariance(self) -> Floats | None:
+        """The (V, 2, 2) uncertainty of `shape`."""
         return self._proposal.covariance if self._proposal else None
 
     def begin(self, session: Session | None) -> None:
+        """Follow another session, or none, with proposals off."""
         self._session = None
         self.switch.value = False
         self._session, self._proposal, self._wanted = session, None, None
 
     def refit(self, pinned: Floats) -> None:
+        """Fit again around the rater's own (V, 2) points, which are NaN where unplaced."""
         if self._proposal is not None:
             self._proposal = self._proposal.around(pinned)
 
@@ -118,7 +124,9 @@ class Assistance:
                 self._proposal = proposal
                 self._workspace.see_marks(image)
                 if proposal.failure:
-                    self._workspace.say(f"No proposal. {proposal.failure} Place points yourself.")
+                    self._workspace.notify(
+                        f"No proposal. {proposal.failure} Place points yourself."
+                    )
                 self._redraw()
 
         self._workspace.run("", lambda _: proposals.propose(model, pixels, any_way_round), done)

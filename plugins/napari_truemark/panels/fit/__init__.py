@@ -1,0 +1,1 @@
+"""The Fit tab: training a model and watching the fitters."""

@@ -1,0 +1,1 @@
+"""The Label tab: placing points, blind or assisted."""
