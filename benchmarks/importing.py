@@ -13,9 +13,7 @@ import numpy as np
 
 from annotate.exchange.exporting import ExportOptions, write_labels
 from annotate.exchange.importing import import_files
-from annotate.formats import ReadOptions
-from annotate.formats.readers import READERS
-from annotate.formats.writers import WRITERS
+from annotate.formats import FORMATS, ReadOptions
 from annotate.labels import Labels
 from annotate.study.edits import create_study
 
@@ -54,7 +52,7 @@ def measure(name, points, landmarks, raters=1):
     labels, writing = simulated(points, landmarks, raters), None
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "out")
-        if name in WRITERS:
+        if FORMATS[name].written_as:
             writing = seconds(lambda: write_labels(labels, out, ExportOptions(format=name)))
         else:
             suffix, text = READ_ONLY[name]
@@ -77,11 +75,11 @@ def main(names):
         (_, small), (writing, large) = (measure(name, n, landmarks, raters) for n in (10**5, 10**6))
         written = "" if writing is None else f"{writing:.1f} s"
         print(
-            f"| {READERS[name].title} | {landmarks} | {raters} | {small:.2f} s | {large:.1f} s "
+            f"| {FORMATS[name].title} | {landmarks} | {raters} | {small:.2f} s | {large:.1f} s "
             f"| {large / small:.1f} x | {written} |",
             flush=True,
         )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(READERS))
+    main(sys.argv[1:] or list(FORMATS))

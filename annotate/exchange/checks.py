@@ -3,16 +3,17 @@
 import numpy as np
 
 from aam.arrays import Floats
-from aam.shape.procrustes import align, mean_shape
+from aam.errors import Caveat, Remedy
+from aam.shape.procrustes import is_mirrored, mean_shape
 from annotate.labels import ALGORITHM, Labels
 
 FAR_BETTER = 4
 """How many times closer another reading must come before an import stops."""
 _MOST_SHAPES = 2000
 
-_FLIP = "y may run the other way: try --y-axis up (for TPS: down)"
-_SWAP = "x and y may have changed places: try --swap-xy"
-_MIRROR = "they may have been placed on mirrored copies of the images"
+_FLIP = Remedy("If y runs the other way", "y_axis")
+_SWAP = Remedy("If x and y have changed places", "swap_xy", True)
+_RESIZE = Remedy("If they were placed on larger copies", "scale_factor")
 
 
 def diagnose(new: Labels, existing: Labels) -> str:
@@ -42,15 +43,11 @@ def _outside(new: Labels) -> str:
         return float(((points >= -1) & (points <= size)).all(-1).mean())
 
     if inside(points) < 0.5:
-        advice = "They may be from larger copies (--scale-factor) or in other units (--units)"
-        if inside(points[:, ::-1]) > 0.95:
-            advice = f"They fit when transposed, so {_SWAP}"
-        return f"{1 - inside(points):.0%} of the points fall outside their images. {advice}."
+        text = f"{1 - inside(points):.0%} of the points fall outside their images."
+        return Caveat("outside", text, _SWAP if inside(points[:, ::-1]) > 0.95 else _RESIZE)
     if (np.abs(points) <= 1).all() and size.min() > 10 and (points % 1).any():
-        return (
-            "All points lie within a pixel of the image's corner. They may be fractions of its "
-            "size: try --units image."
-        )
+        fractions = Remedy("If they are fractions of its size", "units", "image")
+        return Caveat("tiny", "All points lie within a pixel of the image's corner.", fractions)
     return ""
 
 
@@ -74,20 +71,19 @@ def _against_same_images(new: Labels, existing: Labels) -> str:
         return result
 
     as_read = distance(points)
-    for how, candidate, advice in (
-        ("flipped top to bottom", flipped(1), _FLIP),
-        ("transposed", points[..., ::-1], _SWAP),
-        ("flipped left to right", flipped(0), _MIRROR),
+    for how, candidate, remedies in (
+        ("flipped top to bottom", flipped(1), [_FLIP]),
+        ("transposed", points[..., ::-1], [_SWAP]),
+        ("flipped left to right", flipped(0), []),
     ):
         better = FAR_BETTER * distance(candidate) < as_read
         if better.mean() > 0.5:
             before, after = (
                 np.median(d[better] / count[better, 0, 0]) for d in (as_read, distance(candidate))
             )
-            return (
-                f"The points fit the study's labels far better when {how} ({after:.1f} px away "
-                f"instead of {before:.1f}); {advice}."
-            )
+            gain = f"{after:.1f} px away instead of {before:.1f}"
+            text = f"The points fit the study's labels far better when {how} ({gain})."
+            return Caveat("flipped", text, *remedies)
     return ""
 
 
@@ -99,16 +95,7 @@ def _against_usual_shape(new: Labels, existing: Labels) -> str:
         return ""
     usual = mean_shape(old)
 
-    def mirrored(shapes: Floats) -> float:
-        direct, either = (
-            np.nansum(np.linalg.norm(align(shapes, usual, reflect=r)(shapes) - usual, axis=-1), 1)
-            for r in (False, True)
-        )
-        return float((FAR_BETTER * either < direct).mean())
-
-    if mirrored(shapes) > 0.8 and mirrored(old) < 0.05:
-        return (
-            "The shapes are mirror images of those in the study. Unless the specimens are, they "
-            f"are flipped or transposed: {_FLIP}; or {_SWAP}."
-        )
+    if is_mirrored(shapes, usual).mean() > 0.8 and is_mirrored(old, usual).mean() < 0.05:
+        text = "The shapes are mirror images of those in the study."
+        return Caveat("mirrored", text, _FLIP, _SWAP)
     return ""

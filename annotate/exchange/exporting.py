@@ -1,17 +1,16 @@
 """Handing a study's labellings, mean shapes or ground truth to other programs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from aam.errors import TruemarkError
+from aam.errors import Caveat, Remedy, TruemarkError
 from aam.files import FilePath
 from aam.outputs import HDF5_SUFFIXES, Output
 from aam.progress import Progress, silent
-from annotate.formats.readers import READERS
-from annotate.formats.writers import WRITERS
-from annotate.images.names import Only
+from annotate.exchange.export_options import ExportOptions
+from annotate.formats import FORMATS, Format
 from annotate.labels import ALGORITHM, ASSISTED, MANUAL, Labels, State, name_key
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed
@@ -21,40 +20,50 @@ _SILENT_SUFFIXES = ("", ".txt", ".dat", ".out")
 """These say nothing of a text file's format, so any may be written under them."""
 
 
-@dataclass(frozen=True)
-class ExportOptions:
-    format: str | None = None
-    """A key of `WRITERS`; by default the suffix decides."""
-    protocol: str = "fair"
-    mean: bool = False
-    """Each image's mean shape instead of its labellings."""
-    only: Only | None = None
-    rater: str | None = None
-    round: int | None = None
-    kind: str | None = None
-    image_height: int | None = None
-    """Of images that are not there, for formats whose y runs up."""
-    y_down: bool = False
-    """Leave y as it is in those formats."""
-    overwrite: bool = False
-    """Replace files that are not earlier exports."""
-
-
 def export_study(
-    study: Study, out: Path | str, options: ExportOptions | None = None, progress: Progress = silent
+    study: Study, out: FilePath, options: ExportOptions | None = None, progress: Progress = silent
 ) -> list[str]:
-    """Write the ground truth (`.h5`) or landmark files, and return notes for the user."""
+    """Write a study's ground truth, labellings or mean shapes for other programs.
+
+    Parameters
+    ----------
+    study : Study
+    out : path
+        ``.h5`` gives the ground truth. Any other suffix chooses a landmark format.
+    options : ExportOptions, optional
+    progress : callable, optional
+        Called with a task's name, the steps done and the steps in all.
+
+    Returns
+    -------
+    list of str
+        What was left out and, last, what was written.
+
+    Raises
+    ------
+    TruemarkError
+        If `out` is anything but an unchanged earlier export of the same kind, unless
+        ``options.overwrite``; or if its suffix is another format's.
+
+    Examples
+    --------
+    >>> from annotate import open_study
+    >>> export_study(open_study("wings"), "means.csv", ExportOptions("wide", mean=True))[-1]
+    'Wrote 30 mean shapes as wide CSV to means.csv.'
+    """
     out, options = Path(out), options or ExportOptions()
     as_truth = options.format is None and out.suffix.lower() in HDF5_SUFFIXES
     if as_truth:
         TRUTH_OUTPUT.check(out, options.overwrite)
-    marks_kind = as_truth or WRITERS[format_for(out, options.format)].marks_kind
-    labels, notes = _chosen(study.labels(), options), []
+    marks_kind = as_truth or _format_for(out, options.format).module.WRITER.marks_kind
+    labels = _chosen(study.labels(), options)
+    notes: list[str] = []
     if not (marks_kind or options.mean or options.kind) and (labels.kind != MANUAL).any():
-        why = "this format would pass them off as manual; ask for them with --kind"
+        why = "this format would pass assisted labellings and fits off as manual."
+        ask = Remedy("To export those", "kind")
         if not (labels.kind == MANUAL).any():
-            raise TruemarkError(f"These labellings are assisted or fits, and {why}.")
-        notes.append(f"Left out the assisted labellings and fits, as {why}.")
+            raise TruemarkError(f"None of the labellings is manual, and {why}", ask)
+        notes.append(Caveat("kinds-left-out", f"Only manual labellings are written: {why}", ask))
         labels = labels.take(labels.kind == MANUAL)
     if not (as_truth or options.mean or (labels.finished & (labels.kind == MANUAL)).any()):
         return notes + write_labels(labels, out, options, progress)
@@ -91,48 +100,50 @@ def mean_shapes(truth: GroundTruth) -> Labels:
 
 
 def write_labels(
-    labels: Labels,
-    out: FilePath,
-    options: ExportOptions | None = None,
-    progress: Progress = silent,
-    kind: str = "an export",
+    labels: Labels, out: FilePath, options: ExportOptions | None = None, progress: Progress = silent
 ) -> list[str]:
     """Write labellings in any format, and return notes for the user."""
     out, options = Path(out), options or ExportOptions()
-    name, notes = format_for(out, options.format), []
-    writer, title = WRITERS[name], READERS[name].title
-    if name != "long" and not labels.finished.all():
+    chosen = _format_for(out, options.format)
+    notes: list[str] = []
+    writer, title = chosen.module.WRITER, chosen.title
+    if not (writer.marks_unfinished or labels.finished.all()):
         unfinished = counted(int((~labels.finished).sum()), "unfinished labelling")
         notes.append(f"Left out {unfinished}, which only long CSV can mark as such.")
         labels = labels.take(labels.finished)
-    if name != "long" and not len(labels):
+    if not (writer.marks_unfinished or len(labels)):
         raise TruemarkError("There are no finished labellings to write.")
-    if writer.y_up and not options.y_down:
+    if writer.y_up and options.y_axis == "up":
         labels = _with_y_up(labels, options.image_height)
     if (labels.state == State.OCCLUDED).any() and not writer.marks_occluded:
         notes.append(f"Occluded points are written as placed: {title} cannot mark them.")
 
-    files = writer.files(labels, out)
-    if out.suffix.lower() not in (writer.suffix, *_SILENT_SUFFIXES):
-        raise TruemarkError(f"{out}: the name of {title} must end in {writer.suffix}.")
-    output = Output(kind, tuple({path.suffix.lower() for path in files}))
+    files, noun = writer.files(labels, out), "mean shape" if options.mean else "labelling"
+    output = Output(f"{noun}s in {title}", tuple({path.suffix.lower() for path in files}))
     if not out.absolute().parent.is_dir():
         raise TruemarkError(f"Cannot write {out}: there is no folder {out.parent}.")
     output.write_all(files, options.overwrite, progress)
+    if out.is_dir() and (others := set(out.rglob(f"*{chosen.written_as}")) - files.keys()):
+        names = sorted(str(path.relative_to(out)) for path in others)
+        text = f"{out} also holds files that are no part of this export: {listed(names)}."
+        notes.append(Caveat("other-files", text, about=names))
     where = " and ".join(map(str, files)) if len(files) < 3 else f"{len(files):,} files ({out})"
-    what = counted(len(labels), "mean shape" if options.mean else "labelling")
-    return [*notes, *filter(None, [writer.note]), f"Wrote {what} as {title} to {where}."]
+    wrote = f"Wrote {counted(len(labels), noun)} as {title} to {where}."
+    return [*notes, *filter(None, [writer.note]), wrote]
 
 
-def format_for(out: Path, name: str | None) -> str:
-    for key, writer in WRITERS.items():
-        if key == name or (name is None and writer.suffix == out.suffix.lower()):
-            return key
-    suffixes = ", ".join(dict.fromkeys(writer.suffix for writer in WRITERS.values()))
-    raise TruemarkError(
-        f"Cannot tell which format {out} should have. End it in .h5 (the ground truth) or "
-        f"{suffixes}, or give --format: {', '.join(WRITERS)}."
-    )
+def _format_for(out: Path, name: str | None) -> Format:
+    """The format that is asked for, or else that the suffix means. The suffix may not lie."""
+    suffix, written = out.suffix.lower(), [one for one in FORMATS.values() if one.written_as]
+    meant = [FORMATS[name]] if name else [one for one in written if one.written_as == suffix]
+    if not meant:
+        suffixes = ", ".join(dict.fromkeys(one.written_as for one in written))
+        raise TruemarkError(
+            f"Cannot tell which format {out} should have. End it in .h5 or {suffixes}."
+        )
+    if suffix not in (meant[0].written_as, *_SILENT_SUFFIXES):
+        raise TruemarkError(f"{out}: {meant[0].title} must end in {meant[0].written_as}.")
+    return meant[0]
 
 
 def _chosen(labels: Labels, options: ExportOptions) -> Labels:
@@ -159,8 +170,9 @@ def _with_y_up(labels: Labels, image_height: int | None) -> Labels:
     if (height <= 0).any():
         raise TruemarkError(
             "This format counts y up from the bottom, and the height of "
-            f"'{labels.images[labels.image[height.argmin()]]}' is unknown. Add the images, give "
-            "--image-height, or write the coordinates unflipped with --y-axis down."
+            f"'{labels.images[labels.image[height.argmin()]]}' is unknown.",
+            Remedy("To go without the image", "image_height"),
+            Remedy("To leave y as it is", "y_axis", "down"),
         )
     points = np.stack([labels.points[..., 0], height[:, None] - labels.points[..., 1]], -1)
     return replace(labels, points=points)

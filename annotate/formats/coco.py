@@ -12,6 +12,7 @@ from annotate.formats.parsing.columns import provenance, read_provenance
 from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
 from annotate.formats.parsing.json_values import links, member, numbers
 from annotate.formats.parsing.source import Source
+from annotate.formats.parsing.writer import Writer
 from annotate.labels import ALGORITHM, Labels, State, tidy_name
 from annotate.text.wording import counted
 
@@ -68,7 +69,7 @@ def read(source: Source) -> Contents:
         points = np.where(there[:, None], some[:, :2], np.nan)
         records.append(Specimen(place, points=points, state=state, **fields))
     as_placed = not one_is_occluded and (flags == 1).any()
-    notes = ["No point has visibility 2, so 1 is taken as visible, not occluded."] * bool(as_placed)
+    notes = ["No point has visibility 2, so 1 is taken as visible."] if as_placed else []
     return Contents(records, notes, several_objects=True, empty_is_meant=ours)
 
 
@@ -107,7 +108,7 @@ def _triples(path: Path, place: str, annotation: Any) -> Floats:
     return values.reshape(-1, 3)
 
 
-def text(labels: Labels) -> Iterator[str]:
+def _text(labels: Labels) -> Iterator[str]:
     images = [
         {"id": index + 1, "file_name": labels.images[index]}
         | ({"width": width, "height": height} if width else {})
@@ -149,3 +150,6 @@ def _annotation(labels: Labels, row: int) -> dict[str, Any]:
         "iscrowd": 0,
         **provenance(labels, row),
     }
+
+
+WRITER = Writer(lambda labels, out: {out: _text(labels)}, marks_occluded=True)

@@ -14,9 +14,9 @@ from annotate.formats.parsing.contents import (
     fault,
     three_dimensional,
 )
-from annotate.formats.parsing.file_names import distinct, file_name
 from annotate.formats.parsing.sheet import Row
 from annotate.formats.parsing.source import Source
+from annotate.formats.parsing.writer import Writer, distinct, file_name
 from annotate.labels import ALGORITHM, Labels, name_key, tidy_name
 from annotate.text.spreadsheet import cell_text, table_lines
 
@@ -62,8 +62,8 @@ def read(source: Source) -> Contents:
                 )
                 for (who, what, names, _), points in zip(groups, shapes, strict=True)
             )
-    notes = ["The likelihood columns mark these as predictions, of kind algorithm."] * bool(kind)
-    return Contents(records, notes)
+    note = "The likelihood columns mark these as predictions, of kind algorithm."
+    return Contents(records, [note] if kind else [])
 
 
 def _column_groups(
@@ -94,7 +94,7 @@ def _column_groups(
     ]
 
 
-def files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
+def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
     """One file, or one for each round and kind, since the format has no place for those."""
     layers = list(dict.fromkeys(zip(labels.round.tolist(), labels.kind.tolist(), strict=True)))
     if len(set(zip(labels.image.tolist(), labels.rater.tolist(), strict=True))) == len(labels):
@@ -120,3 +120,6 @@ def _text(labels: Labels) -> Iterator[str]:
         points = np.full((len(scorers), *labels.points.shape[1:]), np.nan)
         points[scorer[rows]] = labels.points[rows]
         yield from table_lines([[labels.images[image], *points.ravel().tolist()]])
+
+
+WRITER = Writer(_files, "The format holds no round or kind.", marks_kind=False)

@@ -22,6 +22,7 @@ from annotate.formats.parsing.contents import (
 )
 from annotate.formats.parsing.numerals import read_points
 from annotate.formats.parsing.source import Source
+from annotate.formats.parsing.writer import Writer
 from annotate.labels import Labels, tidy_name
 
 MARK = "<comment>Exported by Truemark</comment>"
@@ -121,7 +122,7 @@ def read(source: Source) -> Contents:
     return Contents(records, several_objects=True, names_are_positions=numbered)
 
 
-def text(labels: Labels) -> Iterator[str]:
+def _text(labels: Labels) -> Iterator[str]:
     yield f"<?xml version='1.0' encoding='UTF-8'?>\n<dataset>\n{MARK}\n<images>\n"
     rows = np.argsort(labels.image, kind="stable").tolist()
     for image, its_rows in groupby(rows, lambda row: labels.image[row]):
@@ -150,3 +151,9 @@ def _box(labels: Labels, row: int) -> str:
 
 def _attributes(**values: object) -> str:
     return "".join(f" {key}={quoteattr(_NOT_XML.sub('_', str(v)))}" for key, v in values.items())
+
+
+WRITER = Writer(
+    lambda labels, out: {out: _text(labels)},
+    "Points are rounded to whole pixels. dlib looks for the images beside this file.",
+)

@@ -86,7 +86,7 @@ def _read_bare(source: Source) -> Contents:
     if body is None or len(body.columns) > 3:
         raise fault(path, "", "there are no columns X and Y")
     lines, rows, points = source.table.everything(body.after, body.columns.stop, body.columns[-2:])
-    first = [cell_text(row[body.columns[0]]) for row in rows] * (len(body.columns) == 3)
+    first = [cell_text(row[body.columns[0]]) for row in rows] if len(body.columns) == 3 else []
     if any(map(_image_in, first)):
         raise fault(path, lines[0], "add a header that names the columns, such as image,x,y")
     return Contents([Specimen("", source.image, points, _row_names(path, lines[0], first))])

@@ -21,6 +21,7 @@ from annotate.formats.parsing.contents import (
 )
 from annotate.formats.parsing.sheet import Block, Row, has_x_and_y, unit_of
 from annotate.formats.parsing.source import Source
+from annotate.formats.parsing.writer import Writer
 from annotate.images.names import relative_name
 from annotate.labels import Labels, State, name_key, tidy_name
 from annotate.text.spreadsheet import cell, cell_text
@@ -190,7 +191,7 @@ def streamed(batches: Iterable[Labels]) -> Iterator[str]:
         yield from _rows(batch, with_finished=False)
 
 
-def text(labels: Labels) -> Iterator[str]:
+def _text(labels: Labels) -> Iterator[str]:
     with_finished = not labels.finished.all()
     yield HEADER + (",finished\n" if with_finished else "\n")
     yield from _rows(labels, with_finished)
@@ -198,10 +199,11 @@ def text(labels: Labels) -> Iterator[str]:
 
 def _rows(labels: Labels, with_finished: bool) -> Iterator[str]:
     landmarks, states = [cell(name) for name in labels.landmarks], list(_STATES)
+    flags = [labels.trained_on, labels.finished] if with_finished else [labels.trained_on]
     for row in range(len(labels)):
         image, kind = labels.images[labels.image[row]], labels.kind[row]
         before = f"{cell(image)},{cell(labels.rater[row])},{labels.round[row]}"
-        after = cell(labels.trained_on[row]) + f",{cell(labels.finished[row])}" * with_finished
+        after = ",".join(cell(column[row]) for column in flags)
         points = zip(
             landmarks, labels.points[row].tolist(), labels.state[row].tolist(), strict=True
         )
@@ -209,3 +211,8 @@ def _rows(labels: Labels, with_finished: bool) -> Iterator[str]:
             f"{before},{name},{f'{x},{y}' if x == x else ','},{kind},{states[state]},{after}\n"
             for name, (x, y), state in points
         )
+
+
+WRITER = Writer(
+    lambda labels, out: {out: _text(labels)}, marks_occluded=True, marks_unfinished=True
+)

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
-from annotate.formats.parsing.file_names import distinct, file_name
 from annotate.formats.parsing.numerals import read_point_lines
 from annotate.formats.parsing.source import Source
+from annotate.formats.parsing.writer import Writer, distinct, file_name
 from annotate.images.names import relative_name, without_suffix
 from annotate.labels import Labels
 from annotate.text.wording import counted
@@ -45,7 +45,7 @@ def read(source: Source) -> Contents:
     return Contents([record], origin="zero-based" if elastix else "one-based")
 
 
-def files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
+def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
     """A file per labelling. If an image has several, a folder for each rater, round and kind."""
     images = [relative_name(labels.images[index]) for index in labels.image]
     sharing = Counter(without_suffix(image).casefold() for image in set(images))
@@ -66,3 +66,6 @@ def files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
         ]
         for name, points in zip(names, labels.points, strict=True)
     }
+
+
+WRITER = Writer(_files, "The format holds no rater, round or kind.", marks_kind=False)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from aam.errors import Caveat, Remedy
 from annotate.formats.parsing.columns import provenance, read_provenance
 from annotate.formats.parsing.contents import (
     Contents,
@@ -18,9 +19,9 @@ from annotate.formats.parsing.contents import (
     fault,
     three_dimensional,
 )
-from annotate.formats.parsing.file_names import distinct
 from annotate.formats.parsing.numerals import is_number, number, read_point_lines
 from annotate.formats.parsing.source import Source
+from annotate.formats.parsing.writer import Writer, distinct
 from annotate.images.names import without_suffix
 from annotate.labels import Labels
 from annotate.text.spreadsheet import table_lines
@@ -31,7 +32,7 @@ TABLE_HEADER = ("id", "image", "rater", "round", "kind", "subject")
 
 
 @dataclass
-class _Specimen:
+class _Stanza:
     line: int
     points: list[tuple[int, str]] = field(default_factory=list)
     keys: dict[str, tuple[int, str]] = field(default_factory=dict)
@@ -56,15 +57,16 @@ def read(source: Source) -> Contents:
         records.append(Specimen(f"line {specimen.line}", points=points[start:stop], **fields))
         start = stop
 
-    notes = []
+    notes: list[str] = []
     if any(specimen.has_curves for specimen in specimens) and not source.options.curves:
-        notes.append("Curve points are not read; --curves adds them after the landmarks.")
+        add_them = Remedy("To add them after the landmarks", "curves", True)
+        notes.append(Caveat("curves-not-read", "Curve points are not read.", add_them))
     if any("scale" in specimen.keys for specimen in specimens):
         notes.append("SCALE= is taken as mm per pixel; the points stay in pixels.")
     return Contents(records, notes, y_axis="up")
 
 
-def _specimens(source: Source) -> Iterator[_Specimen]:
+def _specimens(source: Source) -> Iterator[_Stanza]:
     path, lines = source.path, source.lines()
     specimen, at = None, 0
     while at < len(lines):
@@ -80,7 +82,7 @@ def _specimens(source: Source) -> Iterator[_Specimen]:
         if key == "lm":
             if specimen:
                 yield specimen
-            specimen = _Specimen(line)
+            specimen = _Stanza(line)
             value, *name = value.split(None, 1) or [""]
             if name:
                 specimen.keys["name"] = line, name[0]
@@ -114,7 +116,7 @@ def _counted_rows(
     return rows
 
 
-def _fields(source: Source, specimen: _Specimen, *, alone: bool) -> dict[str, Any]:
+def _fields(source: Source, specimen: _Stanza, *, alone: bool) -> dict[str, Any]:
     path, keys = source.path, specimen.keys
     fields: dict[str, Any] = {}
     if "comment" in keys and keys["comment"][1].startswith(MARK + "{"):
@@ -136,7 +138,7 @@ def _fields(source: Source, specimen: _Specimen, *, alone: bool) -> dict[str, An
     return fields
 
 
-def files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
+def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
     """The TPS file, from points whose y is up already, and a table of who made each specimen."""
     images = [" ".join(labels.images[index].splitlines()) for index in labels.image]
     names: Iterable[str] = map(without_suffix, images)
@@ -172,3 +174,6 @@ def _text(labels: Labels, images: list[str], ids: list[str]) -> Iterator[str]:
                 f"COMMENT={MARK}{about}\n",
             ]
         )
+
+
+WRITER = Writer(_files, "Points are in pixels, SCALE= is in mm, and -1 -1 is missing.", y_up=True)

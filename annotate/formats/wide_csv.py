@@ -14,6 +14,7 @@ from annotate.formats.parsing.contents import (
 )
 from annotate.formats.parsing.sheet import Row, has_x_and_y, unit_of, without_unit
 from annotate.formats.parsing.source import Source
+from annotate.formats.parsing.writer import Writer
 from annotate.labels import Labels, name_key, tidy_name
 from annotate.text.spreadsheet import table_lines
 
@@ -53,7 +54,7 @@ def read(source: Source) -> Contents:
         names, columns = (), list(body.columns[has_id:])
         about = {"image": body.columns[0]} if has_id else {}
         blocks = table.blocks(body.after, body.columns.stop)
-        notes = [f"No coordinate titles: the columns are {'image, ' * has_id}x1, y1, x2, y2 ..."]
+        notes = [f"No coordinate titles: the columns are {', '.join([*about, 'x1, y1, x2 ...'])}"]
     else:
         raise fault(path, "", "there are no columns like X1, Y1 or name_x, name_y")
 
@@ -111,10 +112,13 @@ def _about_columns(path: Path, header: Row, coordinates: list[int]) -> dict[str,
     return about
 
 
-def text(labels: Labels) -> Iterator[str]:
+def _text(labels: Labels) -> Iterator[str]:
     yield from table_lines([[*HEADER, *(f"{n}_{axis}" for n in labels.landmarks for axis in "xy")]])
     about = zip(*(getattr(labels, name).tolist() for name in HEADER), strict=True)
     yield from table_lines(
         [labels.images[image], *rest, *points.ravel().tolist()]
         for (image, *rest), points in zip(about, labels.points, strict=True)
     )
+
+
+WRITER = Writer(lambda labels, out: {out: _text(labels)})

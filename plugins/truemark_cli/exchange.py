@@ -1,17 +1,18 @@
 """The commands that bring landmark files in and hand them out."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
-from annotate.formats.parsing.options import ReadOptions
-from truemark_cli.reading_options import with_reading_options
+from annotate.exchange.export_options import ExportOptions
+from annotate.formats import FORMAT_TITLES, ReadOptions
+from truemark_cli.reading_options import with_options
 from truemark_cli.studies import StudyFolder, opened
-from truemark_cli.terminal import Overwrite, note, progress_bar
+from truemark_cli.terminal import note, progress_bar
 
 
-@with_reading_options
+@with_options
 def import_(
     folder: StudyFolder,
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Landmark files or folders.")],
@@ -27,11 +28,6 @@ def import_(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Take in landmark files, all or nothing.
-
-    Reads long and wide CSV, TPS, .pts, .asf, LJSON, dlib XML, COCO keypoints, DeepLabCut CSV,
-    napari points and ImageJ results.
-    """
     from annotate.exchange.importing import plan_import, store_import
 
     study = opened(folder)
@@ -40,58 +36,25 @@ def import_(
     note(*plan.notes)
     if plan.obstacle or not dry_run:
         store_import(study, plan)
-    note(plan.summary + " Nothing was stored." * (dry_run or not plan.records))
+    note(plan.summary if plan.records and not dry_run else f"{plan.summary} Nothing was stored.")
 
 
+import_.__doc__ = f"Take in landmark files, all or nothing.\n\nReads {FORMAT_TITLES}."
+
+
+@with_options
 def export(
     folder: StudyFolder,
     out: Annotated[
-        Path,
-        Argument(
-            metavar="OUT",
-            help="OUT.h5: the ground truth. OUT.csv, .tps, .xml, .json or .pts: the labellings.",
-        ),
+        Path, Argument(metavar="OUT", help="OUT.h5: the ground truth. Else a landmark file.")
     ],
-    protocol: Annotated[
-        Literal["fair", "mercier"], Option(help="How the ground truth is estimated.")
-    ] = "fair",
-    format: Annotated[
-        Literal["long", "wide", "dlc", "tps", "pts", "dlib", "coco"] | None,
-        Option(help="The format, if OUT's suffix does not say."),
-    ] = None,
-    mean: Annotated[
-        bool, Option("--mean", help="Each image's mean shape instead of its labellings.")
-    ] = False,
-    only: Annotated[Path | None, Option(metavar="LIST", help="Only the images listed.")] = None,
-    rater: Annotated[str | None, Option(help="Only this rater's labellings.")] = None,
-    round: Annotated[int | None, Option(help="Only this round.")] = None,
-    kind: Annotated[
-        Literal["manual", "assisted", "algorithm"] | None, Option(help="Only this kind.")
-    ] = None,
-    image_height: Annotated[
-        int | None, Option(min=1, help="For TPS: the height of images that are not there.")
-    ] = None,
-    y_axis: Annotated[
-        Literal["up", "down"], Option(help="For TPS: down leaves y as it is.")
-    ] = "up",
-    overwrite: Overwrite = False,
+    *,
+    options: ExportOptions,
 ) -> None:
     """Write the ground truth, the labellings or the mean shapes."""
-    from annotate.exchange.exporting import ExportOptions, export_study
+    from annotate.exchange.exporting import export_study
 
     study = opened(folder)
-    options = ExportOptions(
-        format=format,
-        protocol=protocol,
-        mean=mean,
-        only=only,
-        rater=rater,
-        round=round,
-        kind=kind,
-        image_height=image_height,
-        y_down=y_axis == "down",
-        overwrite=overwrite,
-    )
     with progress_bar() as progress:
         notes = export_study(study, out, options, progress)
     note(*notes)

@@ -20,7 +20,6 @@ def test_points_are_previewed_mended_and_only_then_stored(user, wings, tmp_path)
     dialog = dialog_on(user, wings, tmp_path / "wing-02.txt")
     assert_allclose(user.marks[:15], upside_down)
     assert "flipped top to bottom" in dialog.verdict.value
-    assert "“Y axis”" in dialog.verdict.value
     assert not dialog.store.enabled
 
     dialog.reading.boxes["y_axis"].value = "up"
@@ -41,7 +40,7 @@ def test_a_refusal_is_shown_and_cancel_stores_nothing(user, wings, tmp_path):
     dialog = dialog_on(user, wings, tmp_path / "wing-02.txt")
     assert "has 2 landmarks, but the template has 15" in dialog.verdict.value
     dialog.reading.boxes["round"].value = "second"
-    assert dialog.verdict.value == "Round must be a whole number, not 'second'."
+    assert dialog.verdict.value.startswith("The round cannot be 'second'.")
     user.push(dialog.cancel)
     assert len(open_study(wings).labels()) == 180
     assert user.go_to("Study").import_labels.native.isVisible()

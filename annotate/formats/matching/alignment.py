@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from aam.arrays import Floats, Ints
+from aam.errors import TruemarkError
 from annotate.formats.matching.conventions import Convention
 from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.landmark_files import LandmarkFile
 from annotate.formats.matching.landmark_order import carried_edges, order_of
-from annotate.formats.parsing.contents import Specimen, fault, located
-from annotate.formats.parsing.options import ReadOptions
+from annotate.formats.parsing.contents import Specimen, fault, place_in
+from annotate.formats.parsing.read_options import ReadOptions
 from annotate.labels import Links, State
 from annotate.text.wording import counted, listed
 
@@ -25,6 +26,10 @@ class Entry(NamedTuple):
     image: int
     copy: str
     """Which of the image's names it was made on."""
+
+    @property
+    def place(self) -> str:
+        return place_in(self.file.path, self.record.place)
 
 
 class Aligned(NamedTuple):
@@ -70,14 +75,14 @@ def align_file(
         into = np.ix_(np.array(rows), target[target >= 0])
         points[into], state[into] = given[:, target >= 0], their_state[:, target >= 0]
         edges = edges or carried_edges(alike[0].edges, target)
-        notes += [note] * bool(note)
+        notes.append(note)
 
     fitting = [row for row in range(len(records)) if row not in causes]
     entries = [
         Entry(file, record, images.index(spellings[record.image]), spellings[record.image])
         for record in map(records.__getitem__, fitting)
     ]
-    misfits = [located(file.path, records[row].place, causes[row]) for row in sorted(causes)]
+    misfits = [f"{place_in(file.path, records[n].place)}: {causes[n]}." for n in sorted(causes)]
     points = _in_pixels(file, entries, points[fitting], images, options)
     return Aligned(entries, points, state[fitting], edges, misfits, notes)
 
@@ -107,8 +112,10 @@ def _in_pixels(
         if convention.needs_size:
             images.measure_beside(image, file.path.parent)
         size, scale = images.completed(image, options)
-        if lack := convention.lacks(*size, scale):
-            raise fault(file.path, f"{record.place}, image '{record.image}'".lstrip(", "), lack)
+        try:
+            convention.check(*size, scale)
+        except TruemarkError as error:
+            raise error.at(f"{place_in(file.path, record.place)}, image '{record.image}'") from None
         sizes[row], scales[row] = size, scale
     rows = first_rows[same_image]
     return convention.to_pixels(points, sizes[rows], scales[rows])

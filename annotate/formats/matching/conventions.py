@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from aam.arrays import Floats
+from aam.errors import Remedy, TruemarkError
 from annotate.formats.parsing.contents import Contents
-from annotate.formats.parsing.options import ReadOptions
+from annotate.formats.parsing.read_options import ReadOptions
 
 _FIRST_CENTRE = {"zero-based": 0.0, "one-based": 1.0, "corner": 0.5}
 
@@ -35,23 +36,21 @@ class Convention:
     def needs_size(self) -> bool:
         return self.y_up or self.units == "image"
 
-    def lacks(self, width: int, height: int, mm_per_pixel: float) -> str:
-        """What would have to be guessed for an image, and how to give it; empty if nothing."""
+    def check(self, width: int, height: int, mm_per_pixel: float) -> None:
+        """Refuse an image of which something would have to be guessed."""
+        give_height = Remedy("To go without the image", "image_height")
         if self.units not in ("px", "mm", "image"):
-            return f"the unit '{self.units}' is not known: give --units px or mm"
+            cause = f"the unit '{self.units}' is not known."
+            raise TruemarkError(cause, Remedy("If it means pixels or mm", "units"))
         if self.units == "image" and not (width and height):
-            return (
-                "the points are fractions of the image's size, which is unknown: add the images, "
-                "or give --image-width and --image-height"
-            )
+            cause = "the points are fractions of the image's size, which is unknown. Add the image."
+            raise TruemarkError(cause, give_height, Remedy("For its width", "image_width"))
         if self.y_up and not height:
-            return (
-                "y counts up from the bottom of the image, whose height is unknown: add the "
-                "images, give --image-height, or keep the coordinates unflipped with --y-axis down"
-            )
+            cause = "y counts up from the bottom of the image, whose height is unknown."
+            raise TruemarkError(cause, give_height, Remedy("To leave y as it is", "y_axis", "down"))
         if self.units == "mm" and not mm_per_pixel > 0:
-            return "the points are in mm, but the image's scale is unknown: give --mm-per-pixel"
-        return ""
+            cause = "the points are in mm, but the image's scale is unknown."
+            raise TruemarkError(cause, Remedy("To convert them", "mm_per_pixel"))
 
     def to_pixels(self, points: Floats, size: Floats, mm_per_pixel: Floats) -> Floats:
         """points: (L, V, 2). size: (L, 2) and mm_per_pixel: (L,), of each one's image."""
@@ -71,11 +70,8 @@ class Convention:
 
     def __str__(self) -> str:
         units = {"px": "pixels", "image": "fractions of the image's size"}.get(self.units, "mm")
-        return ", ".join(
-            [
-                f"{'(y, x)' if self.swap_xy else '(x, y)'} in {units}",
-                "y up (read as height - y)" if self.y_up else "y down",
-                f"the first pixel's centre at {_FIRST_CENTRE[self.origin]:g}",
-                *[f"resized {self.factor:g} times"] * (self.factor != 1),
-            ]
-        )
+        order = "(y, x)" if self.swap_xy else "(x, y)"
+        y = "y up (read as height - y)" if self.y_up else "y down"
+        origin = f"the first pixel's centre at {_FIRST_CENTRE[self.origin]:g}"
+        resized = "" if self.factor == 1 else f", resized {self.factor:g} times"
+        return f"{order} in {units}, {y}, {origin}{resized}"

@@ -9,7 +9,7 @@ import numpy as np
 from aam.errors import TruemarkError
 from annotate.formats.matching.known import Known
 from annotate.formats.parsing.contents import Specimen
-from annotate.formats.parsing.options import ReadOptions
+from annotate.formats.parsing.read_options import ReadOptions
 from annotate.images.names import ImageNames, folders_agree, relative_name
 from annotate.text.wording import listed
 

@@ -10,6 +10,8 @@ from annotate.labels import Labels
 
 @dataclass(frozen=True, eq=False)
 class Known:
+    """The landmarks and images that `read_labels` matches a file's names against."""
+
     landmarks: Sequence[str] = ()
     """If empty, the files set them."""
     images: Sequence[str] = ()
@@ -26,6 +28,7 @@ class Known:
 
     @classmethod
     def of(cls, labels: Labels, *, new_images: bool = True) -> Self:
+        """Those of a study's labels."""
         return cls(
             labels.landmarks,
             labels.images,

@@ -1,18 +1,22 @@
 """From the files and folders that a user names to their records."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from aam.errors import TruemarkError
+from aam.errors import Caveat, Remedy, TruemarkError
+from aam.files import FilePath
 from aam.progress import Progress, silent
+from annotate.formats import FORMATS, SUFFIXES
 from annotate.formats.parsing.contents import Contents, fault
-from annotate.formats.parsing.options import ReadOptions
+from annotate.formats.parsing.read_options import ReadOptions
 from annotate.formats.parsing.source import Source
-from annotate.formats.readers import READERS, SUFFIXES, format_of
 from annotate.text.decoding import read_text
 from annotate.text.wording import counted, listed
+
+Paths = FilePath | Iterable[FilePath]
+"""Landmark files and folders of them, or just one."""
 
 _NOT_READ = {
     (".h5", ".hdf5", ".pickle", ".pkl"): (
@@ -32,24 +36,34 @@ class LandmarkFile:
     """The name of the file, or of the folder that it was found in."""
 
 
+def path_list(paths: Paths) -> list[Path]:
+    """Each of the paths once, in order."""
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    if not (listed_paths := list(dict.fromkeys(map(Path, several)))):
+        raise TruemarkError("No landmark file was given.")
+    return listed_paths
+
+
 def read_files(
-    paths: Sequence[Path], options: ReadOptions, progress: Progress
+    paths: Paths, options: ReadOptions, progress: Progress
 ) -> tuple[list[LandmarkFile], list[str]]:
     """The files in order, and notes on those in folders that were passed over."""
-    files, notes = [], []
-    for path in dict.fromkeys(map(Path, paths)):
-        if path.is_dir():
-            found, passed = _read_folder(path, options, progress)
-            files += found
-            if passed:
-                notes.append(
-                    f"{path}: passed over {counted(len(passed), 'file')}: {listed(passed)}."
-                )
-        else:
+    files: list[LandmarkFile] = []
+    notes: list[str] = []
+    for path in path_list(paths):
+        if not path.is_dir():
             files.append(_read_file(path, options, progress))
-    if not files:
-        raise TruemarkError("No landmark file was given.")
+            continue
+        found, passed = _read_folder(path, options, progress)
+        files += found
+        if passed:
+            text = f"{path}: passed over {counted(len(passed), 'file')}: {listed(passed)}."
+            notes.append(Caveat("files-passed-over", text, about=passed))
     return files, notes
+
+
+def format_of(source: Source) -> str | None:
+    return next((name for name, one in FORMATS.items() if one.module.recognises(source)), None)
 
 
 def recognised_format(path: Path) -> str | None:
@@ -68,14 +82,12 @@ def _read_file(path: Path, options: ReadOptions, progress: Progress) -> Landmark
         raise fault(path, "", "the file is empty")
     name = options.format or format_of(source)
     if name is None:
-        raise fault(
-            path,
-            "",
+        cause = (
             f"no landmarks were recognised in it (it begins {source.start[:60]!r}). A table needs "
-            f"the columns image, landmark, x and y, or image, x1, y1, x2 ... "
-            f"Otherwise give --format, one of: {', '.join(READERS)}",
+            "the columns image, landmark, x and y, or image, x1, y1, x2 and so on"
         )
-    contents = READERS[name].module.read(source)
+        raise fault(path, "", cause, Remedy(f"If it is one of {', '.join(FORMATS)}", "format"))
+    contents = FORMATS[name].module.read(source)
     # Files of one image each, as a shell lists them, are a set just as their folder is.
     per_image = {record.image for record in contents.records} == {source.image}
     set_name = path.resolve().parent.name if per_image and not options.image else path.stem
@@ -100,8 +112,8 @@ def _read_folder(
         if len(formats) > 1:
             examples = " and ".join(f"{name} ({file})" for name, file in formats.items())
             cause = f"the folder holds several formats, perhaps of the same points: {examples}"
-            raise fault(folder, "", f"{cause}. Name the files, or choose with --format")
-        files.append(LandmarkFile(path, name, READERS[name].module.read(source), set_name))
+            raise fault(folder, "", cause, Remedy("To choose one", "format"))
+        files.append(LandmarkFile(path, name, FORMATS[name].module.read(source), set_name))
     if not files:
         raise fault(folder, "", "there are no landmark files in this folder")
     return files, passed

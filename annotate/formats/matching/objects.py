@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
+from aam.errors import Remedy
 from annotate.formats.parsing.contents import Contents, Specimen, fault
 from annotate.labels import name_key
 from annotate.text.wording import counted, listed
@@ -34,21 +35,17 @@ def choose_object(
         elif len(group) == 1:
             chosen += group
         else:
-            by_name = len({record.object for record in group}) > 1
-            way = f"NAME ({listed(names)})" if by_name else f"{name and name + ':'}1"
-            raise fault(
-                path,
-                group[1].place,
-                f"the image '{group[0].image}' has {len(group)} objects, but a study has one per "
-                f"image. Choose with --object {way}"
-                + ("" if by_name else " (or 2, 3 ...: its place among those of each image)"),
-            )
+            choice = f"its number on each image, such as {name}:1" if name else "its number from 1"
+            if len({record.object for record in group}) > 1:
+                choice = f"its name ({listed(names)})"
+            cause = f"'{group[0].image}' has {len(group)} objects, but a study has one per image"
+            raise fault(path, group[1].place, cause, Remedy(f"To choose one by {choice}", "object"))
     if records and not chosen:
         raise fault(path, "", f"no image has {number} objects")
     if len(chosen) < total:
         return chosen, [f"Took object {wanted}; left out {counted(total - len(chosen), 'other')}."]
     sorts = list(dict.fromkeys(record.object for record in chosen))
-    return chosen, [f"The objects are of several sorts: {listed(sorts)}."] * (len(sorts) > 1)
+    return chosen, [f"The objects are of several sorts: {listed(sorts)}."] if sorts[1:] else []
 
 
 def _wish(path: Path, wanted: str | None, names: list[str]) -> tuple[str, int]:

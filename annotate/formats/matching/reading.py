@@ -1,60 +1,103 @@
 """Any landmark files as one table of labellings: what `import`, `score` and `fit` all call."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from aam.errors import TruemarkError
+from aam.errors import Caveat, Remedy, TruemarkError
+from aam.options import checked
 from aam.progress import Progress, silent
+from annotate.formats import FORMATS
 from annotate.formats.matching.alignment import Entry, align_file
 from annotate.formats.matching.conventions import Convention
 from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.known import Known
-from annotate.formats.matching.landmark_files import LandmarkFile, read_files
+from annotate.formats.matching.landmark_files import LandmarkFile, Paths, read_files
 from annotate.formats.matching.landmark_order import first_template
 from annotate.formats.matching.objects import choose_object
 from annotate.formats.matching.rounds import number_rounds
 from annotate.formats.parsing.contents import Specimen, check_names, check_size, fault
-from annotate.formats.parsing.options import ReadOptions
-from annotate.formats.readers import READERS
+from annotate.formats.parsing.read_options import Kind, ReadOptions
 from annotate.labels import ALGORITHM, MANUAL, Labels, name_key, tidy_name
-from annotate.text.wording import counted
+from annotate.text.wording import counted, listed
 
 UNKNOWN_RATER = "unknown"
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
+    """What `read_labels` found.
+
+    Attributes
+    ----------
+    labels : Labels
+        In the files' order. Its images begin with the known ones; its scales are the files'.
+    notes : tuple of str
+        What was read, assumed and left out. Those that scripts may act on are a `Caveat`.
+    places : tuple of str
+        The file and line of each labelling.
+    """
+
     labels: Labels
-    """In the files' order. Its images begin with the known ones; its scales are the files'."""
     notes: tuple[str, ...]
-    """What was read, assumed and left out, for the user."""
     places: tuple[str, ...]
-    """The file and place of each labelling, for messages."""
+
+    def __repr__(self) -> str:
+        return f"<Reading: {_extent(self.labels)}>"
 
 
 def read_labels(
-    paths: Sequence[Path],
+    paths: Paths,
     options: ReadOptions | None = None,
     known: Known | None = None,
     *,
     default_kind: str = MANUAL,
     progress: Progress = silent,
 ) -> Reading:
-    """Read files and folders in any format, and match them to known landmarks and images.
+    """Read landmark files of any format, with no study involved.
 
-    No two labellings of the result share their image, rater, round and kind.
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Files, or folders with a file for each image.
+    options : ReadOptions, optional
+        What the files cannot say.
+    known : Known, optional
+        The landmarks and images to match against, such as ``Known.of(study.labels())``.
+    default_kind : {"manual", "assisted", "algorithm"}
+        Where neither the file nor `options` gives the kind.
+    progress : callable, optional
+        Called with a task's name, the steps done and the steps in all.
+
+    Returns
+    -------
+    Reading
+        ``labels.points`` is (labellings, landmarks, 2): x and y in pixels, NaN where missing.
+        No two labellings share their image, rater, round and kind.
+
+    Raises
+    ------
+    TruemarkError
+        With the file, the line and the cause, if anything would have to be guessed.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("wing-01.txt").write_text("7 3\\n30 12\\n")
+    >>> reading = read_labels("wing-01.txt")
+    >>> reading
+    <Reading: 1 labelling of 1 image by 1 rater, with 2 landmarks>
+    >>> reading.labels.points.tolist()
+    [[[7.0, 3.0], [30.0, 12.0]]]
     """
     options, known = options or ReadOptions(), known or Known()
-    kind = options.kind or default_kind
+    kind = options.kind or checked("default_kind", default_kind, Kind)
     files, notes = read_files(paths, options, progress)
     chosen, remarks = zip(*(_usable(file, options, kind) for file in files), strict=True)
     records = [record for some in chosen for record in some]
     if not records:
-        raise fault(paths[0], "", "it holds no landmarks" + _all_empty(files))
+        raise fault(files[0].path, "", "it holds no landmarks" + _all_empty(files))
     landmarks = tuple(known.landmarks) or first_template(records)
     check_size(files[0].path, len(records), len(landmarks))
 
@@ -65,10 +108,10 @@ def read_labels(
     entries = [entry for part in parts for entry in part.entries]
     misfits = [misfit for part in parts for misfit in part.misfits]
     if misfits and not (options.skip_misfits and entries):
-        way_out = ["To leave them out and read the rest, add --skip-misfits."] * bool(entries)
-        verb = "does" if len(misfits) == 1 else "do"
-        heading = f"{len(misfits):,} of {counted(len(records), 'record')} {verb} not fit:"
-        raise TruemarkError("\n".join([heading, *first_few(misfits), *way_out]))
+        heading = f"Records that do not fit: {len(misfits):,} of {len(records):,}."
+        text = "\n".join([heading, *first_few(misfits), "Nothing was read."])
+        way_out = Remedy("To leave them out and read the rest", "skip_misfits", True)
+        raise TruemarkError(text, way_out) if entries else TruemarkError(text)
 
     points = np.concatenate([part.points for part in parts])
     kinds = [entry.record.kind or kind for entry in entries]
@@ -92,24 +135,27 @@ def read_labels(
         subject=[images.subject.get(index, "") for index in everything],
     )
     kept = np.flatnonzero(rounds)
+    labels = labels.take(kept)
     notes = [
-        _summary(files, labels.take(kept)),
-        *dict.fromkeys(_assumed(file, options) for file in files),
+        f"Read {files[0].path.name if len(files) == 1 else counted(len(files), 'file')}: "
+        f"{_extent(labels)}.",
+        *(_assumed(file, options) for file in files),
         *_filled_in(entries, raters, options, kind),
         *_placeholders(files, kind),
-        *dict.fromkeys(note for some in (*remarks, *(p.notes for p in parts)) for note in some),
+        *(note for some in (*remarks, *(part.notes for part in parts)) for note in some),
         *notes,
         *round_notes,
-        *[images.note] * bool(images.note),
+        images.note,
     ]
     if misfits:
-        notes += [f"Left out {counted(len(misfits), 'misfit')}:", *first_few(misfits)]
-    places = (f"{entries[n].file.path}, {entries[n].record.place}".rstrip(", ") for n in kept)
-    return Reading(labels.take(kept), tuple(notes), tuple(places))
+        text = "\n".join([f"Left out {counted(len(misfits), 'misfit')}:", *first_few(misfits)])
+        notes.append(Caveat("misfits", text, about=misfits))
+    places = tuple(entries[row].place for row in kept)
+    return Reading(labels, tuple(filter(None, dict.fromkeys(notes))), places)
 
 
 def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
-    more = [f"... and {len(lines) - most:,} more."] * (len(lines) > most)
+    more = [f"... and {len(lines) - most:,} more."] if len(lines) > most else []
     return [f"  {line}" for line in (*lines[:most], *more)]
 
 
@@ -145,42 +191,36 @@ def _raters(
     return [spelling[name] for name in given]
 
 
-def _summary(files: Sequence[LandmarkFile], labels: Labels) -> str:
-    what = files[0].path.name if len(files) == 1 else counted(len(files), "file")
+def _extent(labels: Labels) -> str:
     return (
-        f"Read {what}: {counted(len(labels), 'labelling')} of "
+        f"{counted(len(labels), 'labelling')} of "
         f"{counted(len(set(labels.image.tolist())), 'image')} by "
         f"{counted(len(set(labels.rater.tolist())), 'rater')}, with "
-        f"{counted(len(labels.landmarks), 'landmark')}."
+        f"{counted(len(labels.landmarks), 'landmark')}"
     )
 
 
 def _assumed(file: LandmarkFile, options: ReadOptions) -> str:
-    return f"Taken as {READERS[file.format].title}: {Convention.of(file.contents, options)}."
+    return f"Taken as {FORMATS[file.format].title}: {Convention.of(file.contents, options)}."
 
 
 def _filled_in(
     entries: Sequence[Entry], raters: Sequence[str], options: ReadOptions, kind: str
-) -> list[str]:
+) -> Iterator[str]:
     records = [entry.record for entry in entries]
-    unnamed = Counter(r for r, record in zip(raters, records, strict=True) if not record.rater)
-    assumed, notes = [], []
-    for name, value in (
-        ("rater", ", ".join(list(unnamed)[:6])),
-        ("round", 1),
-        ("kind", kind),
-    ):
-        given, said = getattr(options, name), [getattr(record, name) for record in records]
+    unnamed = dict.fromkeys(name for name, r in zip(raters, records, strict=True) if not r.rater)
+    for name, value in (("rater", listed(list(unnamed))), ("round", 1), ("kind", kind)):
+        given, said = getattr(options, name), {getattr(record, name) for record in records}
         if given is None and not all(said):
-            assumed.append(f"{name} {value!r} (--{name})")
-        elif given is not None and all(said) and set(said) != {given}:
-            notes.append(f"--{name} was not used: the file gives each labelling's {name}.")
-    return [f"Not in the file, so assumed: {', '.join(assumed)}."] * bool(assumed) + notes
+            text = f"The file gives no {name}, so it is taken as {value}."
+            yield Caveat(f"assumed-{name}", text, Remedy("For another", name))
+        elif given is not None and all(said) and said != {given}:
+            yield Caveat("unused-option", f"The {name} {given!r} is not used: the file has one.")
 
 
 def _placeholders(files: Sequence[LandmarkFile], kind: str) -> list[str]:
     count = sum(_is_placeholder(f, record, kind) for f in files for record in f.contents.records)
-    return [f"Skipped {counted(count, 'empty placeholder')}."] * bool(count)
+    return [f"Skipped {counted(count, 'empty placeholder')}."] if count else []
 
 
 def _all_empty(files: Sequence[LandmarkFile]) -> str:

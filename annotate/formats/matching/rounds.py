@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from aam.arrays import Floats
+from aam.errors import Remedy, TruemarkError
 from annotate.formats.matching.alignment import Entry
-from annotate.formats.parsing.contents import fault
-from annotate.formats.parsing.options import ReadOptions
+from annotate.formats.parsing.read_options import ReadOptions
 from annotate.text.wording import counted
 
 
@@ -34,26 +34,24 @@ def number_rounds(
             continue
         on_a_copy = (key, entry.copy) not in copies and not (entry.record.round or options.round)
         if not (on_a_copy or options.repeats_as_rounds):
-            other = f"{entries[first].file.path.name}, {entries[first].record.place}".rstrip(", ")
-            raise fault(
-                entry.file.path,
-                entry.record.place,
-                f"'{entry.record.image}' has other points by the rater '{raters[row]}' in round "
-                f"{rounds[row]} already ({other}). If these are repeats, add --repeats-as-rounds; "
-                "if they are different people's, read each file with its own --rater. A study has "
-                "one object per image",
+            raise TruemarkError(
+                f"{entry.place}: '{entry.record.image}' has other points by the rater "
+                f"'{raters[row]}' in round {rounds[row]} already ({entries[first].place}).",
+                Remedy("If these are repeats", "repeats_as_rounds", True),
+                Remedy("If each file is another person's, and is read by itself", "rater"),
             )
+        image, rater, kind, _ = key
         number = latest.get(key, rounds[row])
-        while (*key[:3], number) in holder:
+        while (image, rater, kind, number) in holder:
             number += 1
         rounds[row] = latest[key] = number
-        holder[*key[:3], number] = row
+        holder[image, rater, kind, number] = row
         seen.add((key, points[row].tobytes()))
         copies.add((key, entry.copy))
 
-    dropped = rounds.count(0)
-    moved = len(repeats) - dropped
-    return rounds, [
-        *[f"Counted once: {counted(dropped, 'exact duplicate')}."] * bool(dropped),
-        *[f"Numbered as later rounds: {counted(moved, 'repeat')} of an image."] * bool(moved),
-    ]
+    notes = []
+    if dropped := rounds.count(0):
+        notes.append(f"Counted once: {counted(dropped, 'exact duplicate')}.")
+    if moved := len(repeats) - dropped:
+        notes.append(f"Numbered as later rounds: {counted(moved, 'repeat')} of an image.")
+    return rounds, notes

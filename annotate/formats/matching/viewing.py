@@ -15,7 +15,7 @@ from annotate.formats.matching.known import Known
 from annotate.formats.matching.landmark_files import LandmarkFile, read_files
 from annotate.formats.matching.landmark_order import first_template
 from annotate.formats.parsing.contents import Specimen, check_size, fault
-from annotate.formats.parsing.options import ReadOptions
+from annotate.formats.parsing.read_options import ReadOptions
 
 
 class LoosePoints(NamedTuple):
@@ -28,7 +28,7 @@ class LoosePoints(NamedTuple):
 
 
 def loose_points(path: Path) -> LoosePoints:
-    (file,), _ = read_files([path], ReadOptions(), silent)
+    (file,), _ = read_files(path, ReadOptions(), silent)
     try:
         return _gathered(file, ReadOptions())
     except TruemarkError:

@@ -8,7 +8,7 @@ from typing import Any
 from aam.errors import TruemarkError
 from annotate.formats.parsing.contents import fault
 from annotate.formats.parsing.numerals import number
-from annotate.formats.parsing.options import MAX_ROUND
+from annotate.formats.parsing.read_options import MAX_ROUND
 from annotate.formats.parsing.sheet import Row
 from annotate.formats.parsing.source import Source
 from annotate.labels import KINDS, MANUAL, Labels
@@ -69,7 +69,7 @@ def _parsed(path: Path, place: str | int, fields: Iterable[_Field | None]) -> di
     try:
         return dict(filter(None, fields))
     except TruemarkError as error:
-        raise fault(path, place, str(error)) from None
+        raise fault(path, place, error.text) from None
 
 
 @lru_cache(1024)

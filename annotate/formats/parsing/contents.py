@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from aam.arrays import Floats, Ints
-from aam.errors import TruemarkError
+from aam.errors import Remedy, TruemarkError
 from annotate.labels import MAX_LANDMARKS, Links
 
 MAX_POINTS = 30_000_000
@@ -57,14 +57,14 @@ class Contents:
     """A record without points says that all are absent; it is no placeholder."""
 
 
-def fault(path: Path, place: str | int, cause: str) -> TruemarkError:
+def fault(path: Path, place: str | int, cause: str, *remedies: Remedy) -> TruemarkError:
     """The error for a place in a file; a number is a line."""
-    return TruemarkError(located(path, place, cause))
+    return TruemarkError(f"{place_in(path, place)}: {cause}.", *remedies)
 
 
-def located(path: Path, place: str | int, cause: str) -> str:
+def place_in(path: Path, place: str | int) -> str:
     place = f"line {place}" if isinstance(place, int) else place
-    return f"{path}, {place}: {cause}." if place else f"{path}: {cause}."
+    return f"{path}, {place}" if place else str(path)
 
 
 def three_dimensional(path: Path, place: str | int) -> TruemarkError:

@@ -9,7 +9,7 @@ from typing import Any
 
 from aam.progress import Progress
 from annotate.formats.parsing.contents import fault
-from annotate.formats.parsing.options import ReadOptions
+from annotate.formats.parsing.read_options import ReadOptions
 from annotate.formats.parsing.sheet import Sheet
 
 

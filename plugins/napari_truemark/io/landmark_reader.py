@@ -23,7 +23,7 @@ def _layers(path: str) -> list[LayerData]:
     points, about, unflipped = loose_points(Path(path))
     images, plane = np.unique(about["image"], return_inverse=True)
     options = {
-        "name": Path(path).stem + " (y up, not flipped)" * unflipped,
+        "name": f"{Path(path).stem} (y up, not flipped)" if unflipped else Path(path).stem,
         "features": about,
         "size": max(np.abs(points).max(initial=0) / 80, 1),
         "face_color": "transparent",

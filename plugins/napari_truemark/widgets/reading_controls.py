@@ -1,16 +1,14 @@
 """Controls for what a landmark file cannot say, made from the fields of `ReadOptions`."""
 
-import re
 from dataclasses import Field, fields
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from magicgui.widgets import CheckBox, ComboBox, LineEdit
 from psygnal import Signal
 
-from aam.errors import TruemarkError
-from annotate.formats.parsing.numerals import number
-from annotate.formats.parsing.options import ReadOptions
+from annotate.formats import ReadOptions
 from napari_truemark.widgets.controls import column, form, section
+from napari_truemark.widgets.remedies import control_title
 
 _WHO = ("rater", "round", "kind")
 _UNSET = "as in the file"
@@ -32,11 +30,11 @@ class ReadingControls:
         )
 
     def options(self) -> ReadOptions:
-        return ReadOptions(**{field.name: self._value(field) for field in fields(ReadOptions)})
+        return ReadOptions(**{name: _value(name, box) for name, box in self.boxes.items()})
 
     def _control(self, field: Field[Any]) -> Any:
-        about = {"label": _title(field.name), "tooltip": field.metadata["help"]}
-        choices = get_args(_value_type(field))
+        about = {"label": control_title(field.name), "tooltip": field.metadata["help"]}
+        choices = _choices(field.type)
         box: Any
         if choices:
             box = ComboBox(choices=[_UNSET, *choices], **about)
@@ -49,32 +47,18 @@ class ReadingControls:
         box.changed.connect(lambda: self.changed.emit())
         return box
 
-    def _value(self, field: Field[Any]) -> Any:
-        value, kind = self.boxes[field.name].value, _value_type(field)
-        if isinstance(value, bool):
-            return value
-        if value.strip() in ("", _UNSET):
-            return None
-        if kind not in (int, float):
-            return value.strip()
-        parsed = number(value)
-        if parsed is None or parsed != parsed or (kind is int and not parsed.is_integer()):
-            wanted = "a whole number" if kind is int else "a number"
-            raise TruemarkError(f"{_title(field.name)} must be {wanted}, not '{value}'.")
-        return kind(parsed)
+
+def _value(name: str, box: Any) -> Any:
+    """What was typed, which `ReadOptions` checks. A scale may have a decimal comma."""
+    if isinstance(box, CheckBox):
+        return box.value
+    text = box.value.strip()
+    if text in ("", _UNSET):
+        return None
+    return text.replace(",", ".") if name in ("mm_per_pixel", "scale_factor") else text
 
 
-def in_viewer_words(message: str) -> str:
-    """A message with the command line's options named as their controls are."""
-    names = [*(field.name.replace("_", "-") for field in fields(ReadOptions)), "replace", "as-is"]
-    option = rf"(add )?--({'|'.join(names)})\b"
-    return re.sub(option, lambda m: f"{'tick ' if m[1] else ''}“{_title(m[2])}”", message)
-
-
-def _title(name: str) -> str:
-    return re.sub("[_-]", " ", name).capitalize().replace("Mm ", "mm ")
-
-
-def _value_type(field: Field[Any]) -> Any:
-    """`X` of `X | None`."""
-    return next(iter(get_args(field.type)), field.type)
+def _choices(annotation: Any) -> tuple[str, ...]:
+    """Those of `Literal[...] | None`."""
+    literals = [part for part in get_args(annotation) if get_origin(part) is Literal]
+    return get_args(literals[0]) if literals else ()

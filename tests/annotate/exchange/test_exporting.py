@@ -71,9 +71,9 @@ def test_a_tps_height_is_not_guessed_on_the_way_out(tmp_path):
     study = create_study(tmp_path / "study")
     (tmp_path / "a.txt").write_text("7 3\n")
     import_files(study, [tmp_path / "a.txt"])
-    with pytest.raises(TruemarkError, match="--image-height"):
+    with pytest.raises(TruemarkError, match="image_height="):
         export_study(study, tmp_path / "o.tps")
-    for options, y in ((ExportOptions(image_height=20), 17), (ExportOptions(y_down=True), 3)):
+    for options, y in ((ExportOptions(image_height=20), 17), (ExportOptions(y_axis="Down"), 3)):
         export_study(study, tmp_path / "o.tps", options)
         assert np.loadtxt(tmp_path / "o.tps", skiprows=1, max_rows=1).tolist() == [7, y]
 
@@ -89,5 +89,5 @@ def test_a_format_without_kinds_gets_assisted_labellings_only_on_request(tmp_pat
         export_study(study, tmp_path / f"{kind}.out", ExportOptions(format, kind=kind))
         written = list(tmp_path.glob(f"{kind}*"))
         assert len(read_labels(written, ReadOptions(format=format)).labels) == count
-    with pytest.raises(TruemarkError, match="--kind"):
+    with pytest.raises(TruemarkError, match="kind="):
         export_study(study, tmp_path / "bob.out", ExportOptions(format, rater="bob"))

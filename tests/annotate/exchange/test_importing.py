@@ -131,13 +131,13 @@ def test_the_studys_scale_stays_unless_it_is_replaced(study, take):
 @pytest.mark.parametrize(
     ("images", "wrong", "diagnosis"),
     [
-        ("bc", SHAPE * (1, -1) + (0, 20), "flipped top to bottom.*--y-axis"),
+        ("bc", SHAPE * (1, -1) + (0, 20), "flipped top to bottom.*y_axis"),
         ("bc", SHAPE * (-1, 1) + (60, 0), "flipped left to right"),
-        ("bc", SHAPE[:, ::-1], "transposed.*--swap-xy"),
+        ("bc", SHAPE[:, ::-1], "transposed.*swap_xy"),
         ("aef", SHAPE * (1, -1) + (0, 20), "mirror images"),
-        ("e", SHAPE * 5, "75% of the points fall outside.*--scale-factor"),
-        ("e", (SHAPE + (5, 0))[[1, 2, 3, 3], ::-1], "outside.*--swap-xy"),  # noqa: RUF005
-        ("e", SHAPE / (60, 20), "--units image"),
+        ("e", SHAPE * 5, "75% of the points fall outside.*scale_factor"),
+        ("e", (SHAPE + (5, 0))[[1, 2, 3, 3], ::-1], "outside.*swap_xy"),  # noqa: RUF005
+        ("e", SHAPE / (60, 20), "units='image'"),
     ],
 )
 def test_a_wrong_convention_stops_the_import_with_its_diagnosis(take, images, wrong, diagnosis):

@@ -84,16 +84,29 @@ def test_options_say_what_a_file_cannot(read, point, options):
     assert_allclose(labels.points, [[[7, 3]]])
 
 
+def test_options_are_checked_where_they_enter(read):
+    labels = read("a.txt", "7 17\n", y_axis="Up", kind="Manual", image_height="20").labels
+    assert (labels.points.tolist(), labels.kind.tolist()) == ([[[7, 3]]], ["manual"])
+    for wrong in ({"y_axis": "north"}, {"round": 0}, {"rater": " "}, {"scale_factor": NAN}):
+        with pytest.raises(TruemarkError, match=f"{next(iter(wrong))}="):
+            ReadOptions(**wrong)
+
+
+def test_one_path_as_text_is_as_good_as_a_list(tmp_path):
+    (tmp_path / "a.txt").write_text("7 3\n")
+    assert read_labels(str(tmp_path / "a.txt")).labels.points.tolist() == [[[7, 3]]]
+
+
 def test_millimetres_in_a_title_are_not_taken_for_pixels(read):
     table = "image,landmark,x (mm),y (mm)\nwing,tip,0.7,0.3\n"
-    with pytest.raises(TruemarkError, match="--mm-per-pixel"):
+    with pytest.raises(TruemarkError, match="mm_per_pixel="):
         read("a.csv", table)
     assert_allclose(read("a.csv", table, mm_per_pixel=0.1).labels.points, [[[7, 3]]])
 
 
 def test_the_height_of_a_missing_image_is_never_guessed(read):
     tps = "LM=1\n7 17\nIMAGE=wing.png\n"
-    with pytest.raises(TruemarkError, match=r"wing\.png.*--image-height.*--y-axis down"):
+    with pytest.raises(TruemarkError, match=r"wing\.png.*image_height=.*y_axis='down'"):
         read("a.tps", tps)
     assert read("a.tps", tps, image_height=20).labels.points.tolist() == [[[7, 3]]]
     assert read("a.tps", tps, y_axis="down").labels.points.tolist() == [[[7, 17]]]
@@ -125,7 +138,8 @@ def test_placeholders_are_counted_and_misfits_listed(read):
         read("a.tps", tps, y_axis="down")
     reading = read("a.tps", tps, y_axis="down", skip_misfits=True)
     assert [reading.labels.images[n] for n in reading.labels.image] == ["b", "d"]
-    assert {"Skipped 2 empty placeholders.", "Left out 1 misfit:"} <= set(reading.notes)
+    assert "Skipped 2 empty placeholders." in reading.notes
+    assert (reading.notes[-1].kind, len(reading.notes[-1].about)) == ("misfits", 1)
 
 
 def test_an_algorithms_empty_answer_is_kept_as_a_miss(read):
@@ -200,7 +214,7 @@ b.png,,,3,4
     ],
 )
 def test_of_several_objects_the_user_picks_one(read, name, content, choice):
-    with pytest.raises(TruemarkError, match=r"2 objects, but a study has one per image.*--object"):
+    with pytest.raises(TruemarkError, match=r"2 objects, but a study has one per image.*object="):
         read(name, content)
     assert (read(name, content, object=choice).labels.points == [3, 4]).all()
 
@@ -226,7 +240,9 @@ def test_three_dimensions_are_refused_by_name(read, name, content):
 
 def test_repeats_are_never_dropped_or_counted_twice(read):
     tps = "LM=1\n1 2\nID=a\nLM=1\n1 2\nID=a\nLM=1\n3 4\nID=a\n"
-    with pytest.raises(TruemarkError, match=r"line 7.*other points.*line 1.*--repeats-as-rounds"):
+    with pytest.raises(
+        TruemarkError, match=r"line 7.*other points.*line 1.*repeats_as_rounds=True"
+    ):
         read("a.tps", tps, y_axis="down")
     labels = read("a.tps", tps, y_axis="down", repeats_as_rounds=True).labels
     assert (labels.round.tolist(), labels.points.tolist()) == ([1, 2], [[[1, 2]], [[3, 4]]])

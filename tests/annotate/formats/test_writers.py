@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose
 
 from annotate.exchange.exporting import ExportOptions, write_labels
 from annotate.fitting.batch import FITS_OUTPUT
-from annotate.formats import Known, long_csv, read_labels
-from annotate.formats.writers import WRITERS
+from annotate.formats import FORMATS, Known, long_csv, read_labels
 from annotate.labels import KINDS, Labels, State, name_key, tidy_name
 
+WRITERS = [name for name, one in FORMATS.items() if one.written_as]
 ODD = ["007", "NA", "=1+1", "'=x", "-2", "@a", "<b>x</b>", 'a,"b";c', "#1", "x", "y", "a_x", "LM=3"]
 names = st.one_of(
     st.sampled_from(ODD), st.text("aé翅 &'\"=,;.(1)", min_size=1, max_size=6).map(tidy_name)
@@ -94,7 +94,9 @@ def two_raters(images=("a.png",), **columns):
 
 @pytest.mark.parametrize("name", ["long", "wide", "dlc", "tps"])
 def test_no_cell_of_ours_is_a_formula(tmp_path, name):
-    write_labels(two_raters(["@a.png"]), tmp_path / f"o{WRITERS[name].suffix}", ExportOptions(name))
+    write_labels(
+        two_raters(["@a.png"]), tmp_path / f"o{FORMATS[name].written_as}", ExportOptions(name)
+    )
     (table,) = tmp_path.glob("*.csv")
     cells = [cell for row in csv.reader(table.read_text().splitlines()) for cell in row]
     assert "'=1+1" in cells

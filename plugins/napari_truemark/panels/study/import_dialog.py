@@ -6,17 +6,18 @@ from pathlib import Path
 from magicgui.widgets import CheckBox
 from qtpy.QtWidgets import QFileDialog, QSpinBox
 
-from aam.errors import TruemarkError
+from aam.errors import TruemarkError, worded
 from aam.progress import Progress
 from annotate.colours import ORANGE, VERMILION
 from annotate.exchange.importing import ImportPlan, plan_import, store_import
-from annotate.formats.readers import SUFFIXES
+from annotate.formats import FORMAT_TITLES, SUFFIXES
 from annotate.text.wording import listed
 from napari_truemark.canvas.marks import Marks, shape
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
 from napari_truemark.widgets.controls import ask_folder, column, row, text
-from napari_truemark.widgets.reading_controls import ReadingControls, in_viewer_words
+from napari_truemark.widgets.reading_controls import ReadingControls
+from napari_truemark.widgets.remedies import in_the_window
 
 _KINDS = f"Landmark files ({' '.join('*' + suffix for suffix in SUFFIXES)});;All files (*)"
 
@@ -57,10 +58,8 @@ class ImportDialog:
 
     def choose(self, paths: list[Path]) -> None:
         self._paths = paths
-        self._chosen.value = listed([path.name for path in paths], 3) or (
-            "CSV, TPS, .pts, .asf, LJSON, dlib XML, COCO, DeepLabCut, napari points or ImageJ "
-            "results. Nothing is stored until you press Import."
-        )
+        prompt = f"{FORMAT_TITLES}. Nothing is stored until you press Import."
+        self._chosen.value = listed([path.name for path in paths], 3) or prompt
         self.preview()
 
     def preview(self) -> None:
@@ -77,29 +76,29 @@ class ImportDialog:
         try:
             options = self.reading.options()
         except TruemarkError as error:
-            self._planned(str(error))
+            self._planned(error)
             return
         study, paths = self._workspace.study, self._paths
         choices = {"replace": self.replace.value, "as_is": self.as_is.value}
 
-        def work(progress: Progress) -> ImportPlan | str:
+        def work(progress: Progress) -> ImportPlan | TruemarkError:
             try:
                 return plan_import(study, paths, options, **choices, progress=progress)
             except TruemarkError as error:
-                return str(error)
+                return error
 
         self._job = self._workspace.run("Reading", work, self._planned)
 
-    def _planned(self, plan: ImportPlan | str) -> None:
-        obstacle = plan if isinstance(plan, str) else plan.obstacle
+    def _planned(self, plan: ImportPlan | TruemarkError) -> None:
+        obstacle = plan if isinstance(plan, TruemarkError) else plan.obstacle
         style = f"border: 2px solid {VERMILION}; padding: 4px" if obstacle else "font-weight: bold"
         self.verdict.native.setStyleSheet(style)
-        if isinstance(plan, str):
-            self.verdict.value = in_viewer_words(plan)
+        if isinstance(plan, TruemarkError):
+            self.verdict.value = worded(plan, in_the_window)
             return
         self._plan = plan
-        self.verdict.value = in_viewer_words(obstacle) or plan.summary
-        self.notes.value = in_viewer_words("\n".join(plan.notes))
+        self.verdict.value = worded(obstacle or plan.summary, in_the_window)
+        self.notes.value = "\n".join(worded(note, in_the_window) for note in plan.notes)
         self.store.enabled = bool(plan.records and not obstacle)
         self.which.setEnabled(True)
         self.which.setMaximum(len(plan.labels))

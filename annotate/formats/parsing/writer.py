@@ -1,11 +1,27 @@
-"""Users' names as file names and identifiers that are safe on every system."""
+"""What a format's writer offers, and users' names as file names that are safe on every system."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from annotate.labels import Labels
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.I)
+
+
+class Writer(NamedTuple):
+    """How a format is written, and what it has room for."""
+
+    files: Callable[[Labels, Path], Mapping[Path, Iterable[str]]]
+    """For an output path, the text of each file to write."""
+    note: str = ""
+    y_up: bool = False
+    marks_occluded: bool = False
+    marks_unfinished: bool = False
+    marks_kind: bool = True
 
 
 def file_name(name: str) -> str:

@@ -1,0 +1,62 @@
+"""What to export, and how."""
+
+# ruff: noqa: RUF009 (`option` gives a dataclass field)
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from aam.options import check_options
+from annotate.formats.parsing.read_options import (
+    Kind,
+    Name,
+    Pixels,
+    ProtocolName,
+    Round,
+    WrittenFormat,
+    option,
+)
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    """What `export_study` writes. By default, every labelling, in the format that the suffix means.
+
+    Parameters
+    ----------
+    format : str, optional
+        A key of ``annotate.formats.FORMATS`` that can be written, such as ``"wide"``.
+    protocol : {"fair", "mercier"}
+        How the ground truth is estimated.
+    mean : bool
+        Each image's mean shape instead of its labellings.
+    only : path or list of str, optional
+        The names of the images, or a text file that lists them.
+    rater, round, kind : optional
+        Only such labellings.
+    image_height : int, optional
+        For TPS: the height in pixels of images that are not there.
+    y_axis : {"up", "down"}
+        For TPS: down leaves y as it is.
+    overwrite : bool
+        Replace files that are not earlier exports of the same kind.
+
+    Examples
+    --------
+    >>> ExportOptions(format="wide", kind="Manual").kind
+    'manual'
+    """
+
+    format: WrittenFormat | None = option("The format, if OUT's suffix does not say.")
+    protocol: ProtocolName = option("How the ground truth is estimated.", "fair")
+    mean: bool = option("Each image's mean shape instead of its labellings.", False)
+    only: Path | list[str] | None = option("A file that lists the images to export.")
+    rater: Name = option("Only this rater's labellings.")
+    round: Round = option("Only this round.")
+    kind: Kind | None = option("Only this kind.")
+    image_height: Pixels = option("For TPS: the height of images that are not there.")
+    y_axis: Literal["up", "down"] = option("For TPS: down leaves y as it is.", "up")
+    overwrite: bool = option("Replace a file that is not an earlier result of this kind.", False)
+
+    def __post_init__(self) -> None:
+        check_options(self)

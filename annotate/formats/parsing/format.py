@@ -1,0 +1,19 @@
+"""A line of the table of formats. Its module is imported on first use, so `--help` stays light."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+
+class Format(NamedTuple):
+    """What is known of a format without importing it."""
+
+    title: str
+    module_name: str
+    suffixes: str
+    """Those that its files usually have, with spaces between."""
+    written_as: str = ""
+    """The suffix of an export; empty if the format is only read."""
+
+    @property
+    def module(self) -> Any:
+        return import_module(f"annotate.formats.{self.module_name}")
