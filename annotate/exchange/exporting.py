@@ -100,9 +100,13 @@ def mean_shapes(truth: GroundTruth) -> Labels:
 
 
 def write_labels(
-    labels: Labels, out: FilePath, options: ExportOptions | None = None, progress: Progress = silent
+    labels: Labels,
+    out: FilePath,
+    options: ExportOptions | None = None,
+    progress: Progress = silent,
+    kind: str = "",
 ) -> list[str]:
-    """Write labellings in any format, and return notes for the user."""
+    """Write labellings in any format, and return notes. `kind` names the `Output`, if no export."""
     out, options = Path(out), options or ExportOptions()
     chosen = _format_for(out, options.format)
     notes: list[str] = []
@@ -119,7 +123,7 @@ def write_labels(
         notes.append(f"Occluded points are written as placed: {title} cannot mark them.")
 
     files, noun = writer.files(labels, out), "mean shape" if options.mean else "labelling"
-    output = Output(f"{noun}s in {title}", tuple({path.suffix.lower() for path in files}))
+    output = Output(kind or f"{noun}s in {title}", tuple({path.suffix.lower() for path in files}))
     if not out.absolute().parent.is_dir():
         raise TruemarkError(f"Cannot write {out}: there is no folder {out.parent}.")
     output.write_all(files, options.overwrite, progress)
