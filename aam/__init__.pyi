@@ -2,9 +2,9 @@ from .errors import TruemarkError as TruemarkError
 from .fitter import Fit as Fit
 from .model import Model as Model
 from .model import fit as fit
-from .model import train as train
 from .model_file import load_model as load_model
 from .model_file import save_model as save_model
+from .model_training import train as train
 from .refitting import refitter as refitter
 from .rendering import draw_model as draw_model
 from .rendering import reconstruct as reconstruct

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from aam.arrays import Array, Floats
+from aam.layouts import Tree
 from aam.progress import Progress
 from aam.settings import Settings
 from aam.training_set import LEAST_IMAGES, TrainingSet
@@ -14,20 +15,40 @@ from aam.training_set import LEAST_IMAGES, TrainingSet
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """The landmarks that a fitter found in one image, and how far to trust them.
+
+    Attributes
+    ----------
+    shapes : array
+        (1 + iterations, V, 2) in image pixels: the start, then the shape after each iteration.
+    failure : str or None
+        Why the points are not to be trusted, as a sentence.
+    covariance : array or None
+        (V, 2, 2) in square pixels: each point's uncertainty, from fitters that know it.
+    fitter : str
+        Its name.
+    seconds, search_seconds : float
+        The whole time, and the part of it that went to finding a start.
+    costs : array or None
+        (iterations,) in seconds, from fitters whose iterations differ much in cost.
+    """
+
     shapes: Floats
-    """(1 + iterations, V, 2) in image pixels: the start, then the shape after each iteration."""
     failure: str | None = None
-    """Why the points are not to be trusted, as a sentence."""
     covariance: Floats | None = None
-    """(V, 2, 2) the uncertainty of each point, from fitters that know it."""
     fitter: str = ""
     seconds: float = 0.0
     costs: Floats | None = None
-    """(iterations,) in seconds, from fitters whose iterations differ much in cost."""
     search_seconds: float = 0.0
+
+    def __repr__(self) -> str:
+        verdict = f": {self.failure}" if self.failure else ""
+        took = f"{1000 * self.seconds:.1f} ms"
+        return f"<Fit of {len(self.shape)} landmarks by {self.fitter} in {took}{verdict}>"
 
     @property
     def shape(self) -> Floats:
+        """(V, 2) in image pixels: the result."""
         return self.shapes[-1]
 
     @property
@@ -40,12 +61,14 @@ class Fit:
 
 @dataclass(frozen=True)
 class Fitter:
-    learnt: type
-    """The frozen dataclass that `train` returns. Its annotations tell the model file its layout."""
+    """A way to learn landmarks and to find them."""
+
     train: Callable[[TrainingSet, Settings, Progress], Any]
     """Fitters that name the same function share one result."""
     fit: Callable[[Any, Array, Floats], Fit]
-    """(learnt, image, start). The image is checked; the start is whole and not mirrored."""
+    """(parameters, image, start). The image is checked; the start is whole and not mirrored."""
+    save: Callable[[Any], Tree]
+    load: Callable[[Tree], Any]
     refit: Callable[[Any, Array, Floats, Floats], Fit] | None = None
     """The same with pinned points. Without it, the shape model pulls a free fit to the pins."""
     least_images: int = LEAST_IMAGES

@@ -1,139 +1,95 @@
-"""Training a model, and fitting it to an image."""
+"""A trained model, and fitting it to an image."""
 
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from aam.appearance.appearance_model import Appearance, learn_appearance
-from aam.arrays import Array, Floats, Mask
+from aam.appearance.appearance_model import Appearance
+from aam.arrays import Array, Floats
 from aam.errors import TruemarkError
 from aam.fitter import Fit
-from aam.fitters import FITTERS
-from aam.fitters.cascade.fitting import Cascade
-from aam.fitters.cascade.training import train_cascade
-from aam.progress import Progress, silent
-from aam.search.finding import Search, find_object, learn_search
-from aam.settings import DEFAULTS, Settings
+from aam.fitters.cascade.cascade_fitting import Cascade
+from aam.registry import available_fitters, check_fitters
+from aam.search.finding import Search, find_object
 from aam.shape.procrustes import is_mirrored
-from aam.shape.shape_model import ShapeModel, learn_shape_model, size_of
-from aam.training_set import TrainingSet, is_outside, read_training_set
+from aam.shape.shape_model import ShapeModel, size_of
+from aam.training_set import is_outside
 from aam.views import checked_image
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """What training learnt about one kind of object. `train` and `load_model` give one.
+
+    Attributes
+    ----------
+    landmarks : tuple of str
+        The V names.
+    edges : tuple of (int, int)
+        The landmarks that are joined in a drawing.
+    parameters : dict
+        What each fitter's training gave, by its name, most accurate first.
+    shape : ShapeModel
+    appearance : Appearance
+        For showing the model. Each fitter keeps what it needs for itself.
+    usual_place : array
+        (4,) the mean pose and centre in the training images, in units of the image's size.
+    search : Search
+        For fits that are given no start.
+    short_cascade : Cascade or None
+        Tries the search's candidates, in a model without the ``cascade`` fitter.
+    image_names, image_digests : tuple of str
+        The training images by name and by content, where they came from files.
+    notes : tuple of str
+        What training left out, as sentences for the user.
+    """
+
     shape: ShapeModel
     appearance: Appearance
-    """For showing the model. Each fitter keeps what it needs for itself."""
     usual_place: Floats
-    """The mean pose and centre in the training images, in units of the image's size."""
     search: Search
-    short_cascade: Cascade | None
-    """For the search, in a model without the `cascade` fitter."""
-    learnt: dict[str, Any]
-    """What each fitter's training gave, most accurate fitter first."""
+    parameters: dict[str, Any]
     landmarks: tuple[str, ...]
+    short_cascade: Cascade | None = None
     edges: tuple[tuple[int, ...], ...] = ()
     image_names: tuple[str, ...] = ()
     image_digests: tuple[str, ...] = ()
-    """The training images by content, where they came from files."""
     notes: tuple[str, ...] = ()
-    """What training left out, as sentences for the user."""
+
+    def __repr__(self) -> str:
+        images = f" from {len(self.image_names)} images" if self.image_names else ""
+        return f"<Model of {len(self.landmarks)} landmarks{images}: {', '.join(self.fitters)}>"
 
     @property
     def fitters(self) -> tuple[str, ...]:
-        return tuple(self.learnt)
+        """The names of the fitters that were trained, most accurate first."""
+        return tuple(self.parameters)
 
     @property
-    def scout(self) -> Cascade:
+    def search_cascade(self) -> Cascade:
         """The cascade that tries the search's candidates."""
-        return self.short_cascade or self.learnt["cascade"]
+        return self.short_cascade or self.parameters["cascade"]
 
     def usual_start(self, image_shape: tuple[int, ...]) -> Floats:
         """The mean shape where the object usually lies, for an image of (height, width, ...)."""
         height, width = image_shape[:2]
         parameters = np.zeros(4 + len(self.shape.modes))
-        parameters[:4] = self.usual_place * _image_units(np.array([width, height]))
+        parameters[:4] = self.usual_place * image_units(np.array([width, height]))
         return self.shape.shapes(parameters)
 
     def choose_fitter(self, name: str | None) -> str:
         """`name` if the model has it, or for None the most accurate fitter that it has."""
         if name is None:
             return self.fitters[0]
-        if name not in self.learnt:
+        if name not in self.parameters:
             check_fitters([name])
             raise TruemarkError(
                 f"This model was trained without {name}; it has {', '.join(self.fitters)}."
             )
         return name
-
-
-def train(
-    images: Sequence[Array] | Array,
-    shapes: Floats,
-    fitters: Sequence[str] | None = None,
-    settings: Settings = DEFAULTS,
-    subjects: Sequence[object] | Array | None = None,
-    progress: Progress = silent,
-    assisted: Mask | None = None,
-) -> Model:
-    """Learn from grey or RGB images and their (I, V, 2) shapes, with NaN for missing points.
-
-    `images` may be a lazy sequence; each is read once. By default every fitter but the baselines
-    is trained. Images with equal `subjects` stay on one side wherever training holds some out.
-    `assisted` marks the shapes that began as a model's proposal, and so cannot measure its error.
-    """
-    check_fitters(fitters or ())
-    data = read_training_set(images, shapes, subjects, progress, assisted)
-    model = _train_on(data, fitters, settings, progress)
-    if left_out := len(images) - len(data):
-        note = f"Left out {left_out} of the {len(images)} images: they have too few points."
-        model = replace(model, notes=(note, *model.notes))
-    return model
-
-
-def _train_on(
-    data: TrainingSet, fitters: Sequence[str] | None, settings: Settings, progress: Progress
-) -> Model:
-    wanted = {
-        name: fitter
-        for name, fitter in FITTERS.items()
-        if (name in fitters if fitters else not fitter.baseline)
-    }
-    notes = []
-    for name, fitter in list(wanted.items()):
-        if len(data) < fitter.least_images:
-            reason = f"it needs {fitter.least_images} labelled images and has {len(data)}"
-            if fitters or len(wanted) == 1:
-                raise TruemarkError(f"Too few images to train {name}: {reason}.")
-            notes.append(f"Did not train {name}: {reason}.")
-            del wanted[name]
-
-    shape = learn_shape_model(data.shapes, settings.shape_modes)
-    appearance = learn_appearance(data, shape, settings.pixels, settings.appearance_modes, progress)
-    trainers = dict.fromkeys(fitter.train for fitter in wanted.values())
-    results = {trainer: trainer(data, settings, progress) for trainer in trainers}
-    scout = results.get(train_cascade) or train_cascade(data, settings, progress, local_stages=1)
-    return Model(
-        shape=shape,
-        appearance=appearance,
-        usual_place=_usual_place(data, shape),
-        search=learn_search(data, scout.mean, settings),
-        short_cascade=None if "cascade" in wanted else scout,
-        learnt={name: results[fitter.train] for name, fitter in wanted.items()},
-        landmarks=tuple(map(str, range(len(shape.mean)))),
-        notes=tuple(notes),
-    )
-
-
-def check_fitters(names: Sequence[str]) -> None:
-    for name in names:
-        if name not in FITTERS:
-            raise TruemarkError(f"There is no fitter {name!r}; choose from {', '.join(FITTERS)}.")
 
 
 def fit(
@@ -146,9 +102,32 @@ def fit(
 ) -> Fit:
     """Find the landmarks in a grey or RGB image. Look at the result's `failure` before using it.
 
-    start: (V, 2), in which NaN points are estimated; without one the object is searched for, at
-    any rotation and mirrored too if `any_way_round`. pinned: (V, 2), NaN but for points that are
-    known, which the others are fitted around.
+    Parameters
+    ----------
+    model : Model
+    image : array
+        (height, width) or (height, width, 3), of any size and number type.
+    start : array, optional
+        (V, 2) in pixels, in which NaN points are estimated. Without it the object is searched for.
+    fitter : str, optional
+        By default, the model's most accurate.
+    pinned : array, optional
+        (V, 2) in pixels, NaN but for points that are known, which the others are fitted around.
+    any_way_round : bool
+        Search at every rotation, and for the object's mirror image.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> import aam, annotate
+    >>> study = annotate.open_study("wings")
+    >>> model = annotate.train_study(study, ["wing-01.jpg", "wing-02.jpg"], ["cascade"])
+    >>> found = aam.fit(model, study.pixels("wing-03.jpg"))
+    >>> found.failure, found.shape.shape
+    (None, (15, 2))
     """
     began = time.perf_counter()
     name = model.choose_fitter(fitter)
@@ -159,7 +138,7 @@ def fit(
         pinned = np.where(known, pinned, np.nan) if known.any() else None
     lost, searched = None, 0.0
     if start is None:
-        found = find_object(model.search, model.scout, image, pinned, any_way_round)
+        found = find_object(model.search, model.search_cascade, image, pinned, any_way_round)
         # The cascade judges its own fit; the other fitters cannot.
         start, lost = found.start, None if name == "cascade" else found.failure
         searched = time.perf_counter() - began
@@ -187,12 +166,12 @@ def _fit_from(model: Model, name: str, image: Array, start: Floats, pinned: Floa
 
 
 def _run(model: Model, name: str, image: Array, start: Floats, pinned: Floats | None) -> Fit:
-    fitter, learnt = FITTERS[name], model.learnt[name]
+    fitter, parameters = available_fitters()[name], model.parameters[name]
     if pinned is None:
-        return fitter.fit(learnt, image, start)
+        return fitter.fit(parameters, image, start)
     if fitter.refit:
-        return fitter.refit(learnt, image, start, pinned)
-    free = fitter.fit(learnt, image, start)
+        return fitter.refit(parameters, image, start, pinned)
+    free = fitter.fit(parameters, image, start)
     return Fit(np.vstack([free.shapes, [model.shape.through(free.shape, pinned)]]), free.failure)
 
 
@@ -237,14 +216,7 @@ def _divergence(shapes: Floats, image_shape: tuple[int, ...]) -> str | None:
     return None
 
 
-def _image_units(sizes: Array) -> Floats:
+def image_units(sizes: Array) -> Floats:
     """What each of a pose's and a centre's two numbers is measured in, for (..., 2) image sizes."""
     side = np.sqrt(sizes.prod(-1, keepdims=True))
     return np.concatenate([side, side, sizes], -1)
-
-
-def _usual_place(data: TrainingSet, shape: ShapeModel) -> Floats:
-    places = shape.project(data.shapes)[:, :4] / _image_units(data.sizes)
-    poses = places[:, 0] + 1j * places[:, 1]
-    pose = np.median(abs(poses)) * np.exp(1j * np.angle(np.exp(1j * np.angle(poses)).sum()))
-    return np.array([pose.real, pose.imag, *places[:, 2:].mean(0)])

@@ -13,12 +13,25 @@ from aam.views import checked_image, reduce
 
 
 def refitter(model: Model, image: Array, shape: Floats) -> Callable[[Floats], Fit]:
-    """A function from pinned points, (V, 2) with NaN for the free ones, to the fit around them.
+    """Prepare to fit one image again and again, as a user pins its points.
 
-    `shape` is the proposal that the user corrects. The image is read here, once, so that a refit
-    takes the same few milliseconds whatever the image's size and number type.
+    The image is read here, once, so that a refit takes the same few milliseconds whatever the
+    image's size and number type.
+
+    Parameters
+    ----------
+    model : Model
+    image : array
+        (height, width) or (height, width, 3), of any number type.
+    shape : array
+        (V, 2) in pixels: the proposal that the user corrects.
+
+    Returns
+    -------
+    callable
+        From pinned points, (V, 2) with NaN for the free ones, to the `Fit` around them.
     """
-    view = reduce(checked_image(image), model.scout.scale_for(float(radius(shape))))
+    view = reduce(checked_image(image), model.search_cascade.scale_for(float(radius(shape))))
     start = view.from_image(shape)
 
     def refit(pinned: Floats) -> Fit:

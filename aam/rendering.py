@@ -17,7 +17,21 @@ _CONTRAST = 3.0
 def draw_model(
     model: Model, shape_weights: ArrayLike = (), appearance_weights: ArrayLike = (), side: int = 240
 ) -> Floats:
-    """The object with these weights, in standard deviations, on the leading modes."""
+    """Draw the object as the shape and appearance models make it.
+
+    Parameters
+    ----------
+    model : Model
+    shape_weights, appearance_weights : sequence of float
+        On the leading modes, in standard deviations. The other modes stay at 0.
+    side : int
+        Of the picture, in pixels.
+
+    Returns
+    -------
+    array
+        (side, side) grey from 0 to 1, and NaN outside the mesh.
+    """
     parameters = np.concatenate(
         [model.usual_place[:2], [0, 0], _padded(shape_weights, model.shape.deviations)]
     )
@@ -32,7 +46,24 @@ def draw_model(
 def reconstruct(
     model: Model, image: Array, shape: Floats, side: int = 240
 ) -> tuple[Floats, Floats]:
-    """The image under a (V, 2) shape, and the nearest that the appearance model can make of it."""
+    """Show what the appearance model makes of an image.
+
+    Parameters
+    ----------
+    model : Model
+    image : array
+        (height, width) or (height, width, 3), of any number type.
+    shape : array
+        (V, 2) in pixels: where the object is.
+    side : int
+        Of the pictures, in pixels.
+
+    Returns
+    -------
+    seen, made : array
+        (side, side) grey from 0 to 1, and NaN outside the mesh: the image under the shape, and
+        the nearest texture that the model can make.
+    """
     image, appearance = checked_image(image), model.appearance
     if is_mirrored(shape, model.shape.points):
         seen, made = reconstruct(

@@ -100,8 +100,7 @@ def read_training_set(
     source = np.flatnonzero(is_trainable(shapes))
     if len(source) < LEAST_IMAGES:
         raise TruemarkError(
-            f"Too few images to train: at least {LEAST_IMAGES} must be labelled, "
-            f"and there {'is' if len(source) == 1 else 'are'} {len(source)}."
+            f"Too few images to train: at least {LEAST_IMAGES} must be labelled, not {len(source)}."
         )
     numbers = subject_numbers(subjects, len(images))[source]
     present = np.isfinite(shapes[source, :, 0])

@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 
 import aam
 from aam.arrays import Array, Floats, Ints
+from aam.fitters.crop import crop_for
 from aam.fitters.descent import REGULATED, SIMULTANEOUS, Method, iterate
 from aam.fitters.levels import Levels, train_levels
-from aam.fitters.window import window
 from aam.progress import silent
 from aam.training_set import read_training_set
 from annotate.fitting.batch import find_targets, fit_files
@@ -132,7 +132,7 @@ def iteration(run: Run) -> Iterator[Row]:
 
 def _iteration_ms(levels: Levels, image: Array, start: Floats, method: Method) -> float:
     level, parameters, taken = levels.levels[-1], levels.shape.project(start), []
-    seen = window(image, level.appearance.frame, parameters)
+    seen = crop_for(image, level.appearance.frame, parameters)
     for count in (1, 21):
         exactly, began = replace(method, iterations=count, settled=0), time.perf_counter()
         trace, _ = iterate(levels.shape, level, seen.pixels, seen.enter(parameters), exactly)

@@ -14,14 +14,14 @@ from aam.training_set import TrainingSet
 from aam.views import View
 
 MOST_MODES = 100
-LEAST_LIKENESS = 0.4
+LEAST_CORRELATION = 0.4
 """As a share of the correlation with the mean that 95% of the training textures reach."""
 MOST_TEXTURES = 1500
 """More images than this add nothing to so few modes, and their PCA takes cubic time."""
 
 
 @dataclass(frozen=True, eq=False)
-class Likeness:
+class TextureCheck:
     """Tells a fit that has lost the object, by how little its texture resembles the mean one."""
 
     mean: Floats
@@ -41,7 +41,7 @@ class Appearance:
     modes: Floats
     """(m, N) float32, orthonormal."""
     deviations: Floats
-    likeness: Likeness
+    texture_check: TextureCheck
 
 
 def learn_appearance(
@@ -55,9 +55,11 @@ def learn_appearance(
         view = data.views[i].reduced(frame.radius / float(radius(data.shapes[i])))
         textures[row] = texture_under(frame, shape, view, data.shapes[i])
     mean = textures.mean(0)
-    likeness = Likeness(mean, LEAST_LIKENESS * max(float(np.quantile(textures @ mean, 0.05)), 0))
+    texture_check = TextureCheck(
+        mean, LEAST_CORRELATION * max(float(np.quantile(textures @ mean, 0.05)), 0)
+    )
     modes, deviations = principal_components(textures - mean, keep, MOST_MODES)
-    return Appearance(frame, mean, modes, deviations, likeness)
+    return Appearance(frame, mean, modes, deviations, texture_check)
 
 
 def mesh_through(frame: Frame, model: ShapeModel, shape: Floats) -> Array:

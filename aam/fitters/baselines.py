@@ -8,13 +8,13 @@ from aam.appearance.appearance_model import Appearance, learn_appearance
 from aam.appearance.warp import place, sample
 from aam.arrays import Array, Floats
 from aam.fitter import Fit
+from aam.fitters.crop import crop_for
 from aam.fitters.descent import MOST_DEVIATIONS, strayed
 from aam.fitters.displacements import displaced, update_between
 from aam.fitters.gauss_newton import compose
 from aam.fitters.iebm import apply_update
 from aam.fitters.levels import Level, make_level, steepest_descent
 from aam.fitters.samples import make_samples
-from aam.fitters.window import window
 from aam.progress import Progress
 from aam.settings import Settings
 from aam.shape.shape_model import ShapeModel, learn_shape_model
@@ -54,42 +54,44 @@ def train_linear(data: TrainingSet, settings: Settings, progress: Progress) -> F
     return FixedUpdate(shape, level, duals.T @ errors)
 
 
-def fit_project_out(learnt: FixedUpdate, image: Array, start: Floats) -> Fit:
-    appearance, parameters = learnt.level.appearance, learnt.shape.project(start)
-    seen, mesh = window(image, appearance.frame, parameters), appearance.frame.mesh
-    parameters, trace = seen.enter(parameters), []
-    limits = MOST_DEVIATIONS * learnt.shape.deviations
+def fit_project_out(model: FixedUpdate, image: Array, start: Floats) -> Fit:
+    appearance, parameters = model.level.appearance, model.shape.project(start)
+    crop, mesh = crop_for(image, appearance.frame, parameters), appearance.frame.mesh
+    parameters, trace = crop.enter(parameters), []
+    limits = MOST_DEVIATIONS * model.shape.deviations
     for _ in range(ITERATIONS):
-        vertices, texture = _look(appearance, seen.pixels, parameters)
-        step = learnt.matrix @ (texture - appearance.mean)
-        compose(mesh, learnt.level.derivatives, len(start), vertices, step, parameters)
+        vertices, texture = _sample_at(appearance, crop.pixels, parameters)
+        step = model.matrix @ (texture - appearance.mean)
+        compose(mesh, model.level.derivatives, len(start), vertices, step, parameters)
         parameters[4:] = parameters[4:].clip(-limits, limits)
-        trace.append(seen.leave(parameters))
-    return _result(learnt, start, trace, texture)
+        trace.append(crop.leave(parameters))
+    return _result(model, start, trace, texture)
 
 
-def fit_linear(learnt: FixedUpdate, image: Array, start: Floats) -> Fit:
-    appearance, parameters = learnt.level.appearance, learnt.shape.project(start)
-    seen = window(image, appearance.frame, parameters)
-    parameters = seen.enter(parameters)
+def fit_linear(model: FixedUpdate, image: Array, start: Floats) -> Fit:
+    appearance, parameters = model.level.appearance, model.shape.project(start)
+    crop = crop_for(image, appearance.frame, parameters)
+    parameters = crop.enter(parameters)
 
     def error_at(parameters: Floats) -> Floats:
-        texture = _look(appearance, seen.pixels, parameters)[1]
+        texture = _sample_at(appearance, crop.pixels, parameters)[1]
         return _unexplained(appearance, texture - appearance.mean)
 
-    trace, error = [seen.leave(parameters)], error_at(parameters)
+    trace, error = [crop.leave(parameters)], error_at(parameters)
     for _ in range(ITERATIONS):
-        update = (learnt.matrix @ error).astype(float)
+        update = (model.matrix @ error).astype(float)
         for size in STEP_SIZES:
             trial = parameters.copy()
             apply_update(trial, size * update)
             if np.linalg.norm(trial_error := error_at(trial)) < np.linalg.norm(error):
                 parameters, error = trial, trial_error
-                trace.append(seen.leave(parameters))
+                trace.append(crop.leave(parameters))
                 break
         else:
             break
-    return _result(learnt, start, trace[1:] or trace, _look(appearance, seen.pixels, parameters)[1])
+    return _result(
+        model, start, trace[1:] or trace, _sample_at(appearance, crop.pixels, parameters)[1]
+    )
 
 
 def _one_level(
@@ -104,7 +106,7 @@ def _unexplained(appearance: Appearance, images: Floats) -> Floats:
     return images - (images @ appearance.modes.T) @ appearance.modes
 
 
-def _look(appearance: Appearance, pixels: Floats, parameters: Floats) -> tuple[Array, Floats]:
+def _sample_at(appearance: Appearance, pixels: Floats, parameters: Floats) -> tuple[Array, Floats]:
     mesh = appearance.frame.mesh
     vertices, texture = np.empty_like(mesh.mean), np.empty_like(appearance.mean)
     place(mesh, parameters, vertices)
@@ -112,6 +114,6 @@ def _look(appearance: Appearance, pixels: Floats, parameters: Floats) -> tuple[A
     return vertices, texture
 
 
-def _result(learnt: FixedUpdate, start: Floats, trace: list[Floats], texture: Floats) -> Fit:
-    shapes = np.concatenate([start[None], learnt.shape.shapes(np.array(trace))])
-    return Fit(shapes, strayed(shapes) or learnt.level.appearance.likeness.failure(texture))
+def _result(model: FixedUpdate, start: Floats, trace: list[Floats], texture: Floats) -> Fit:
+    shapes = np.concatenate([start[None], model.shape.shapes(np.array(trace))])
+    return Fit(shapes, strayed(shapes) or model.level.appearance.texture_check.failure(texture))

@@ -8,9 +8,9 @@ import numpy as np
 from aam.appearance.warp import Mesh, place, sample
 from aam.arrays import Array, Floats
 from aam.fitter import Fit
-from aam.fitters.gauss_newton import compare, compose, newton_step, shape_hessian, shape_pull
+from aam.fitters.crop import crop_for
+from aam.fitters.gauss_newton import compare, compose, newton_step, shape_gradient, shape_hessian
 from aam.fitters.levels import Derivatives, Level, Levels
-from aam.fitters.window import window
 from aam.kernels import kernel
 from aam.shape.procrustes import radius
 from aam.shape.shape_model import ShapeModel
@@ -37,25 +37,25 @@ SIMULTANEOUS = Method(regulated=False, iterations=20, settled=0.01)
 REGULATED = Method(regulated=True, iterations=50, settled=0.003)
 
 
-def fit_simultaneous(learnt: Levels, image: Array, start: Floats) -> Fit:
-    return descend(learnt, image, start, SIMULTANEOUS)
+def fit_simultaneous(model: Levels, image: Array, start: Floats) -> Fit:
+    return descend(model, image, start, SIMULTANEOUS)
 
 
-def fit_regulated(learnt: Levels, image: Array, start: Floats) -> Fit:
-    return descend(learnt, image, start, REGULATED)
+def fit_regulated(model: Levels, image: Array, start: Floats) -> Fit:
+    return descend(model, image, start, REGULATED)
 
 
-def descend(learnt: Levels, image: Array, start: Floats, method: Method) -> Fit:
-    parameters, traces, costs = learnt.shape.project(start), [], []
-    for level in learnt.levels:
+def descend(model: Levels, image: Array, start: Floats, method: Method) -> Fit:
+    parameters, traces, costs = model.shape.project(start), [], []
+    for level in model.levels:
         began = time.perf_counter()
-        seen = window(image, level.appearance.frame, parameters)
-        trace, texture = iterate(learnt.shape, level, seen.pixels, seen.enter(parameters), method)
-        traces.append(seen.leave(trace))
+        crop = crop_for(image, level.appearance.frame, parameters)
+        trace, texture = iterate(model.shape, level, crop.pixels, crop.enter(parameters), method)
+        traces.append(crop.leave(trace))
         parameters = traces[-1][-1]
         costs += [(time.perf_counter() - began) / len(trace)] * len(trace)
-    shapes = np.concatenate([start[None], learnt.shape.shapes(np.concatenate(traces))])
-    failure = strayed(shapes) or level.appearance.likeness.failure(texture)
+    shapes = np.concatenate([start[None], model.shape.shapes(np.concatenate(traces))])
+    failure = strayed(shapes) or level.appearance.texture_check.failure(texture)
     return Fit(shapes, failure, costs=np.array(costs))
 
 
@@ -69,7 +69,7 @@ def strayed(shapes: Floats) -> str | None:
 def iterate(
     shape: ShapeModel, level: Level, pixels: Floats, parameters: Floats, method: Method
 ) -> tuple[Floats, Floats]:
-    """The parameters after each iteration on one level, and the last texture seen."""
+    """The parameters after each iteration on one level, and the last texture sampled."""
     appearance = level.appearance
     trace = np.empty((method.iterations, len(parameters)))
     texture = np.empty_like(appearance.mean)
@@ -108,25 +108,27 @@ def _iterate(
     count, unknowns = len(parameters), len(parameters) + len(modes)
     vertices = np.empty(len(mesh.mean), np.complex128)
     template, slope = np.empty(len(mean), np.float32), np.empty((2, len(mean)), np.float32)
-    weights, pull = np.zeros(len(modes), np.float32), np.zeros(unknowns, np.float32)
+    weights, gradient = np.zeros(len(modes), np.float32), np.zeros(unknowns, np.float32)
     step, regulator = np.zeros(unknowns, np.float32), np.zeros((3, unknowns), np.float32)
     for done in range(len(trace)):
         place(mesh, parameters, vertices)
         sample(mesh, vertices, pixels, texture)
-        noise = compare(mean, modes, weights, texture, template, pull[count:]) / INDEPENDENT_PIXELS
-        shape_pull(mesh, terms, template, texture, slope, pull[:count])
+        noise = (
+            compare(mean, modes, weights, texture, template, gradient[count:]) / INDEPENDENT_PIXELS
+        )
+        shape_gradient(mesh, terms, template, texture, slope, gradient[:count])
         for i in range(4, count):
-            pull[i] += noise * parameters[i] / (deviations[i - 4] * deviations[i - 4])
+            gradient[i] += noise * parameters[i] / (deviations[i - 4] * deviations[i - 4])
 
         if regulated and done:
-            regulate(count, pull, regulator, step)
+            regulate(count, gradient, regulator, step)
         else:
             hessian = shape_hessian(mesh, terms.moves, slope)
             for i in range(4, count):
                 hessian[i, i] += noise / (deviations[i - 4] * deviations[i - 4])
-            newton_step(hessian, terms.cross, weights, pull, step)
+            newton_step(hessian, terms.cross, weights, gradient, step)
             if regulated:
-                start_regulator(hessian, pull, regulator, step)
+                start_regulator(hessian, gradient, regulator, step)
 
         moved = compose(mesh, terms, landmarks, vertices, step, parameters)
         for i in range(len(modes)):
@@ -144,28 +146,28 @@ def _iterate(
 
 
 @kernel
-def start_regulator(hessian: Floats, pull: Floats, regulator: Floats, step: Floats) -> None:
+def start_regulator(hessian: Floats, gradient: Floats, regulator: Floats, step: Floats) -> None:
     """Section 4.2, from Newton's step, but kept near the inverse of the Hessian's diagonal.
 
-    The regulator's rows are the coefficients, their ceilings and the last pull.
+    The regulator's rows are the coefficients, their ceilings and the last gradient.
     """
-    for i in range(len(pull)):
+    for i in range(len(gradient)):
         is_shape = i < len(hessian)
         natural = 1 / (hessian[i, i] + 1e-12) if is_shape else 1.0
         regulator[1, i] = 10 * natural if is_shape else natural
-        ratio = abs(step[i] / pull[i]) if pull[i] else natural
+        ratio = abs(step[i] / gradient[i]) if gradient[i] else natural
         regulator[0, i] = min(max(ratio, 0.25 * natural), min(2 * natural, regulator[1, i]))
-        regulator[2, i] = pull[i]
+        regulator[2, i] = gradient[i]
 
 
 @kernel
-def regulate(shape_count: int, pull: Floats, regulator: Floats, step: Floats) -> None:
+def regulate(shape_count: int, gradient: Floats, regulator: Floats, step: Floats) -> None:
     """Section 4.1: a coefficient grows while its parameter keeps its direction, else shrinks."""
-    for i in range(len(pull)):
+    for i in range(len(gradient)):
         up, down = SHAPE_RATES if i < shape_count else APPEARANCE_RATES
-        if pull[i] * regulator[2, i] > 0:
+        if gradient[i] * regulator[2, i] > 0:
             regulator[0, i] = min(regulator[0, i] * up, regulator[1, i])
         else:
             regulator[0, i] /= down
-        regulator[2, i] = pull[i]
-        step[i] = regulator[0, i] * pull[i]
+        regulator[2, i] = gradient[i]
+        step[i] = regulator[0, i] * gradient[i]

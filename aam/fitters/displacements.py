@@ -14,8 +14,8 @@ LEAST_EXAMPLES = 5
 def update_between(current: Floats, wanted: Floats) -> Floats:
     """The update that turns (..., P) parameters into others."""
     pose, gap = as_complex(current[..., :2]), wanted - current
-    turn, shift = as_complex(gap[..., :2]) / pose, as_complex(gap[..., 2:4]) / pose
-    return np.concatenate([as_points(turn), as_points(shift), gap[..., 4:]], -1)
+    rotation, shift = as_complex(gap[..., :2]) / pose, as_complex(gap[..., 2:4]) / pose
+    return np.concatenate([as_points(rotation), as_points(shift), gap[..., 4:]], -1)
 
 
 def displaced(
@@ -27,17 +27,17 @@ def displaced(
         offsets = _like_examples(shape, *settings.start_examples, count, random)
     else:
         ranges, draws = settings.displacement, random.uniform(-1, 1, truths.shape)
-        turn = np.exp(1j * np.radians(ranges.turn) * draws[:, 1])
+        rotation = np.exp(1j * np.radians(ranges.turn) * draws[:, 1])
         offsets = np.hstack(
             [
-                as_points((1 + ranges.scale * draws[:, 0]) * turn - 1),
+                as_points((1 + ranges.scale * draws[:, 0]) * rotation - 1),
                 ranges.shift * draws[:, 2:4],
                 ranges.modes * shape.deviations * draws[:, 4:],
             ]
         )
     pose = as_complex(truths[:, :2])
-    turn, shift = pose * as_complex(offsets[:, :2]), pose * as_complex(offsets[:, 2:4])
-    return truths + np.hstack([as_points(turn), as_points(shift), offsets[:, 4:]])
+    rotation, shift = pose * as_complex(offsets[:, :2]), pose * as_complex(offsets[:, 2:4])
+    return truths + np.hstack([as_points(rotation), as_points(shift), offsets[:, 4:]])
 
 
 def starts_near(

@@ -16,7 +16,12 @@ from aam.kernels import kernel
 
 @kernel
 def compare(
-    mean: Floats, modes: Floats, weights: Floats, texture: Floats, template: Floats, pull: Floats
+    mean: Floats,
+    modes: Floats,
+    weights: Floats,
+    texture: Floats,
+    template: Floats,
+    gradient: Floats,
 ) -> float:
     """Turn `texture` into the error image and return its energy; fill in the template, and the
     error's projection on the modes. Memory is the bottleneck, so the modes are read just once.
@@ -35,13 +40,18 @@ def compare(
             sc += c[x] * texture[x]
             sd += d[x] * texture[x]
             template[x] += wa * a[x] + wb * b[x] + wc * c[x] + wd * d[x]
-        pull[i], pull[i + 1], pull[i + 2], pull[i + 3] = sa - wa, sb - wb, sc - wc, sd - wd
+        gradient[i], gradient[i + 1], gradient[i + 2], gradient[i + 3] = (
+            sa - wa,
+            sb - wb,
+            sc - wc,
+            sd - wd,
+        )
     for i in range(whole, len(modes)):
         a, wa, sa = modes[i], weights[i], np.float32(0)
         for x in range(len(mean)):
             sa += a[x] * texture[x]
             template[x] += wa * a[x]
-        pull[i] = sa - wa
+        gradient[i] = sa - wa
     energy = np.float32(0)
     for x in range(len(mean)):
         texture[x] += mean[x] - template[x]
@@ -50,13 +60,13 @@ def compare(
 
 
 @kernel
-def shape_pull(
-    mesh: Mesh, terms: Derivatives, template: Floats, error: Floats, slope: Floats, pull: Floats
+def shape_gradient(
+    mesh: Mesh, terms: Derivatives, template: Floats, error: Floats, slope: Floats, gradient: Floats
 ) -> None:
     """Step 5 for the shape parameters. Leaves the template's (2, N) gradient in `slope`."""
     near = terms.neighbours
-    for i in range(len(pull)):
-        pull[i] = 0
+    for i in range(len(gradient)):
+        gradient[i] = 0
     for t in range(len(mesh.triangles)):
         xu = xv = x1 = yu = yv = y1 = np.float32(0)
         for x in range(np.uint64(mesh.first[t]), np.uint64(mesh.first[t + 1])):
@@ -69,9 +79,9 @@ def shape_pull(
             yu, yv, y1 = yu + ey * u, yv + ey * v, y1 + ey
         a, b, c = 2 * mesh.triangles[t, 0], 2 * mesh.triangles[t, 1], 2 * mesh.triangles[t, 2]
         moves, xw, yw = terms.moves, x1 - xu - xv, y1 - yu - yv
-        for i in range(len(pull)):
-            pull[i] += xu * moves[a, i] + xv * moves[b, i] + xw * moves[c, i]
-            pull[i] += yu * moves[a + 1, i] + yv * moves[b + 1, i] + yw * moves[c + 1, i]
+        for i in range(len(gradient)):
+            gradient[i] += xu * moves[a, i] + xv * moves[b, i] + xw * moves[c, i]
+            gradient[i] += yu * moves[a + 1, i] + yv * moves[b + 1, i] + yw * moves[c + 1, i]
 
 
 @kernel
@@ -107,7 +117,7 @@ def shape_hessian(mesh: Mesh, moves: Floats, slope: Floats) -> Floats:
 
 @kernel
 def newton_step(
-    hessian: Floats, cross_terms: Floats, weights: Floats, pull: Floats, step: Floats
+    hessian: Floats, cross_terms: Floats, weights: Floats, gradient: Floats, step: Floats
 ) -> None:
     """Step 6, exactly: the appearance block is the identity, so eliminate it (Schur)."""
     count, modes = len(hessian), len(weights)
@@ -125,9 +135,9 @@ def newton_step(
         for j in range(count):
             system[i, j] = hessian[i, j] - overlap[i, j]
         system[i, i] += 1e-5 * hessian[i, i] + 1e-12
-        system[i, count] = pull[i]
+        system[i, count] = gradient[i]
         for k in range(modes):
-            system[i, count] -= cross[k, i] * pull[count + k]
+            system[i, count] -= cross[k, i] * gradient[count + k]
     for i in range(count):
         for j in range(i + 1, count):
             factor = system[i, j] / system[i, i]
@@ -139,7 +149,7 @@ def newton_step(
             rest -= system[i, j] * step[j]
         step[i] = rest / system[i, i]
     for k in range(modes):
-        step[count + k] = pull[count + k]
+        step[count + k] = gradient[count + k]
         for i in range(count):
             step[count + k] -= cross[k, i] * step[i]
 

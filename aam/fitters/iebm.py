@@ -1,15 +1,15 @@
-"""Iterative error bound minimisation (Saragih and Goecke): fitting with the learnt stages."""
+"""Iterative error bound minimisation (Saragih and Goecke): fitting with the trained stages."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from aam.appearance.appearance_model import Likeness
+from aam.appearance.appearance_model import TextureCheck
 from aam.appearance.warp import Frame, Mesh, place, project, sample
 from aam.arrays import Array, Floats, Ints
 from aam.fitter import Fit
-from aam.fitters.window import window
+from aam.fitters.crop import crop_for
 from aam.kernels import kernel
 
 
@@ -25,7 +25,7 @@ class Stages(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Iebm:
     frame: Frame
-    likeness: Likeness
+    texture_check: TextureCheck
     reach: float
     """How far from its start a fit may need to look, in radii."""
     stages: Stages
@@ -37,16 +37,16 @@ class Iebm:
     """(stages,) the C that was chosen."""
 
 
-def fit_iebm(learnt: Iebm, image: Array, start: Floats) -> Fit:
-    mesh, stages = learnt.frame.mesh, learnt.stages
+def fit_iebm(iebm: Iebm, image: Array, start: Floats) -> Fit:
+    mesh, stages = iebm.frame.mesh, iebm.stages
     parameters = np.empty(4 + len(mesh.modes))
     project(mesh, start.ravel().view(complex), parameters)
-    seen = window(image, learnt.frame, parameters, learnt.reach)
+    crop = crop_for(image, iebm.frame, parameters, iebm.reach)
     shapes = np.empty((1 + len(stages.biases), len(start), 2))
-    texture = np.empty(len(learnt.frame.grid), np.float32)
+    texture = np.empty(len(iebm.frame.grid), np.float32)
     shapes[0] = start
-    run_stages(mesh, *stages, seen.pixels, seen.scale, seen.offset, parameters, shapes, texture)
-    return Fit(shapes, learnt.likeness.failure(texture))
+    run_stages(mesh, *stages, crop.pixels, crop.scale, crop.offset, parameters, shapes, texture)
+    return Fit(shapes, iebm.texture_check.failure(texture))
 
 
 @kernel
@@ -88,8 +88,8 @@ def apply_update(parameters: Floats, update: Floats) -> None:
     """Add an update that is given in the shape's own frame."""
     pose = complex(parameters[0], parameters[1])
     for i in range(0, 4, 2):
-        turned = pose * complex(update[i], update[i + 1])
-        parameters[i] += turned.real
-        parameters[i + 1] += turned.imag
+        rotated = pose * complex(update[i], update[i + 1])
+        parameters[i] += rotated.real
+        parameters[i + 1] += rotated.imag
     for i in range(4, len(update)):
         parameters[i] += update[i]

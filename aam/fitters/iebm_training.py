@@ -65,7 +65,7 @@ def train_iebm(data: TrainingSet, settings: Settings, progress: Progress) -> Ieb
         _catch_up(samples, np.flatnonzero(outliers), current, stages, stage + 1)
     return Iebm(
         appearance.frame,
-        appearance.likeness,
+        appearance.texture_check,
         samples.reach,
         stages,
         np.array(bounds),
@@ -100,5 +100,5 @@ def _catch_up(samples: Samples, rows: Ints, current: Floats, stages: Stages, cou
     mesh, so_far = samples.frame.mesh, [part[:count] for part in stages]
     shapes, texture = np.empty((1 + count, 0, 2)), np.empty(len(samples.frame.grid), np.float32)
     for row in rows:
-        pixels = samples.windows[row].pixels
+        pixels = samples.crops[row].pixels
         run_stages(mesh, *so_far, pixels, 1.0, np.zeros(2), current[row], shapes, texture)

@@ -7,8 +7,8 @@ import numpy as np
 
 from aam.appearance.warp import Frame, place, sample
 from aam.arrays import Floats, Ints
+from aam.fitters.crop import Crop, crop_for
 from aam.fitters.displacements import displaced, update_between
-from aam.fitters.window import Window, window
 from aam.progress import Progress
 from aam.settings import Settings
 from aam.shape.shape_model import ShapeModel
@@ -21,12 +21,12 @@ MOST_IMAGES = 2000
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """S samples. Parameters are in each one's own window."""
+    """S samples. Parameters are in each one's own crop."""
 
     shape: ShapeModel
     frame: Frame
     reach: float
-    windows: tuple[Window, ...]
+    crops: tuple[Crop, ...]
     truths: Floats
     """(S, P)."""
     image: Ints
@@ -37,7 +37,7 @@ class Samples:
         mesh = self.frame.mesh
         textures = np.empty((len(parameters), len(self.frame.grid)), np.float32)
         vertices = np.empty_like(mesh.mean)
-        for seen, own, texture in zip(self.windows, parameters, textures, strict=True):
+        for seen, own, texture in zip(self.crops, parameters, textures, strict=True):
             place(mesh, own, vertices)
             sample(mesh, vertices, seen.pixels, texture)
         return textures
@@ -62,10 +62,10 @@ def make_samples(
     trial = truths[np.arange(500) % len(truths)]
     offsets = update_between(trial, displaced(shape, trial, settings, np.random.default_rng(0)))
     reach = max(float(np.quantile(abs((offsets @ shape.moves).view(float)), 0.99)), 0.1)
-    windows = []
+    crops = []
     for row, image in enumerate(order):
         progress("Displacing the training shapes", row, len(order))
-        windows.append(window(data.views[image], frame, truths[row], reach))
-        truths[row] = windows[-1].enter(truths[row])
-    repeated = tuple(seen for seen in windows for _ in range(each))
+        crops.append(crop_for(data.views[image], frame, truths[row], reach))
+        truths[row] = crops[-1].enter(truths[row])
+    repeated = tuple(seen for seen in crops for _ in range(each))
     return Samples(shape, frame, reach, repeated, truths.repeat(each, 0), order.repeat(each))

@@ -26,7 +26,7 @@ from aam.training_set import TrainingSet
 CELL = 0.25
 """In radii."""
 STEP = CELL * CELLS / SIDE
-TURN, GROWTH = math.radians(15), 1.2
+ROTATION_STEP, SCALE_STEP = math.radians(15), 1.2
 """Between the poses that a search tries."""
 MARGIN, LEAST_REACH, MOST_REACH = 0.35, 0.9, 2.2
 """In radii: the window's room around the landmarks, and how far it reaches from their centre."""
@@ -45,7 +45,7 @@ class Detector:
 
 
 def learn_detector(data: TrainingSet, mean: Array, random: np.random.Generator) -> Detector:
-    """The linear discriminant between windows on the object and windows anywhere, at any turn."""
+    """The linear discriminant between windows on the object and windows at any other pose."""
     points = np.stack([mean.real, mean.imag])
     low = -np.clip(MARGIN - points.min(1), LEAST_REACH, MOST_REACH)
     high = np.clip(MARGIN + points.max(1), LEAST_REACH, MOST_REACH)
@@ -59,15 +59,15 @@ def learn_detector(data: TrainingSet, mean: Array, random: np.random.Generator) 
     for i in chosen:
         shape = as_complex(data.shapes[i])
         pose = poses_of(shape, mean)
-        x, y, turn, growth = random.uniform(-0.5, 0.5, (4, near + anywhere))
+        x, y, rotation, growth = random.uniform(-0.5, 0.5, (4, near + anywhere))
         centres = shape.mean() + pose * CELL * (x + 1j * y)
         # Of the other windows, half are near misses and half lie anywhere in the image.
         centres[near:] += 12 * pose * CELL * (x + 1j * y)[near:]
         width, height = data.sizes[i]
         centres[near::2] = ((x + 0.5) * width + 1j * (y + 0.5) * height)[near::2]
-        turn[near:] *= 2 * np.pi / TURN
+        rotation[near:] *= 2 * np.pi / ROTATION_STEP
         growth[near:] *= 4
-        poses = pose * GROWTH**growth * np.exp(1j * TURN * turn)
+        poses = pose * SCALE_STEP**growth * np.exp(1j * ROTATION_STEP * rotation)
         pyramid = build_pyramid(data.overviews[i], STEP * abs(poses).max())
         places = centres[:, None, None] + poses[:, None, None] * grid
         cells = describe(
@@ -88,7 +88,7 @@ def learn_detector(data: TrainingSet, mean: Array, random: np.random.Generator) 
 
 
 def best_places(
-    template: Detector, pyramid: Pyramid, size: Ints, pose: complex, count: int
+    detector: Detector, pyramid: Pyramid, size: Ints, pose: complex, count: int
 ) -> list[tuple[float, complex]]:
     """The `count` best (score, centre) at this pose, in an image of (width, height)."""
     width, height = size.tolist()
@@ -101,21 +101,21 @@ def best_places(
         pyramid, places[inside][None], axes_of(np.array([pose])), np.full(inside.sum(), STEP)
     )
     patches = np.zeros((rows, columns, found.shape[-1]), np.float32)
-    patches[inside] = found[0] - template.neutral
+    patches[inside] = found[0] - detector.neutral
 
     # Padded so that the object's centre, not its whole window, must lie in the image.
-    left, top = np.round(-template.corner / CELL).astype(int).tolist()
-    tall, wide = template.weights.shape[:2]
+    left, top = np.round(-detector.corner / CELL).astype(int).tolist()
+    tall, wide = detector.weights.shape[:2]
     cells = np.zeros((2 * rows + tall, 2 * columns + wide, DIRECTIONS), np.float32)
     cells[top : top + 2 * rows, left : left + 2 * columns] = _middle_cells(patches)
     scores = np.empty((2 * rows, 2 * columns), np.float32)
-    _correlate(cells.reshape(len(cells), -1), template.weights.reshape(tall, -1), scores)
+    _correlate(cells.reshape(len(cells), -1), detector.weights.reshape(tall, -1), scores)
 
     best = []
     for _ in range(count):
         y, x = divmod(int(scores.argmax()), 2 * columns)
         window = origin + CELL * complex(x - left, y - top)
-        best.append((float(scores[y, x]), pose * (window - complex(*template.corner))))
+        best.append((float(scores[y, x]), pose * (window - complex(*detector.corner))))
         scores[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3] = -np.inf
     return best
 

@@ -9,8 +9,8 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter, Per
 
 from aam.arrays import Floats
 from aam.files import FilePath
-from aam.fitters import FITTERS
 from aam.outputs import Content, Output
+from aam.registry import available_fitters
 from annotate.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
 from annotate.evaluation.tables import bounds_table, evaluation_tables, trials_table
 from annotate.evaluation.trials import Evaluation
@@ -19,6 +19,10 @@ from annotate.scores.errors import mean_of_known
 from annotate.scores.tables import TITLES
 
 EVALUATION_OUTPUT = Output("an evaluation", (".svg", ".csv"))
+_FILES = (
+    *(f"{chart}.svg" for chart in ("time", "errors", "convergence", "bounds")),
+    *(f"{table}.csv" for table in ("fitters", "raters", "bounds", "caveats", "fits")),
+)
 _COLOURS = (VERMILION, BLUE, GREEN, ORANGE, PURPLE, SKY)
 _BINS = 40
 
@@ -34,8 +38,24 @@ def evaluation_charts(found: Evaluation) -> list[Chart]:
     return [*charts, _bounds(found)] if len(found.bounds) else charts
 
 
+def check_evaluation_folder(folder: FilePath, overwrite: bool = False) -> None:
+    """Refuse now what `save_evaluation` would refuse after the long work."""
+    EVALUATION_OUTPUT.check_folder(folder)
+    for name in _FILES if Path(folder).is_dir() else ():
+        EVALUATION_OUTPUT.check(Path(folder, f"evaluation-{name}"), overwrite)
+
+
 def save_evaluation(found: Evaluation, folder: FilePath, overwrite: bool = False) -> None:
-    """Each figure as SVG, and as CSV each table and every fit."""
+    """Save each plot as SVG, and as CSV each table and every fit.
+
+    Parameters
+    ----------
+    found : Evaluation
+    folder : str or path
+        Is made if need be. The files' names begin with ``evaluation-``.
+    overwrite : bool
+        Replace files that are not an earlier evaluation's.
+    """
     files: dict[Path, Content] = {}
     for chart in evaluation_charts(found):
         files[Path(folder, f"evaluation-{chart.key}.svg")] = [Drawing.of(*chart).svg]
@@ -118,4 +138,4 @@ def _axes(across: str, up: str) -> Axes:
 
 
 def _colour(fitter: str) -> str:
-    return _COLOURS[list(FITTERS).index(fitter) % len(_COLOURS)]
+    return _COLOURS[list(available_fitters()).index(fitter) % len(_COLOURS)]

@@ -1,9 +1,12 @@
 """What an evaluation is to test. Light to import, for the command line."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from pathlib import Path
+from typing import Annotated, Literal
 
-from aam.errors import TruemarkError
+from annotated_types import Ge, Interval
+
+from aam.options import check_options, checked
 
 Test = Literal["k-fold", "leave-one-out", "known"]
 Start = Literal["none", "true-pose", "displaced"]
@@ -12,27 +15,39 @@ MOST_STARTS = 1000
 
 @dataclass(frozen=True)
 class Plan:
+    """What `evaluate` is to test, and how.
+
+    Parameters
+    ----------
+    test : {"k-fold", "leave-one-out", "known"}
+        ``known`` fits the training images. The others hold out whole subjects.
+    start : {"none", "true-pose", "displaced"}
+        ``none`` searches, as in real use. ``true-pose`` is the mean shape at the truth's place,
+        size and angle (Mercier et al.). ``displaced`` follows `aam.Settings.displacement`.
+    folds : int
+        For the k-fold test; at least 2.
+    starts : int
+        For each image, when they are displaced; 1 to 1,000.
+    fitters : tuple of str
+        By default, all but the baselines.
+    subjects : str or path, optional
+        A pattern on the images' names, or a table, in place of the study's own subjects.
+    any_way_round : bool
+        Search at every rotation, and for mirror images.
+    protocol : {"fair", "mercier"}
+        How the ground truth is estimated.
+    """
+
     test: Test = "k-fold"
-    """`known` fits the training images. The others hold out whole subjects."""
     start: Start = "none"
-    """`true-pose` is the mean shape at the truth's place, size and angle (Mercier et al.)."""
-    folds: int = 5
-    starts: int = 10
-    """For each image, when they are displaced."""
+    folds: Annotated[int, Ge(2)] = 5
+    starts: Annotated[int, Interval(ge=1, le=MOST_STARTS)] = 10
     fitters: tuple[str, ...] = ()
-    """By default, all but the baselines."""
-    subjects: str | None = None
-    """A pattern on the images' names, or a table, in place of the study's own subjects."""
+    subjects: str | Path | None = None
     any_way_round: bool = False
     protocol: str = "fair"
 
     def __post_init__(self) -> None:
-        for what, value, choices in (("test", self.test, Test), ("start", self.start, Start)):
-            if value not in get_args(choices):
-                raise TruemarkError(
-                    f"There is no {what} {value!r}; choose from {', '.join(get_args(choices))}."
-                )
-        if self.folds < 2:
-            raise TruemarkError(f"A k-fold test needs at least 2 folds, not {self.folds}.")
-        if not 1 <= self.starts <= MOST_STARTS:
-            raise TruemarkError(f"An image gets 1 to {MOST_STARTS} starts, not {self.starts}.")
+        check_options(self)
+        protocol = checked("protocol", self.protocol, Literal["fair", "mercier"])
+        object.__setattr__(self, "protocol", protocol)

@@ -19,7 +19,25 @@ _STARTS = {
 
 
 def evaluation_tables(found: Evaluation) -> list[Table]:
-    return [t for t in (fitters_table(found), raters_table(found), bounds_table(found)) if len(t)]
+    """Sum an evaluation up.
+
+    Parameters
+    ----------
+    found : Evaluation
+
+    Returns
+    -------
+    list of Table
+        ``fitters``, and then ``raters``, ``bounds`` and ``caveats`` where there are any.
+    """
+    tables = fitters_table(found), raters_table(found), bounds_table(found), caveats_table(found)
+    return [table for table in tables if len(table)]
+
+
+def caveats_table(found: Evaluation) -> Table:
+    kinds = Column("kind", "kind", [caveat.kind for caveat in found.caveats])
+    texts = Column("text", "caveat", [caveat.text for caveat in found.caveats])
+    return Table("caveats", "Caveats", "What was left out or assumed.", (kinds, texts))
 
 
 def description(found: Evaluation) -> str:

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from aam.arrays import Array, Floats, Ints
-from aam.errors import TruemarkError
+from aam.errors import Caveat, Remedy, TruemarkError
 from aam.fitters.displacements import starts_near
-from aam.model import Model, check_fitters, fit, train
+from aam.model import Model, fit
+from aam.model_training import train
 from aam.progress import Progress, silent
+from aam.registry import check_fitters
 from aam.settings import DEFAULTS, Displacement, Settings
 from aam.shape.procrustes import radius
 from aam.training_set import LEAST_IMAGES, folds, is_outside, is_trainable, subject_numbers
@@ -21,10 +24,18 @@ from annotate.fitting.training import examples
 from annotate.images.names import Only
 from annotate.scores import RaterBand, leading_measure, rater_band, shape_errors
 from annotate.study.view import Study
+from annotate.text.wording import counted
 from annotate.truth import GroundTruth, ground_truth
 
 DEFAULT_PLAN = Plan()
-_UNDISPLACED = Settings(displacement=Displacement(0, 0, 0, 0))
+_KNOWN_IMAGES = Caveat(
+    "known-images", "The models were trained on these images, so the errors flatter them."
+)
+_NO_SUBJECTS = Caveat(
+    "no-subjects",
+    "Each image counts as a subject of its own.",
+    Remedy("If some share one", "subjects"),
+)
 
 
 class Trial(NamedTuple):
@@ -48,23 +59,51 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """What `evaluate` found. `evaluation_tables` sums it up, and `save_evaluation` plots it.
+
+    Attributes
+    ----------
+    plan : Plan
+    truth : GroundTruth
+    band : RaterBand
+        The raters' own errors on each image.
+    subjects : array of int
+        A number for each of the truth's images.
+    trials : dict of str to list of Trial
+        Every fit, by fitter. All have the same images and starts.
+    bounds : array
+        (folds, 1 + stages) IEBM's bounds on the point-to-point error, in radii; or empty.
+    notes : tuple of str
+        The study's caveats, and what training and testing left out or assumed.
+    """
+
     plan: Plan
     truth: GroundTruth
     band: RaterBand
     subjects: Ints
-    """A number for each of the truth's images."""
     trials: dict[str, list[Trial]]
-    """By fitter. All have the same images and starts."""
     bounds: Floats
-    """(folds, 1 + stages) IEBM's bounds on the point-to-point error, in radii; or empty."""
     notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        errors = (
+            f"{name} {self.final_errors(name, 'pixels').mean():.2f} px" for name in self.trials
+        )
+        return f"<Evaluation on {counted(len(self.images), 'image')}: {', '.join(errors)}>"
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        """The notes, as data."""
+        return [note if isinstance(note, Caveat) else Caveat("note", note) for note in self.notes]
 
     @property
     def measure(self) -> str:
+        """The error that leads: ``mahalanobis``, or ``pixels`` in a study without repeats."""
         return leading_measure(self.truth)
 
     @property
     def images(self) -> Ints:
+        """Those that were tested, among the truth's images."""
         return np.unique([trial.image for trials in self.trials.values() for trial in trials])
 
     @property
@@ -75,6 +114,7 @@ class Evaluation:
         return band[:, scored].mean(1) if scored.any() else np.full(3, np.nan)
 
     def final_errors(self, fitter: str, measure: str) -> Floats:
+        """Each of a fitter's fits' error, in ``mahalanobis``, ``pixels`` or ``radii``."""
         return np.array([getattr(trial, measure)[-1] for trial in self.trials[fitter]])
 
 
@@ -85,9 +125,32 @@ def evaluate(
     settings: Settings = DEFAULTS,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Test on every image that has a ground truth, or on those that `only` names.
+    """Train fitters on part of a study and test them on the rest, fold by fold.
 
     Each fold's training shapes are estimated afresh, from its training images' labels alone.
+
+    Parameters
+    ----------
+    study : Study
+    plan : Plan
+    only : list of str, or path, optional
+        The images to keep to, by name or in a text file. By default, all with a ground truth.
+    settings : aam.Settings
+    progress : callable
+        Called with (task, steps done, steps in all). Raise from it to cancel.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import annotate
+    >>> plan = annotate.Plan(folds=2, fitters=("cascade",))
+    >>> only = ["wing-01.jpg", "wing-02.jpg", "wing-03.jpg", "wing-04.jpg"]
+    >>> found = annotate.evaluate(annotate.open_study("wings"), plan, only)
+    >>> annotate.evaluation_tables(found)[0].records()[0]["fits"]
+    4
     """
     check_fitters(plan.fitters)
     data = examples(study, only, progress)
@@ -108,8 +171,8 @@ def evaluate(
                 own, own.shapes, plan.fitters, settings, subjects[own.images], in_fold, own.assisted
             )
         notes += model.notes
-        if "iebm" in model.learnt:
-            bounds.append(model.learnt["iebm"].point_bounds)
+        if "iebm" in model.parameters:
+            bounds.append(model.parameters["iebm"].point_bounds)
         with threadpool_limits(1):
             for image in tested.tolist():
                 pixels = study.pixels(truth.labels.images[image])
@@ -129,18 +192,18 @@ def evaluate(
                         )
                     )
     if plan.test == "known":
-        notes.append("The models were trained on these images, so the errors flatter them.")
+        notes.append(_KNOWN_IMAGES)
     elif len(np.unique(subjects[data.images])) == len(data):
-        notes.append("Each image counts as a subject of its own. Give subjects if some share one.")
-    unique = tuple(dict.fromkeys([*truth.notes(), *notes]))
+        notes.append(_NO_SUBJECTS)
+    unique = tuple(dict.fromkeys([*truth.labels.caveats, *truth.notes(), *notes]))
     return Evaluation(plan, truth, rater_band(truth), subjects, trials, np.array(bounds), unique)
 
 
-def _subjects(truth: GroundTruth, images: Ints, given: str | None) -> Ints:
+def _subjects(truth: GroundTruth, images: Ints, given: str | Path | None) -> Ints:
     names = truth.labels.images
     if not given:
         return subject_numbers(truth.labels.subject, len(names))
-    found = read_subjects(given, [names[image] for image in images])
+    found = read_subjects(str(given), [names[image] for image in images])
     return subject_numbers([found.get(name) for name in names], len(names))
 
 
@@ -188,4 +251,5 @@ def _fit(
 
 
 def _nearest_shape(model: Model, shape: Floats) -> Floats:
-    return starts_near(model.shape, shape, 1, _UNDISPLACED, np.random.default_rng(0))[0]
+    undisplaced = Settings(displacement=Displacement(0, 0, 0, 0))
+    return starts_near(model.shape, shape, 1, undisplaced, np.random.default_rng(0))[0]

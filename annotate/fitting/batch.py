@@ -16,10 +16,12 @@ from aam.model import Model, fit
 from aam.outputs import Output
 from aam.progress import Progress, silent
 from aam.threads import in_threads
+from annotate.exchange.exporting import ExportOptions, format_for, write_labels
 from annotate.formats import Known, ReadOptions, long_csv, read_labels
+from annotate.formats.writers import WRITERS
 from annotate.images.names import Only, choose_images
 from annotate.images.pixels import file_digest, find_images, image_size, load_image, pixel_digest
-from annotate.labels import ALGORITHM, Labels, State
+from annotate.labels import ALGORITHM, ROW_COLUMNS, Labels, State
 from annotate.text.wording import counted, listed
 
 FITS_OUTPUT = Output("a file of fits", (".csv", ".txt"))
@@ -37,14 +39,32 @@ class Target:
 
 @dataclass
 class FitSummary:
+    """What `fit_files` did.
+
+    Attributes
+    ----------
+    fitter : str
+    fits : int
+        How many were made.
+    trained_on : int
+        How many of them were on the model's own training images.
+    flagged : list of str
+        A sentence for each fit that failed. Its points are written as unplaced.
+    unreadable : list of str
+        A sentence for each image that could not be read.
+    """
+
     fitter: str
     fits: int = 0
     trained_on: int = 0
     flagged: list[str] = field(default_factory=list)
-    """A sentence for each fit that failed. Its points are written as unplaced."""
     unreadable: list[str] = field(default_factory=list)
 
+    def __repr__(self) -> str:
+        return f"<FitSummary: {self.notes()[-1].removesuffix('.')}>"
+
     def notes(self) -> list[str]:
+        """Sentences for the user, the summary last."""
         summary = f"{counted(self.fits, 'fit')} by {self.fitter}"
         if self.trained_on:
             summary += f"; {self.trained_on} on images that the model was trained on"
@@ -56,7 +76,20 @@ class FitSummary:
 
 
 def find_targets(paths: Sequence[FilePath], only: Only | None = None) -> list[Target]:
-    """Images are named from the folder given; if names then clash, from the folder of them all."""
+    """List the images to fit.
+
+    Parameters
+    ----------
+    paths : sequence of str or path
+        Image files, and folders to look through.
+    only : list of str, or path, optional
+        The images to keep to, by name or in a text file.
+
+    Returns
+    -------
+    list of Target
+        Named from the folder given; if names then clash, from the folder of them all.
+    """
     names: dict[Path, str] = {}
     for path in map(Path, paths):
         if not path.exists():
@@ -77,12 +110,12 @@ def find_targets(paths: Sequence[FilePath], only: Only | None = None) -> list[Ta
 
 
 def with_starts(
-    model: Model, targets: Sequence[Target], path: Path, options: ReadOptions | None = None
+    model: Model, targets: Sequence[Target], path: FilePath, options: ReadOptions | None = None
 ) -> tuple[list[Target], list[str]]:
     """The targets that the file has starts for, in its order, and notes on what was read."""
     known = Known(model.landmarks, [t.name for t in targets], [_size(t.path) for t in targets])
     options = replace(options or ReadOptions(), repeats_as_rounds=True)
-    reading = read_labels([path], options, known, default_kind=ALGORITHM)
+    reading = read_labels([Path(path)], options, known, default_kind=ALGORITHM)
     labels, notes = reading.labels, list(reading.notes)
     starts: dict[int, list[tuple[Floats | None, str]]] = {}
     for image, points, place in zip(
@@ -106,8 +139,43 @@ def fit_files(
     progress: Progress = silent,
     overwrite: bool = False,
 ) -> FitSummary:
-    """Write long CSV. An unreadable image costs only itself; a bad start stops everything."""
-    outcome = FitSummary(model.choose_fitter(fitter))
+    """Fit images on all cores, and write the points.
+
+    An unreadable image costs only itself; a bad start stops everything.
+
+    Parameters
+    ----------
+    model : aam.Model
+    targets : sequence of Target
+        From `find_targets`.
+    out : str or path
+        Its suffix names the format: ``.csv`` (long CSV, written as the fits arrive), ``.tps``,
+        ``.json`` (COCO), ``.xml`` (dlib) or ``.pts``.
+    fitter : str, optional
+        By default, the model's most accurate.
+    any_way_round : bool
+        Search at every rotation, and for the object's mirror image.
+    progress : callable
+        Called with (task, steps done, steps in all). Raise from it to cancel.
+    overwrite : bool
+        Replace a file that is not an earlier file of fits.
+
+    Returns
+    -------
+    FitSummary
+
+    Examples
+    --------
+    >>> import annotate
+    >>> study = annotate.open_study("wings")
+    >>> model = annotate.train_study(study, ["wing-01.jpg", "wing-02.jpg"], ["cascade"])
+    >>> targets = annotate.find_targets(["wings/images"], ["wing-03.jpg", "wing-04.jpg"])
+    >>> annotate.fit_files(model, targets, "fits.tps")
+    <FitSummary: 2 fits by cascade>
+    """
+    out = Path(out)
+    _check_output(model, targets, out, overwrite)
+    summary = FitSummary(model.choose_fitter(fitter))
     digests = set(model.image_digests)
 
     def fit_one(target: Target) -> tuple[list[Fit], bool] | str:
@@ -119,38 +187,73 @@ def fit_files(
         fits = []
         for start, place in target.starts:
             try:
-                fits.append(fit(model, image, start, outcome.fitter, any_way_round=any_way_round))
+                fits.append(fit(model, image, start, summary.fitter, any_way_round=any_way_round))
             except TruemarkError as error:
-                raise TruemarkError(f"{place and f'{place}, '}{target.name}: {error}") from error
+                raise error.at(f"{place}, {target.name}" if place else target.name) from error
         return fits, seen
 
     def batches() -> Iterator[Labels]:
         for done, (target, result) in enumerate(
             zip(targets, in_threads(fit_one, targets), strict=True)
         ):
-            progress(f"Fitting with {outcome.fitter}", done, len(targets))
+            progress(f"Fitting with {summary.fitter}", done, len(targets))
             if isinstance(result, str):
-                outcome.unreadable.append(result)
+                summary.unreadable.append(result)
             else:
-                yield _recorded(model, target.name, *result, outcome)
-        if not outcome.fits:
-            raise TruemarkError(" ".join(outcome.unreadable[:5]) or "There is no image to fit.")
+                yield _recorded(model, target.name, *result, summary)
+        if not summary.fits:
+            raise TruemarkError(" ".join(summary.unreadable[:5]) or "There is no image to fit.")
 
     # The images are the parallel work; threads inside each would only contend.
     with threadpool_limits(1):
-        FITS_OUTPUT.write(out, long_csv.streamed(batches()), overwrite)
-    return outcome
+        if out.suffix.lower() in FITS_OUTPUT.suffixes:
+            FITS_OUTPUT.write(out, long_csv.streamed(batches()), overwrite)
+        else:
+            options = ExportOptions(overwrite=overwrite)
+            write_labels(_joined(list(batches()), targets), out, options, kind=FITS_OUTPUT.kind)
+    return summary
 
 
-def _recorded(model: Model, name: str, fits: list[Fit], seen: bool, outcome: FitSummary) -> Labels:
+def _check_output(model: Model, targets: Sequence[Target], out: Path, overwrite: bool) -> None:
+    """Refuse now every file that would be refused after the fits."""
+    if out.suffix.lower() in FITS_OUTPUT.suffixes:
+        FITS_OUTPUT.check(out, overwrite)
+        return
+    suffixes = tuple(dict.fromkeys(writer.suffix for writer in WRITERS.values()))
+    if out.suffix.lower() not in suffixes:
+        raise TruemarkError(f"{out}: a file of fits must end in one of {', '.join(suffixes)}.")
+    image = [index for index, target in enumerate(targets) for _ in target.starts]
+    planned = Labels.of(
+        [target.name for target in targets],
+        model.landmarks,
+        np.zeros((len(image), len(model.landmarks), 2)),
+        image,
+        "",
+    )
+    for path in WRITERS[format_for(out, None)].files(planned, out):
+        # Writing makes the folders below `out`.
+        if path.exists() or path.parent == out.parent:
+            Output(FITS_OUTPUT.kind, suffixes).check(path, overwrite)
+
+
+def _joined(batches: list[Labels], targets: Sequence[Target]) -> Labels:
+    """The fits of each image as one table, with the sizes that formats whose y runs up need."""
+    names, paths = [batch.images[0] for batch in batches], {t.name: t.path for t in targets}
+    columns = {name: np.concatenate([getattr(b, name) for b in batches]) for name in ROW_COLUMNS}
+    columns["image"] = np.arange(len(batches)).repeat([len(batch) for batch in batches])
+    sizes = [_size(paths[name]) for name in names]
+    return Labels.of(names, batches[0].landmarks, size=sizes, **columns)
+
+
+def _recorded(model: Model, name: str, fits: list[Fit], seen: bool, summary: FitSummary) -> Labels:
     failed = np.array([bool(result.failure) for result in fits])
-    outcome.fits += len(fits)
-    outcome.trained_on += seen * len(fits)
-    outcome.flagged += [
-        f"{name}{f', start {number}' * (len(fits) > 1)}: {result.failure}"
-        for number, result in enumerate(fits, 1)
-        if result.failure
-    ]
+    summary.fits += len(fits)
+    if seen:
+        summary.trained_on += len(fits)
+    for number, result in enumerate(fits, 1):
+        if result.failure:
+            place = f"{name}, start {number}" if len(fits) > 1 else name
+            summary.flagged.append(f"{place}: {result.failure}")
     points = np.array([result.shape for result in fits], float).round(_DECIMALS)
     points[failed] = np.nan
     return Labels.of(
@@ -158,7 +261,7 @@ def _recorded(model: Model, name: str, fits: list[Fit], seen: bool, outcome: Fit
         model.landmarks,
         points,
         np.zeros(len(fits), int),
-        outcome.fitter,
+        summary.fitter,
         state=np.where(failed, State.UNPLACED, State.PLACED)[:, None],
         round=np.arange(1, len(fits) + 1),
         kind=ALGORITHM,

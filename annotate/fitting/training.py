@@ -10,9 +10,12 @@ import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.errors import TruemarkError
+from aam.files import FilePath
 from aam.fitters.displacements import LEAST_EXAMPLES
-from aam.model import Model, check_fitters, train
+from aam.model import Model
+from aam.model_training import train
 from aam.progress import Progress, silent
+from aam.registry import check_fitters
 from aam.settings import DEFAULTS, Settings
 from aam.training_set import ShapeOutsideError, is_trainable
 from annotate.formats import Known, ReadOptions, read_labels
@@ -83,12 +86,14 @@ def examples(study: Study, only: Only | None = None, progress: Progress = silent
 
 
 def read_start_examples(
-    study: Study, only: Only | None, path: Path, options: ReadOptions
+    study: Study, only: Only | None, path: FilePath, options: ReadOptions
 ) -> tuple[tuple[Floats, Floats], list[str]]:
     """The file's whole shapes on training images beside their truths, and notes on the reading."""
     data = examples(study, only)
     options = replace(options, repeats_as_rounds=True)
-    reading = read_labels([path], options, Known.of(data.truth.labels), default_kind=ALGORITHM)
+    reading = read_labels(
+        [Path(path)], options, Known.of(data.truth.labels), default_kind=ALGORITHM
+    )
     truths = np.full((len(reading.labels.images), *data.shapes.shape[1:]), np.nan)
     truths[data.images] = data.shapes
     starts, truths = reading.labels.points, truths[reading.labels.image]
@@ -109,14 +114,38 @@ def train_study(
     settings: Settings = DEFAULTS,
     progress: Progress = silent,
 ) -> Model:
-    """Learn from every labelled image, or from those that `only` names."""
+    """Train a model on a study.
+
+    Parameters
+    ----------
+    study : Study
+    only : list of str, or path, optional
+        The images to learn from, by name or in a text file. By default, all that are labelled.
+    fitters : sequence of str, optional
+        By default, all but the baselines.
+    settings : aam.Settings
+    progress : callable
+        Called with (task, steps done, steps in all). Raise from it to cancel.
+
+    Returns
+    -------
+    aam.Model
+        Its `notes` say what was left out.
+
+    Examples
+    --------
+    >>> import annotate
+    >>> study = annotate.open_study("wings")
+    >>> annotate.train_study(study, ["wing-01.jpg", "wing-02.jpg"], ["cascade"])
+    <Model of 15 landmarks from 2 images: cascade>
+    """
     check_fitters(fitters or ())
     only = None if only is None else study.choose_images(only)
     data = examples(study, only, progress)
     with data.naming_files():
         model = train(data, data.shapes, fitters, settings, data.subjects, progress, data.assisted)
-    marks = (study.image(name).fingerprint or () for name in data.names)
-    notes = model.notes
+    marks = filter(None, (study.image(name).fingerprint for name in data.names))
+    notes = (*data.truth.labels.caveats, *model.notes)
     if only is not None and len(data) < len(only):
         notes = (f"{len(only) - len(data)} of the listed images have too few labels.", *notes)
     return replace(
@@ -124,6 +153,6 @@ def train_study(
         landmarks=study.template.names,
         edges=study.template.edges,
         image_names=tuple(data.names),
-        image_digests=tuple(digest for mark in marks for digest in mark[:2]),
+        image_digests=tuple(digest for mark in marks for digest in (mark.digest, mark.pixels)),
         notes=notes,
     )

@@ -50,21 +50,23 @@ def evaluate(
 ) -> None:
     """Train and test fitters on a study, beside its raters."""
     from annotate.evaluation import trials
-    from annotate.evaluation.charts import EVALUATION_OUTPUT, save_evaluation
+    from annotate.evaluation.charts import check_evaluation_folder, save_evaluation
     from annotate.evaluation.tables import evaluation_tables
 
     fitters, protocol_name = tuple(fitter or ()), protocol or Plan.protocol
     plan = Plan(test, start, folds, starts, fitters, subjects, any_way_round, protocol_name)
     settings = Settings(shape_modes, appearance_modes, pixels, Displacement(*displacement))
     if out is not None:
-        EVALUATION_OUTPUT.check_folder(out)
+        check_evaluation_folder(out, overwrite)
     study = opened(folder)
     with progress_bar() as progress:
         found = trials.evaluate(study, plan, only, settings, progress)
     note(*found.notes)
-    tables = evaluation_tables(found)
+    tables = [table for table in evaluation_tables(found) if table.key != "caveats"]
     if as_json:
-        print_json({"protocol": plan.protocol} | {table.key: table.records() for table in tables})
+        records = {table.key: table.records() for table in tables}
+        caveats = [caveat.record() for caveat in found.caveats]
+        print_json({"protocol": plan.protocol, **records, "caveats": caveats})
     else:
         print_tables(tables)
     if out is not None:

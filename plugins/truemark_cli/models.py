@@ -70,7 +70,9 @@ def train(
 def fit(
     model_file: ModelFile,
     images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Files or folders.")],
-    out: Annotated[Path, Option(metavar="FITS.csv", help="Where to write the points.")],
+    out: Annotated[
+        Path, Option(metavar="FITS.csv", help="Where to write the points: .csv, .tps, .json ...")
+    ],
     only: Only = None,
     fitter: Annotated[
         str | None, Option(metavar="NAME", help="By default, the model's most accurate.")
@@ -84,13 +86,12 @@ def fit(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Find the landmarks in images, and write them as long CSV."""
+    """Find the landmarks in images, and write them in the format that the suffix names."""
     from aam.model_file import load_model
-    from annotate.fitting.batch import FITS_OUTPUT, find_targets, fit_files, with_starts
+    from annotate.fitting.batch import find_targets, fit_files, with_starts
 
     if start is not None and out.exists() and start.exists() and out.samefile(start):
         raise TruemarkError(f"{out} holds the starts; write the fits to another file.")
-    FITS_OUTPUT.check(out, overwrite)
     model = load_model(model_file)
     targets = find_targets(images, only)
     if start is not None:

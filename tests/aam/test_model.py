@@ -1,8 +1,13 @@
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
 
 import aam
+from aam import model_file, model_layout
+from aam.layouts import Group
 from drawn_objects import CLASSIC, distance, drawn, drawn_model
 
 IMAGES, SHAPES = drawn(5, seed=1)
@@ -108,3 +113,32 @@ def test_a_newer_foreign_or_cut_model_file_is_refused(model, tmp_path):
     path.write_bytes(whole[: len(whole) // 2])
     with pytest.raises(aam.TruemarkError, match="damaged"):
         aam.load_model(path)
+
+
+def test_a_new_field_keeps_the_released_model_opening(monkeypatch):
+    @dataclass(frozen=True, eq=False)
+    class Later(aam.Model):
+        licence: str = "unknown"
+
+    monkeypatch.setattr(model_file, "Model", Later)
+    monkeypatch.setitem(
+        model_layout.MODEL.members, "licence", Group(dict, "licence").members["licence"]
+    )
+    released = aam.load_model(Path(__file__).parents[1] / "fixtures/version-1/model.h5")
+    assert (released.licence, released.fitters) == ("unknown", ("cascade", *CLASSIC))
+
+
+def test_the_layout_leaves_no_field_out():
+    def check(layout):
+        layout = getattr(layout, "item", layout)
+        if isinstance(layout, Group):
+            kind = aam.Model if layout.build is dict else layout.build
+            names = (
+                {field.name for field in fields(kind)} if is_dataclass(kind) else {*kind._fields}
+            )
+            assert names - {"parameters"} == set(layout.members)
+            for member in layout.members.values():
+                check(member.layout)
+
+    for layout in vars(model_layout).values():
+        check(layout if isinstance(layout, Group) else None)

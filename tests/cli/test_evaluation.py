@@ -36,8 +36,8 @@ def test_displaced_starts_keep_to_the_ranges_given(wings):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (("--folds", 1), "at least 2 folds"),
-        (("--starts", 0), "1 to 1000 starts"),
+        (("--folds", 1), "folds cannot be 1"),
+        (("--starts", 0), "starts cannot be 0"),
         (("--fitter", "sdm"), "no fitter 'sdm'"),
         (("--subjects", "wing-0"), "gives no subject for"),
         (("--out", "truemark.json"), "is a file"),

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import h5py
@@ -125,3 +127,36 @@ def test_bad_input_to_train_and_fit_names_the_cause_and_changes_nothing():
     ):
         assert cause in refused(*arguments)
     assert files_in(Path()) == before
+
+
+@pytest.mark.parametrize("out", ["fits.tps", "fits.json", "fits.pts"])
+def test_the_suffix_chooses_the_format_of_the_fits(out):
+    command = ("fit", "results/model.h5", "images", "--only", "test.txt", "--out", out)
+    succeeds(*command)
+    succeeds(*command)
+    options = ("--rater", "cascade", "--kind", "algorithm") if out == "fits.pts" else ()
+    written, expected = (
+        next(row for row in scores(*files) if row["name"] == "cascade")
+        for files in ([out, *options], ["results/cascade.csv"])
+    )
+    assert written["pixels"] == pytest.approx(expected["pixels"], abs=0.01)
+
+
+def test_an_output_is_refused_before_the_long_work():
+    Path("mine-specimens.csv").write_text("mine")
+    Path("evaluation-fits.csv").write_text("mine")
+    for arguments, cause in (
+        (("fit", "results/model.h5", "images", "--out", "mine.tps"), "mine-specimens.csv exists"),
+        (("fit", "results/model.h5", "images", "--out", "f.xlsx"), "must end in"),
+        (("evaluate", ".", "--out", "."), "evaluation-fits.csv exists"),
+    ):
+        message = refused(*arguments)
+        assert cause in message
+        assert "..." not in message
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such names.")
+@pytest.mark.parametrize("out", ["fits.csv", "fits.tps", "fits.json", "fits.xml", "fits.pts"])
+def test_a_file_name_that_is_not_utf_8_is_fitted(out):
+    name = shutil.copy("images/wing-01.jpg", os.fsdecode(b"fl\xfcgel.jpg"))
+    assert "1 fit" in succeeds("fit", "results/model.h5", name, "--out", out).err

@@ -13,13 +13,13 @@ def train(wings, tmp_path, monkeypatch):
 
 
 def first_bounds():
-    return aam.load_model("m.h5").learnt["iebm"].bounds[0]
+    return aam.load_model("m.h5").parameters["iebm"].bounds[0]
 
 
 def test_the_ranges_that_the_user_sets_are_iebms_first_bounds(train):
     succeeds(*train, "--displacement", 0.5, 0, 0, 0)
     assert first_bounds()[:5] == pytest.approx([0, 0, 0.5, 0.5, 0], abs=0.01)
-    assert "turn range" in refused(*train, "--displacement", 0.5, 999, 0, 0)
+    assert "give --displacement" in refused(*train, "--displacement", 0.5, 999, 0, 0)
 
 
 def test_the_ranges_are_learnt_from_starts_on_training_images_only(train, wings):

@@ -15,14 +15,14 @@ STEP = 0.03
 COVERAGE = 0.95
 CHI_SQUARE = -2 * np.log(1 - COVERAGE)
 ASTRAY = 4.0
-"""In deviations of the held-out likeness."""
+"""In deviations of the held-out similarity."""
 BACKGROUND_PATCHES = 2000
 WHITENING_FLOOR = 0.1
 """As a share of the mean variance, so that rare directions are not blown up."""
 
 
 @dataclass(frozen=True, eq=False)
-class Looks:
+class PatchAppearance:
     """What each landmark's patch looks like, against patches from anywhere around the object."""
 
     background: Floats
@@ -35,53 +35,56 @@ class Looks:
     def whiten(self, descriptors: Floats) -> Floats:
         return _unit((descriptors - self.background) @ self.whitening)
 
-    def likeness(self, descriptors: Floats) -> Floats:
+    def similarity(self, descriptors: Floats) -> Floats:
         """(..., V) from -1 to 1, near 0 for a patch of anything else."""
         return (self.whiten(descriptors) * self.expected).sum(-1)
 
 
 @dataclass(frozen=True, eq=False)
 class Confidence:
-    looks: Looks
+    appearance: PatchAppearance
     usual: Floats
-    """(V,) the mean likeness of fits to held-out images."""
+    """(V,) the mean similarity of fits to held-out images."""
     lowest: Floats
-    """(V,) the likeness below which a point is hidden or has gone astray."""
+    """(V,) the similarity below which a point is hidden or has gone astray."""
     covariance: Floats
-    """(V, 2, 2) in radii, for a fit of the usual likeness."""
+    """(V, 2, 2) in radii, for a fit of the usual similarity."""
     widening: Floats
-    """(2,) how the log of an ellipse's size grows as its own and the mean likeness fall short."""
+    """(2,) how the log of an ellipse's size grows as its own and the mean similarity fall short."""
 
     @property
     def least(self) -> float:
-        """The mean likeness below which a fit has failed. Few landmarks match by chance more."""
+        """The mean similarity below which a fit has failed. Few landmarks match by chance more."""
         return (0.41 + 0.17 / len(self.usual) ** 0.5) * float(self.usual.mean())
 
     @property
     def doubtful(self) -> float:
-        """The mean likeness below which a better fit is worth looking for."""
+        """The mean similarity below which a better fit is worth looking for."""
         return 0.75 * float(self.usual.mean())
 
-    def ellipses(self, likeness: Floats, pose: complex) -> Floats:
+    def ellipses(self, similarity: Floats, pose: complex) -> Floats:
         """(V, 2, 2) covariances in image pixels."""
-        turn = np.array([[pose.real, -pose.imag], [pose.imag, pose.real]])
-        growth = np.exp(2 * _shortfalls(likeness, self.usual) @ self.widening)
-        return growth[:, None, None] * (turn @ self.covariance @ turn.T)
+        rotation = np.array([[pose.real, -pose.imag], [pose.imag, pose.real]])
+        growth = np.exp(2 * _shortfalls(similarity, self.usual) @ self.widening)
+        return growth[:, None, None] * (rotation @ self.covariance @ rotation.T)
 
 
 def learn_confidence(examples: Examples, fits: Array, random: np.random.Generator) -> Confidence:
     """From (I, V) fits, each made without its image's fold."""
-    looks, likeness = _learn_looks(examples, fits, random)
-    usual = likeness.mean(0)
+    appearance, similarity = _learn_appearance(examples, fits, random)
+    usual = similarity.mean(0)
     errors = examples.errors(fits[:, None])
     offsets = as_coordinates(errors).reshape(*fits.shape, 2)
     squares = np.empty(fits.shape)
     for fold in examples.folds:
         precision = np.linalg.inv(blocks(examples.error_covariance(errors, fold)))
         squares[fold] = np.einsum("ivx,vxy,ivy->iv", offsets[fold], precision, offsets[fold])
-    squares, shortfalls = squares[examples.present], _shortfalls(likeness, usual)[examples.present]
+    squares, shortfalls = (
+        squares[examples.present],
+        _shortfalls(similarity, usual)[examples.present],
+    )
 
-    # With a prior, since a few images say little, and a worse likeness is never good news.
+    # With a prior, since a few images say little, and a worse similarity is never good news.
     sizes = 0.5 * np.log(squares + 0.3)
     prior, weight = np.array([0.7, 0.7]), 0.5 * np.eye(2)
     widening = np.linalg.solve(
@@ -98,15 +101,15 @@ def learn_confidence(examples: Examples, fits: Array, random: np.random.Generato
     bound *= 1 + 2 / (examples.labelled * judges.mean())
     covariance = max(bound / CHI_SQUARE, TINY) * blocks(examples.error_covariance(errors))
     lowest = usual - np.maximum(
-        ASTRAY * np.maximum(likeness.std(0), (likeness - usual).std()), 0.25
+        ASTRAY * np.maximum(similarity.std(0), (similarity - usual).std()), 0.25
     )
-    return Confidence(looks, usual, lowest, covariance, widening)
+    return Confidence(appearance, usual, lowest, covariance, widening)
 
 
-def _learn_looks(
+def _learn_appearance(
     examples: Examples, fits: Array, random: np.random.Generator
-) -> tuple[Looks, Floats]:
-    """The looks, and the (I, V) likeness of each fit by the other folds' images alone."""
+) -> tuple[PatchAppearance, Floats]:
+    """The appearance, and the (I, V) similarity of each fit by the other folds' images alone."""
     images, count = fits.shape
     scattered = (images, -(-BACKGROUND_PATCHES // images), 1)
     nearby = 0.3 * from_coordinates(random.standard_normal((*scattered[:2], 2)))
@@ -115,22 +118,24 @@ def _learn_looks(
     anywhere = examples.describe(places, axes_of(poses), np.array([STEP])).reshape(-1, LENGTH)
     variances, directions = np.linalg.eigh(np.cov(anywhere.T))
     whitening = directions / np.sqrt(variances + WHITENING_FLOOR * variances.mean() + 1e-9)
-    looks = Looks(anywhere.mean(0), whitening.astype(np.float32), np.empty(0))
+    appearance = PatchAppearance(anywhere.mean(0), whitening.astype(np.float32), np.empty(0))
 
     def seen(fold: slice, shapes: Array) -> Floats:
         part = replace(examples, pyramids=examples.pyramids[fold])
         axes = axes_of(poses_of(shapes[fold, None], examples.mean))
-        return looks.whiten(part.describe(shapes[fold, None], axes, np.full(count, STEP))[:, 0])
+        return appearance.whiten(
+            part.describe(shapes[fold, None], axes, np.full(count, STEP))[:, 0]
+        )
 
     folds, present = examples.folds, examples.present[..., None]
     sums = np.array([(seen(fold, examples.shapes) * present[fold]).sum(0) for fold in folds])
     others = _unit(sums.sum(0) - sums)
-    likeness = [(seen(fold, fits) * others[k]).sum(-1) for k, fold in enumerate(folds)]
-    return replace(looks, expected=_unit(sums.sum(0))), np.concatenate(likeness)
+    similarity = [(seen(fold, fits) * others[k]).sum(-1) for k, fold in enumerate(folds)]
+    return replace(appearance, expected=_unit(sums.sum(0))), np.concatenate(similarity)
 
 
-def _shortfalls(likeness: Floats, usual: Floats) -> Floats:
-    own = usual - likeness
+def _shortfalls(similarity: Floats, usual: Floats) -> Floats:
+    own = usual - similarity
     return np.stack([own, np.broadcast_to(own.mean(-1, keepdims=True), own.shape)], -1)
 
 

@@ -20,11 +20,11 @@ def isotropic(correlation: Floats) -> Floats:
     return np.kron(correlation, np.eye(2))
 
 
-def pose_covariance(mean: Array, shift: float, turn: float) -> Floats:
-    """Of shifts by `shift` radii, and of turns and changes of scale by `turn`."""
+def pose_covariance(mean: Array, shift: float, rotation: float) -> Floats:
+    """Of shifts by `shift` radii, and of rotations and changes of scale by `rotation`."""
     ones = np.ones(len(mean))
     moves = as_coordinates(
-        np.array([shift * ones, 1j * shift * ones, turn * mean, 1j * turn * mean])
+        np.array([shift * ones, 1j * shift * ones, rotation * mean, 1j * rotation * mean])
     )
     return moves.T @ moves
 

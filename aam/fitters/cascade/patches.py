@@ -1,4 +1,4 @@
-"""Describing patches of an image by histograms of gradient direction, at any turn and scale."""
+"""Describing patches of an image by histograms of gradient direction, at any rotation and scale."""
 
 import math
 from dataclasses import dataclass

@@ -21,10 +21,10 @@ class Stage:
     """(B, 2V / B, D)."""
     bias: Array
     """(V,)."""
-    pull: Floats | None
-    """(2V, 2V): from the regressed shape's difference to the expected one, a correction."""
     errors: Floats
     """(2V, 2V) the covariance of what the stage leaves wrong on held-out images, in radii."""
+    shape_prior: Floats | None = None
+    """(2V, 2V): from the regressed shape's difference to the expected one, a correction."""
 
     @cached_property
     def error_gaussian(self) -> PointGaussian:
@@ -37,8 +37,8 @@ def advance(stage: Stage, mean: Array, expected: Array, pyramid: Pyramid, shape:
     features = describe(pyramid, shape[None, stage.landmarks], axes_of(pose)[None], stage.steps)
     moves = stage.weights @ features.reshape(len(stage.weights), -1, 1)
     moves = from_coordinates(moves.ravel()) + stage.bias
-    if stage.pull is not None:
+    if stage.shape_prior is not None:
         moves += from_coordinates(
-            as_coordinates(expected - without_pose(shape, pose) - moves) @ stage.pull
+            as_coordinates(expected - without_pose(shape, pose) - moves) @ stage.shape_prior
         )
     return shape + pose * moves

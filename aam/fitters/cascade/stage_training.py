@@ -1,4 +1,4 @@
-"""Learning one stage from displaced samples, and moving the probes by it (see training.py)."""
+"""Learning one stage from displaced samples, and moving the probes by it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,13 +62,13 @@ def train_stage(
     wanted = (examples.shapes[:, None] - probes) / poses[..., None]
     gain = _best_multiple(moves, wanted, examples.present, GAINS)
     if local:
-        gain, pull, moves = _learn_pull(examples, own, moves, wanted, gain)
+        gain, shape_prior, moves = _learn_shape_prior(examples, own, moves, wanted, gain)
     else:
-        pull, moves = None, gain * moves
+        shape_prior, moves = None, gain * moves
     probes = probes + poses[..., None] * moves
     errors = examples.error_covariance(examples.errors(probes))
     patches = layout.landmarks.ravel(), layout.steps.ravel()
-    return Stage(*patches, gain * weights, gain * bias, pull, errors), probes
+    return Stage(*patches, gain * weights, gain * bias, errors, shape_prior), probes
 
 
 def _whole_layout(examples: Examples, wrong: Floats) -> _Layout:
@@ -166,20 +166,20 @@ def _spoil(features: Floats, random: np.random.Generator) -> None:
     features[chosen] = fading * random.permutation(features[chosen], axis=1)
 
 
-def _learn_pull(
+def _learn_shape_prior(
     examples: Examples, own: Array, moves: Array, wanted: Array, gain: float
 ) -> tuple[float, Floats, Array]:
     """The regressed shape is a noisy measurement of one with the training shapes' covariance. Pull
-    it towards the Gaussian posterior, as far as helps the probes. Gives gain, pull and moves."""
+    it towards the Gaussian posterior, as far as helps the probes. Gives gain, prior and moves."""
     noise = examples.error_covariance(wanted - gain * moves)
     unbound = noise + pose_covariance(examples.mean, 1, 1)
     towards, damped = np.empty_like(moves), np.empty_like(moves)
     for fold in examples.folds:
-        pull = np.linalg.solve(examples.shape_covariance(fold) + unbound, noise)
+        shape_prior = np.linalg.solve(examples.shape_covariance(fold) + unbound, noise)
         towards[fold] = from_coordinates(
-            as_coordinates(examples.mean_without(fold) - own[fold]) @ pull
+            as_coordinates(examples.mean_without(fold) - own[fold]) @ shape_prior
         )
-        damped[fold] = from_coordinates(as_coordinates(moves[fold]) @ pull)
+        damped[fold] = from_coordinates(as_coordinates(moves[fold]) @ shape_prior)
     present = examples.present
     for _ in range(3):
         strength = _best_multiple(
@@ -188,8 +188,8 @@ def _learn_pull(
         gain = _best_multiple(
             moves - strength * damped, wanted - strength * towards, present, GAINS
         )
-    pull = strength * np.linalg.solve(examples.shape_covariance() + unbound, noise)
-    return gain, pull, gain * moves + strength * (towards - gain * damped)
+    shape_prior = strength * np.linalg.solve(examples.shape_covariance() + unbound, noise)
+    return gain, shape_prior, gain * moves + strength * (towards - gain * damped)
 
 
 def _best_multiple(

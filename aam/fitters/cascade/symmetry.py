@@ -34,19 +34,19 @@ def with_mirror_twins(data: TrainingSet) -> TrainingSet:
 
 
 def mirror_partners(data: TrainingSet) -> Ints | None:
-    """(V,) each landmark's counterpart, if mirroring changes neither the shape nor the looks by
-    much more than going from one image to the next does."""
+    """(V,) each landmark's counterpart, if mirroring changes neither the shape nor the appearance
+    by much more than going from one image to the next does."""
     shapes, mean = as_complex(data.shapes), as_complex(mean_shape(data.shapes))
     poses = poses_of(shapes, mean)
     own = without_pose(shapes, poses)
-    partners, turn, asymmetry = _best_reflection(mean)
+    partners, rotation, asymmetry = _best_reflection(mean)
     involution = (partners[partners] == np.arange(len(mean))).all()
     if not involution or asymmetry > 1.5 * np.sqrt(own.var(0, ddof=1).mean()):
         return None
 
     described = []
     for view, shape, pose in zip(data.views, shapes, poses, strict=True):
-        axes = np.array([axes_of(pose), axes_of(pose * turn) * [1, -1]])
+        axes = np.array([axes_of(pose), axes_of(pose * rotation) * [1, -1]])
         pyramid = build_pyramid(view, STEP * abs(pose))
         centres = np.array([shape, shape[partners]])
         described.append(describe(pyramid, centres, axes, np.full(len(mean), STEP)))
@@ -60,12 +60,12 @@ def mirror_partners(data: TrainingSet) -> Ints | None:
 
 
 def _best_reflection(mean: Array) -> tuple[Ints, complex, float]:
-    """The pairing and turn that bring `turn * conj(mean)` nearest `mean[pairing]`, and how near."""
-    turns = np.exp(2j * np.pi * np.arange(72) / 72)
-    turn = min(turns, key=lambda t: abs(t * mean.conj()[:, None] - mean).min(1).sum())
-    partners = linear_sum_assignment(abs(turn * mean.conj()[:, None] - mean) ** 2)[1]
-    turn = np.exp(1j * np.angle(mean @ mean[partners]))
-    return partners, turn, float((turn * mean.conj() - mean[partners]).std())
+    """The pairing and rotation that bring the mirrored mean nearest itself, and how near."""
+    rotations = np.exp(2j * np.pi * np.arange(72) / 72)
+    rotation = min(rotations, key=lambda t: abs(t * mean.conj()[:, None] - mean).min(1).sum())
+    partners = linear_sum_assignment(abs(rotation * mean.conj()[:, None] - mean) ** 2)[1]
+    rotation = np.exp(1j * np.angle(mean @ mean[partners]))
+    return partners, rotation, float((rotation * mean.conj() - mean[partners]).std())
 
 
 def _flipped(view: View) -> View:

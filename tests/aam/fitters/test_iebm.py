@@ -49,7 +49,7 @@ def test_merciers_start_is_the_mean_shape_in_the_true_pose_of_either_hand():
 
 
 def test_the_error_bounds_shrink():
-    learnt = drawn_model().learnt["iebm"]
+    learnt = drawn_model().parameters["iebm"]
     assert learnt.point_bounds[-1] < 0.1 * learnt.point_bounds[0]
     assert (learnt.bounds[-1] < 0.3 * learnt.bounds[0]).all()
 

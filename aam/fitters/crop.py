@@ -11,11 +11,11 @@ from aam.kernels import kernel
 from aam.views import Box, View, reduce
 
 REACH = 0.5
-"""How far the window extends beyond the mesh, in radii."""
+"""How far the crop extends beyond the mesh, in radii."""
 
 
 @dataclass(frozen=True, eq=False)
-class Window(View):
+class Crop(View):
     """A view that also carries the parameters of `ShapeModel.project` in and out."""
 
     def enter(self, parameters: Floats) -> Floats:
@@ -31,12 +31,12 @@ class Window(View):
         return outside
 
 
-def window(image: Array | View, frame: Frame, parameters: Floats, reach: float = REACH) -> Window:
+def crop_for(image: Array | View, frame: Frame, parameters: Floats, reach: float = REACH) -> Crop:
     size = math.hypot(parameters[0], parameters[1])
     scale = max(frame.radius / size, 1e-4) if 0 < size < math.inf else 1.0
     box = _bounds(frame.mesh, parameters, reach * size)
     view = image.reduced(scale, box) if isinstance(image, View) else reduce(image, scale, box)
-    return Window(view.pixels, view.scale, view.offset)
+    return Crop(view.pixels, view.scale, view.offset)
 
 
 @kernel

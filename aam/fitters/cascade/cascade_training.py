@@ -11,10 +11,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from aam.arrays import Array, Floats
+from aam.fitters.cascade.cascade_fitting import Cascade
 from aam.fitters.cascade.confidence import STEP, learn_confidence
 from aam.fitters.cascade.covariances import deformation, draw, pose_covariance
 from aam.fitters.cascade.examples import Examples, gather_examples
-from aam.fitters.cascade.fitting import Cascade
 from aam.fitters.cascade.patches import STRIDE
 from aam.fitters.cascade.stage import Stage
 from aam.fitters.cascade.stage_training import FEW_LANDMARKS, train_stage
@@ -24,7 +24,7 @@ from aam.training_set import OVERVIEW_RADIUS, TrainingSet
 
 WHOLE_STAGES = 2
 """Four local stages follow the whole-shape ones, or six where few landmarks make them cheap."""
-START_SHIFT, START_TURN = 0.13, 0.1
+START_SHIFT, START_ROTATION = 0.13, 0.1
 """Deviations of the starts' poses: in radii, and in radians or as a share of the size."""
 FIRST_SPREAD, LAST_SPREAD = 1.25, 0.45
 """From the second stage on, the samples' displacements as multiples of the probes' errors."""
@@ -51,7 +51,7 @@ def train_cascade(
         report(0, 0)
         examples = gather_examples(data)
         mean = examples.mean
-        start_errors = pose_covariance(mean, START_SHIFT, START_TURN)
+        start_errors = pose_covariance(mean, START_SHIFT, START_ROTATION)
         start_errors += 0.5 * examples.variance * deformation(mean)
         probes = _first_probes(examples, random)
         stages: list[Stage] = []
@@ -85,7 +85,7 @@ def train_cascade(
 
 def _first_probes(examples: Examples, random: np.random.Generator) -> Array:
     images = len(examples.shapes)
-    poses = pose_covariance(examples.mean, 0.8 * START_SHIFT, 0.8 * START_TURN)
+    poses = pose_covariance(examples.mean, 0.8 * START_SHIFT, 0.8 * START_ROTATION)
     own = draw(poses, images, int(np.clip(200 // images, 1, 4)), random)
     for fold in examples.folds:
         own[fold] += examples.mean_without(fold)

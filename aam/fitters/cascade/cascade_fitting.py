@@ -63,7 +63,7 @@ def fit_cascade(cascade: Cascade, image: Array, start: Floats, pinned: Floats | 
 def judged_fit(
     cascade: Cascade, image: Array, start: Floats, pinned: Floats | None
 ) -> tuple[Fit, float]:
-    """The fit, and its mean likeness to the training images."""
+    """The fit, and its mean similarity to the training images."""
     mean, confidence = cascade.mean, cascade.confidence
     path = [as_complex(start)]
     pose = poses_of(path[0], mean)
@@ -82,25 +82,27 @@ def judged_fit(
     pyramid = build_pyramid(view, LONGEST_STEP * size)
 
     def run(shape: Array, stages: Iterable[Stage]) -> Floats:
-        """Extend the path, and give the likeness at its end."""
+        """Extend the path, and give the similarity at its end."""
         for stage in stages:
             shape = advance(stage, mean, expected, pyramid, shape)
             if pins:
                 shape = pins.hold(shape, mean, stage.error_gaussian)
             path.append(shape)
         axes, steps = axes_of(poses_of(shape, mean))[None], np.full(len(mean), STEP)
-        return confidence.looks.likeness(describe(pyramid, shape[None], axes, steps)[0])
+        return confidence.appearance.similarity(describe(pyramid, shape[None], axes, steps)[0])
 
-    likeness, unseen = run(shape, cascade.stages), None
+    similarity, unseen = run(shape, cascade.stages), None
     # Stray points start again from where the others imply. Those that stray again are hidden.
     held = pins.known if pins else False
-    if implied := _without_strays(cascade, path[-1], (likeness > confidence.lowest) | held):
-        likeness = run(implied[0], (stage for stage in cascade.stages if stage.pull is not None))
-        if implied := _without_strays(cascade, path[-1], (likeness > confidence.lowest) | held):
+    if implied := _without_strays(cascade, path[-1], (similarity > confidence.lowest) | held):
+        similarity = run(
+            implied[0], (stage for stage in cascade.stages if stage.shape_prior is not None)
+        )
+        if implied := _without_strays(cascade, path[-1], (similarity > confidence.lowest) | held):
             path[-1], unseen = implied
 
     pose = poses_of(path[-1], mean)
-    ellipses, score = confidence.ellipses(likeness, complex(pose)), float(likeness.mean())
+    ellipses, score = confidence.ellipses(similarity, complex(pose)), float(similarity.mean())
     if unseen is not None:
         ellipses += abs(pose) ** 2 * unseen[:, None, None] * np.eye(2)
     if pins:
