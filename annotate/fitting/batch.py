@@ -16,9 +16,8 @@ from aam.model import Model, fit
 from aam.outputs import Output
 from aam.progress import Progress, silent
 from aam.threads import in_threads
-from annotate.exchange.exporting import ExportOptions, format_for, write_labels
-from annotate.formats import Known, ReadOptions, long_csv, read_labels
-from annotate.formats.writers import WRITERS
+from annotate.exchange.exporting import ExportOptions, write_labels
+from annotate.formats import FORMATS, Known, ReadOptions, long_csv, read_labels
 from annotate.images.names import Only, choose_images
 from annotate.images.pixels import file_digest, find_images, image_size, load_image, pixel_digest
 from annotate.labels import ALGORITHM, ROW_COLUMNS, Labels, State
@@ -219,7 +218,8 @@ def _check_output(model: Model, targets: Sequence[Target], out: Path, overwrite:
     if out.suffix.lower() in FITS_OUTPUT.suffixes:
         FITS_OUTPUT.check(out, overwrite)
         return
-    suffixes = tuple(dict.fromkeys(writer.suffix for writer in WRITERS.values()))
+    formats = {one.written_as: one for one in FORMATS.values() if one.written_as}
+    suffixes = tuple(formats)
     if out.suffix.lower() not in suffixes:
         raise TruemarkError(f"{out}: a file of fits must end in one of {', '.join(suffixes)}.")
     image = [index for index, target in enumerate(targets) for _ in target.starts]
@@ -230,7 +230,7 @@ def _check_output(model: Model, targets: Sequence[Target], out: Path, overwrite:
         image,
         "",
     )
-    for path in WRITERS[format_for(out, None)].files(planned, out):
+    for path in formats[out.suffix.lower()].module.WRITER.files(planned, out):
         # Writing makes the folders below `out`.
         if path.exists() or path.parent == out.parent:
             Output(FITS_OUTPUT.kind, suffixes).check(path, overwrite)
