@@ -17,10 +17,7 @@ from aam.fitters.cascade.patches import (
     describe,
 )
 from aam.kernels import kernel
-from aam.shape.procrustes import (
-    as_complex,
-    poses_of,
-)
+from aam.shape.procrustes import as_complex, poses_of
 from aam.training_set import TrainingSet
 
 CELL = 0.25

@@ -17,11 +17,7 @@ from aam.search.detector import (
     learn_detector,
 )
 from aam.settings import Settings
-from aam.shape.procrustes import (
-    as_complex,
-    as_points,
-    poses_of,
-)
+from aam.shape.procrustes import as_complex, as_points, poses_of
 from aam.training_set import OVERVIEW_RADIUS, TrainingSet
 from aam.views import reduce
 

@@ -8,8 +8,8 @@ from typer import Argument, Exit, Option
 
 from aam.errors import TruemarkError
 from aam.settings import DEFAULTS, Displacement, Settings
-from annotate.formats.parsing.options import ReadOptions
-from truemark_cli.reading_options import with_reading_options
+from annotate.formats import ReadOptions
+from truemark_cli.reading_options import with_options
 from truemark_cli.studies import StudyFolder, opened
 from truemark_cli.terminal import Overwrite, note, progress_bar
 
@@ -21,7 +21,7 @@ AnyWayRound = Annotated[
 _MODES = "Below 1, the share of the variance to keep; otherwise a number of modes."
 
 
-@with_reading_options
+@with_options
 def train(
     folder: StudyFolder,
     model_file: ModelFile,
@@ -66,7 +66,7 @@ def train(
     note(*model.notes, f"{trained}, and wrote {model_file}.")
 
 
-@with_reading_options
+@with_options
 def fit(
     model_file: ModelFile,
     images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Files or folders.")],

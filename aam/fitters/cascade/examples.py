@@ -9,13 +9,7 @@ from aam.arrays import Array, Floats, Mask
 from aam.fitters.cascade.covariances import error_covariance, shape_covariance
 from aam.fitters.cascade.patches import LENGTH, LONGEST_STEP, Pyramid, build_pyramid, describe
 from aam.fitters.cascade.symmetry import with_mirror_twins
-from aam.shape.procrustes import (
-    as_complex,
-    as_coordinates,
-    mean_shape,
-    poses_of,
-    without_pose,
-)
+from aam.shape.procrustes import as_complex, as_coordinates, mean_shape, poses_of, without_pose
 from aam.threads import in_threads
 from aam.training_set import TrainingSet
 

@@ -6,11 +6,7 @@ import numpy as np
 
 from aam.arrays import Array, Floats, Mask
 from aam.shape.prediction import PointGaussian
-from aam.shape.procrustes import (
-    as_complex,
-    as_points,
-    poses_of,
-)
+from aam.shape.procrustes import as_complex, as_points, poses_of
 
 LOST = 0.6
 """In radii: pins this far from a start, on average, show that it is not on the object at all."""

@@ -7,12 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from aam.arrays import Array, Ints
 from aam.fitters.cascade.patches import axes_of, build_pyramid, describe
-from aam.shape.procrustes import (
-    as_complex,
-    mean_shape,
-    poses_of,
-    without_pose,
-)
+from aam.shape.procrustes import as_complex, mean_shape, poses_of, without_pose
 from aam.training_set import TrainingSet
 from aam.views import View
 
