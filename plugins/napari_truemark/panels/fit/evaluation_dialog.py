@@ -32,7 +32,7 @@ class EvaluationDialog(QDialog):
     """Chooses a `Plan`, runs it in the background and shows what was found."""
 
     def __init__(self, panel: Panel) -> None:
-        from aam.fitters import FITTERS
+        from aam.registry import available_fitters
 
         super().__init__(panel.widget.native)
         self.setWindowTitle("Truemark: evaluate the fitters")
@@ -47,7 +47,8 @@ class EvaluationDialog(QDialog):
         self.subjects.native.setPlaceholderText("the study's own")
         self.any_way_round = CheckBox(text="any way round")
         self.fitters = {
-            name: CheckBox(text=name, value=not fitter.baseline) for name, fitter in FITTERS.items()
+            name: CheckBox(text=name, value=not fitter.baseline)
+            for name, fitter in available_fitters().items()
         }
         self.run = panel.button("Evaluate", self._run)
         self._save = panel.button("Save plots and tables…", self._ask_to_save)
