@@ -11,7 +11,8 @@ from aam.outputs import HDF5_SUFFIXES, Output
 from aam.progress import Progress, silent
 from annotate.exchange.export_options import ExportOptions
 from annotate.formats import FORMATS, Format
-from annotate.labels import ALGORITHM, ASSISTED, MANUAL, Labels, State, name_key
+from annotate.formats.matching.reading import MEAN_RATER
+from annotate.labels import ALGORITHM, MANUAL, Labels, State, name_key
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed
 from annotate.truth import TRUTH_OUTPUT, GroundTruth, ground_truth, write_truth
@@ -57,9 +58,9 @@ def export_study(
         TRUTH_OUTPUT.check(out, options.overwrite)
     marks_kind = as_truth or _format_for(out, options.format).module.WRITER.marks_kind
     labels = _chosen(study.labels(), options)
-    notes: list[str] = []
+    notes: list[str] = list(labels.caveats)
     if not (marks_kind or options.mean or options.kind) and (labels.kind != MANUAL).any():
-        why = "this format would pass assisted labellings and fits off as manual."
+        why = "other programs would take assisted labellings and fits for manual."
         ask = Remedy("To export those", "kind")
         if not (labels.kind == MANUAL).any():
             raise TruemarkError(f"None of the labellings is manual, and {why}", ask)
@@ -68,20 +69,20 @@ def export_study(
     if not (as_truth or options.mean or (labels.finished & (labels.kind == MANUAL)).any()):
         return notes + write_labels(labels, out, options, progress)
     truth = ground_truth(labels, options.protocol, progress=progress)
+    notes += (note for note in truth.notes() if note not in labels.caveats)
     if as_truth:
         write_truth(truth, out, options.overwrite)
         images = counted(int(truth.count.any(1).sum()), "image")
-        return [*truth.notes(), f"Wrote the ground truth of {images} to {out}."]
-    notes += truth.notes()
+        return [*notes, f"Wrote the ground truth of {images} to {out}."]
     if options.mean:
         labels = mean_shapes(truth)
-        if count := int((labels.kind == ASSISTED).sum()):
+        if count := len(labels) - int(truth.count.any(1).sum()):
             notes.append(f"The means of {counted(count, 'image')} are of assisted labellings.")
     return notes + write_labels(labels, out, options, progress)
 
 
 def mean_shapes(truth: GroundTruth) -> Labels:
-    """One shape per image. None is `manual`, so that a mean never comes back as one more rater."""
+    """One shape per image, of kind `algorithm`, so that it never comes back as one more rater."""
     manual = np.asarray(~np.isnan(truth.mean).all((1, 2)))
     shapes = np.where(manual[:, None, None], truth.mean, truth.assisted_mean)
     image = np.flatnonzero(~np.isnan(shapes).all((1, 2)))
@@ -93,8 +94,9 @@ def mean_shapes(truth: GroundTruth) -> Labels:
         labels.landmarks,
         shapes[image],
         image,
-        "mean",
-        kind=np.where(manual[image], ALGORITHM, ASSISTED),
+        MEAN_RATER,
+        kind=ALGORITHM,
+        caveats=labels.caveats,
         **{name: getattr(labels, name) for name in ("edges", "mm_per_pixel", "subject", "size")},
     )
 

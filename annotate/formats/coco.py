@@ -123,7 +123,7 @@ def _text(labels: Labels) -> Iterator[str]:
         "skeleton": [[a + 1, b + 1] for a, b in labels.edges],
     }
     head = {
-        "info": {"description": MARK},
+        "info": {"description": MARK, "caveats": [caveat.record() for caveat in labels.caveats]},
         "licenses": [],
         "categories": [category],
         "images": images,

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from annotate.formats.parsing.columns import with_kind, without_kind
 from annotate.formats.parsing.contents import (
     Contents,
     Specimen,
@@ -21,6 +23,9 @@ from annotate.labels import ALGORITHM, Labels, name_key, tidy_name
 from annotate.text.spreadsheet import cell_text, table_lines
 
 _LEVELS = ("scorer", "individuals", "bodyparts", "coords")
+_ROOT = "labeled-data"
+_NO_VIDEO = "truemark"
+"""The folder under which we write images that are in none, since DeepLabCut needs one."""
 
 
 def recognises(source: Source) -> bool:
@@ -48,7 +53,12 @@ def read(source: Source) -> Contents:
         raise fault(path, last.line, "no column is an x coordinate")
     start = min(axes.index(axis) for axis in ("x", "y") if axis in axes)
     groups = _column_groups(path, header, start)
-    kind = ALGORITHM if "likelihood" in axes else ""
+    predicted = "likelihood" in axes
+    about: list[dict[str, Any]] = []
+    for scorer, individual, names, _ in groups:
+        rater, kind = without_kind(scorer)
+        kind = ALGORITHM if predicted else kind
+        about.append({"rater": rater, "kind": kind, "object": individual, "names": names})
 
     records: list[Specimen] = []
     for block in table.blocks(last.line, len(axes)):
@@ -56,14 +66,13 @@ def read(source: Source) -> Contents:
         shapes = [table.points(block, columns) for _, _, _, columns in groups]
         for index, (line, row) in enumerate(zip(block.lines, block.rows, strict=True)):
             image = "/".join(filter(None, map(cell_text, row[:start])))
+            image = image.removeprefix(f"{_ROOT}/{_NO_VIDEO}/")
             records += (
-                Specimen(
-                    f"line {line}", image, points[index], names, rater=who, kind=kind, object=what
-                )
-                for (who, what, names, _), points in zip(groups, shapes, strict=True)
+                Specimen(f"line {line}", image, points[index], **fields)
+                for fields, points in zip(about, shapes, strict=True)
             )
     note = "The likelihood columns mark these as predictions, of kind algorithm."
-    return Contents(records, [note] if kind else [])
+    return Contents(records, [note] if predicted else [])
 
 
 def _column_groups(
@@ -95,31 +104,39 @@ def _column_groups(
 
 
 def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
-    """One file, or one for each round and kind, since the format has no place for those."""
-    layers = list(dict.fromkeys(zip(labels.round.tolist(), labels.kind.tolist(), strict=True)))
-    if len(set(zip(labels.image.tolist(), labels.rater.tolist(), strict=True))) == len(labels):
+    """DeepLabCut takes one scorer in a file, and has no place for a round."""
+    rows_of: dict[tuple[str, int, str], list[int]] = defaultdict(list)
+    columns = labels.rater.tolist(), labels.round.tolist(), labels.kind.tolist()
+    for row, layer in enumerate(zip(*columns, strict=True)):
+        rows_of[layer].append(row)
+    raters, kinds = set(labels.rater.tolist()), set(labels.kind.tolist())
+    if len(raters) == len(kinds) == 1 and len(set(labels.image.tolist())) == len(labels):
         return {out: _text(labels)}
-    names = distinct(file_name(f"{out.stem}-round{round}-{kind}") for round, kind in layers)
+    names = distinct(
+        file_name(f"{out.stem}{f'-{rater}' if len(raters) > 1 else ''}-round{round}-{kind}")
+        for rater, round, kind in rows_of
+    )
     return {
-        out.with_name(name + out.suffix): _text(
-            labels.take((labels.round == round) & (labels.kind == kind))
-        )
-        for name, (round, kind) in zip(names, layers, strict=True)
+        out.with_name(name + out.suffix): _text(labels.take(np.array(rows)))
+        for name, rows in zip(names, rows_of.values(), strict=True)
     }
 
 
 def _text(labels: Labels) -> Iterator[str]:
-    scorers, scorer = np.unique(labels.rater, return_inverse=True)
-    columns = [(who, part, axis) for who in scorers for part in labels.landmarks for axis in "xy"]
-    levels = zip(("scorer", "bodyparts", "coords"), *columns, strict=True)
-    yield from table_lines(levels)
-    rows_of: dict[int, list[int]] = defaultdict(list)
-    for row, image in enumerate(labels.image.tolist()):
-        rows_of[image].append(row)
-    for image, rows in rows_of.items():
-        points = np.full((len(scorers), *labels.points.shape[1:]), np.nan)
-        points[scorer[rows]] = labels.points[rows]
-        yield from table_lines([[labels.images[image], *points.ravel().tolist()]])
+    scorer = with_kind(str(labels.rater[0]), str(labels.kind[0]))
+    columns = [(scorer, part, axis) for part in labels.landmarks for axis in "xy"]
+    blank = ("", "", "")
+    yield from table_lines(
+        zip(("scorer", "bodyparts", "coords"), blank, blank, *columns, strict=True)
+    )
+    for image, points in zip(labels.image.tolist(), labels.points, strict=True):
+        video, _, frame = labels.images[image].removeprefix(f"{_ROOT}/").rpartition("/")
+        yield from table_lines([[_ROOT, video or _NO_VIDEO, frame, *points.ravel().tolist()]])
 
 
-WRITER = Writer(_files, "The format holds no round or kind.", marks_kind=False)
+WRITER = Writer(
+    _files,
+    f"DeepLabCut looks for it as {_ROOT}/FOLDER/CollectedData_SCORER.csv, beside the images. "
+    f"FOLDER is the images' subfolder, or else {_NO_VIDEO}.",
+    marks_kind=False,
+)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 from xml.etree.ElementTree import ParseError
-from xml.sax.saxutils import quoteattr
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 from defusedxml import DefusedXmlException
@@ -25,7 +25,6 @@ from annotate.formats.parsing.source import Source
 from annotate.formats.parsing.writer import Writer
 from annotate.labels import Labels, tidy_name
 
-MARK = "<comment>Exported by Truemark</comment>"
 MAX_DEPTH = 100
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -123,7 +122,9 @@ def read(source: Source) -> Contents:
 
 
 def _text(labels: Labels) -> Iterator[str]:
-    yield f"<?xml version='1.0' encoding='UTF-8'?>\n<dataset>\n{MARK}\n<images>\n"
+    comment = "\n".join(["Exported by Truemark", *(caveat.text for caveat in labels.caveats)])
+    yield "<?xml version='1.0' encoding='UTF-8'?>\n<dataset>\n"
+    yield f"<comment>{escape(_NOT_XML.sub('_', comment))}</comment>\n<images>\n"
     rows = np.argsort(labels.image, kind="stable").tolist()
     for image, its_rows in groupby(rows, lambda row: labels.image[row]):
         width, height = labels.size[image]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from annotate.formats.parsing.columns import with_kind, without_kind
 from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
 from annotate.formats.parsing.numerals import read_point_lines
 from annotate.formats.parsing.source import Source
@@ -41,7 +42,8 @@ def read(source: Source) -> Contents:
     check_size(path, 1, count)
     if len(rows) != count:
         raise fault(path, "", f"it announces {counted(count, 'point')}, but has {len(rows):,}")
-    record = Specimen("", source.image, read_point_lines(path, rows))
+    _, kind = without_kind(source.start)
+    record = Specimen("", source.image, read_point_lines(path, rows), kind=kind)
     return Contents([record], origin="zero-based" if elastix else "one-based")
 
 
@@ -60,12 +62,14 @@ def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
     )
     return {
         out / f"{name}.pts": [
-            f"version: 1\nn_points: {len(points)}\n{{\n",
+            # On the first line, since many readers skip exactly three.
+            with_kind("version: 1", kind),
+            f"\nn_points: {len(points)}\n{{\n",
             "".join(f"{x} {y}\n" for x, y in (points + 1).tolist()),
             "}\n",
         ]
-        for name, points in zip(names, labels.points, strict=True)
+        for name, points, kind in zip(names, labels.points, labels.kind, strict=True)
     }
 
 
-WRITER = Writer(_files, "The format holds no rater, round or kind.", marks_kind=False)
+WRITER = Writer(_files, "The format holds no rater or round.", marks_kind=False)

@@ -161,10 +161,13 @@ def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
 
 
 def _text(labels: Labels, images: list[str], ids: list[str]) -> Iterator[str]:
+    caveats = {"caveats": [caveat.text for caveat in labels.caveats]} if labels.caveats else {}
     for row, points in enumerate(labels.points):
         scale = labels.mm_per_pixel[labels.image[row]]
         # Other readers look for keys anywhere in a line, so the comment must hold no second `=`.
-        about = json.dumps(provenance(labels, row)).replace("=", "\\u003d")
+        about = json.dumps(provenance(labels, row) | ({} if row else caveats)).replace(
+            "=", "\\u003d"
+        )
         yield "".join(
             [
                 f"LM={len(points)}\n",

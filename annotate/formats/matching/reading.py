@@ -23,6 +23,7 @@ from annotate.labels import ALGORITHM, MANUAL, Labels, name_key, tidy_name
 from annotate.text.wording import counted, listed
 
 UNKNOWN_RATER = "unknown"
+MEAN_RATER = "mean"
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +115,7 @@ def read_labels(
         raise TruemarkError(text, way_out) if entries else TruemarkError(text)
 
     points = np.concatenate([part.points for part in parts])
-    kinds = [entry.record.kind or kind for entry in entries]
+    kinds = [_kind(entry.record, kind) for entry in entries]
     raters = _raters(entries, kinds, options, known)
     rounds, round_notes = number_rounds(entries, raters, kinds, points, options)
     everything = range(len(images.names))
@@ -176,6 +177,11 @@ def _usable(
     check_names(file.path, records)
     records, notes = choose_object(file.path, file.contents, records, options.object)
     return records, [*file.contents.notes, *notes]
+
+
+def _kind(record: Specimen, default: str) -> str:
+    """An exported mean is nobody's labelling, even if its kind was lost on the way."""
+    return ALGORITHM if record.rater == MEAN_RATER else record.kind or default
 
 
 def _raters(

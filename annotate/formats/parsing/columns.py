@@ -1,5 +1,6 @@
 """The fields that say whose labelling of which image a record is, in tables and as extras."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -31,6 +32,7 @@ TITLES = {
     "mm_per_pixel": ("mm_per_pixel",),
 }
 _PROVENANCE = ("rater", "round", "kind", "trained_on")
+_KIND_MARK = re.compile(r"\(Truemark (assisted|algorithm)\)", re.I)
 _Field = tuple[str, Any]
 
 
@@ -63,6 +65,17 @@ def provenance(labels: Labels, row: int) -> dict[str, Any]:
 def read_provenance(path: Path, place: str | int, extras: Mapping[str, Any]) -> dict[str, Any]:
     given = (name for name in _PROVENANCE if extras.get(name) is not None)
     return _parsed(path, place, (_field(name, str(extras[name]).strip()) for name in given))
+
+
+def with_kind(text: str, kind: str) -> str:
+    """For formats with no field for the kind: after some text, if it is not a person's own work."""
+    return text if kind == MANUAL else f"{text} (Truemark {kind})"
+
+
+def without_kind(text: str) -> tuple[str, str]:
+    """The text and the kind that `with_kind` was given; the kind is empty if it is not marked."""
+    marked = _KIND_MARK.search(text)
+    return (text[: marked.start()].rstrip(), marked[1].lower()) if marked else (text, "")
 
 
 def _parsed(path: Path, place: str | int, fields: Iterable[_Field | None]) -> dict[str, Any]:

@@ -1,16 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from aam.errors import TruemarkError
+from aam.errors import Caveat, TruemarkError
 from annotate import ReadOptions, Session
-from annotate.exchange.exporting import ExportOptions, export_study
+from annotate.exchange.exporting import ExportOptions, export_study, write_labels
 from annotate.exchange.importing import import_files
-from annotate.formats import Known, read_labels
+from annotate.formats import FORMATS, Known, read_labels
+from annotate.labels import Labels
 from annotate.study.edits import create_study
 from annotate.study.view import open_study
 from annotate.truth import read_truth
 from small_studies import PLACES, label_round, small_study
+
+WRITTEN = [name for name, one in FORMATS.items() if one.written_as]
 
 
 @pytest.fixture
@@ -25,12 +30,45 @@ def test_an_export_comes_back_as_what_the_study_has(study, tmp_path, name):
     assert import_files(study, [tmp_path / name]).records == ()
 
 
-def test_mean_shapes_are_the_raters_mean_and_never_come_back_as_a_rater(study, tmp_path):
+def test_mean_shapes_are_the_raters_mean(study, tmp_path):
     labels = study.labels()
     export_study(study, tmp_path / "mean.tps", ExportOptions(mean=True))
     means = read_labels([tmp_path / "mean.tps"], known=Known.of(labels)).labels
     assert_allclose(means.points, labels.points.reshape(30, 6, -1, 2).mean(1))
-    assert set(means.kind) == {"algorithm"}
+
+
+@pytest.mark.parametrize("format", WRITTEN)
+@pytest.mark.parametrize("kind", ["mean", "assisted", "algorithm"])
+def test_only_a_persons_blind_work_comes_back_as_manual(tmp_path, format, kind):
+    labels = Labels.of(["0.png"], "abcde", [PLACES], [0], "bob", size=(64, 48), kind=kind)
+    if kind == "mean":
+        study = small_study(tmp_path / "study")
+        label_round(study, "ann")
+        export_study(study, tmp_path / "out", ExportOptions(format, mean=True))
+    else:
+        write_labels(labels, tmp_path / "out", ExportOptions(format))
+    other = small_study(tmp_path / "other")
+    renamed = (tmp_path / "out").rename(tmp_path / "by-cy")
+    import_files(other, [renamed], ReadOptions(rater="cy", kind="manual"))
+    assert set(other.labels().kind) == {"assisted" if kind == "assisted" else "algorithm"}
+
+
+def test_a_mean_that_lost_its_kind_is_still_no_rater(tmp_path):
+    (tmp_path / "a.csv").write_text("scorer,mean,mean\nbodyparts,t,t\ncoords,x,y\na.png,1,2\n")
+    assert read_labels(tmp_path / "a.csv").labels.kind.tolist() == ["algorithm"]
+
+
+@pytest.mark.parametrize("format", WRITTEN)
+def test_a_studys_caveats_go_with_every_export(tmp_path, monkeypatch, format):
+    study = small_study(tmp_path / "study")
+    label_round(study, "ann")
+    caveat = Caveat("conflict", "LM=2 & <b> are in conflict.")
+    labels = replace(study.labels(), caveats=(caveat,))
+    monkeypatch.setattr(study, "labels", lambda: labels)
+    assert export_study(study, tmp_path / "out", ExportOptions(format)).count(caveat) == 1
+    assert len(read_labels(tmp_path / "out", known=Known.of(labels)).labels) == 3
+    if format in ("tps", "dlib", "coco"):
+        assert "are in conflict" in (tmp_path / "out").read_text()
 
 
 def test_the_truth_is_exported_with_a_count_of_unreviewed_suspects(study, tmp_path):

@@ -53,7 +53,8 @@ def studies(draw):
 def there_and_back(labels, name, known):
     with tempfile.TemporaryDirectory() as folder:
         write_labels(labels, Path(folder, "out"), ExportOptions(format=name))
-        return read_labels([Path(folder, "out")], known=known).labels
+        written = [path for path in Path(folder).iterdir() if "specimens" not in path.name]
+        return read_labels(sorted(written), None, known).labels
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -83,7 +84,7 @@ def test_every_writer_round_trips_through_its_reader(name, labels):
 @given(labels=studies())
 def test_names_come_back_with_no_template_to_go_by(name, labels):
     back = there_and_back(labels.take(labels.round == 1), name, None)
-    assert (back.landmarks, back.images) == (labels.landmarks, labels.images)
+    assert (back.landmarks, set(back.images)) == (labels.landmarks, set(labels.images))
 
 
 def two_raters(images=("a.png",), **columns):
@@ -97,8 +98,8 @@ def test_no_cell_of_ours_is_a_formula(tmp_path, name):
     write_labels(
         two_raters(["@a.png"]), tmp_path / f"o{FORMATS[name].written_as}", ExportOptions(name)
     )
-    (table,) = tmp_path.glob("*.csv")
-    cells = [cell for row in csv.reader(table.read_text().splitlines()) for cell in row]
+    lines = [line for table in tmp_path.glob("*.csv") for line in table.read_text().splitlines()]
+    cells = [cell for row in csv.reader(lines) for cell in row]
     assert "'=1+1" in cells
     assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
 
@@ -109,6 +110,16 @@ def test_tps_has_y_up_a_scale_and_a_table_of_specimens(tmp_path):
     assert lines[:6] == ["LM=2", "7.0 17.0", "-1 -1", "IMAGE=a.png", "ID=a__1_1_1", "SCALE=0.1"]
     table = list(csv.DictReader((tmp_path / "o-specimens.csv").read_text().splitlines()))
     assert [f"ID={row['id']}" for row in table] == [x for x in lines if x.startswith("ID=")]
+
+
+def test_deeplabcut_gets_one_scorer_in_a_file_and_rows_that_name_a_folder(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    write_labels(two_raters(["day1/a.png"]), tmp_path / "o.csv", ExportOptions("dlc"))
+    table = pandas.read_csv(
+        tmp_path / "o-B-round1-manual.csv", header=[0, 1, 2], index_col=[0, 1, 2]
+    )
+    assert table.loc[("labeled-data", "day1", "a.png"), ("B", "u", "y")] == 12
+    assert list(table.columns.levels[0]) == ["B"]
 
 
 def test_coco_counts_its_skeleton_from_one(tmp_path):
