@@ -36,8 +36,7 @@ Wording = Callable[[Remedy], str]
 
 def in_python(remedy: Remedy) -> str:
     """Word a remedy as a keyword argument."""
-    value = "..." if remedy.value is None else repr(remedy.value)
-    argument = f"{remedy.option}={value}" if remedy.option else ""
+    argument = remedy.option if remedy.value is None else f"{remedy.option}={remedy.value!r}"
     if remedy.command:
         return f"use the command `{remedy.command}`" + (f" with {argument}" if argument else "")
     return f"pass {argument}"

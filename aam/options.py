@@ -35,7 +35,7 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
         cause = error.errors()[0]["msg"].replace("Input", "It", 1)
         raise TruemarkError(
             f"The {name.replace('_', ' ')} cannot be {value!r:.80}. {cause}.",
-            Remedy("To go on", name),
+            Remedy("To correct it", name),
         ) from None
 
 

@@ -1,10 +1,12 @@
 from .evaluation.charts import save_evaluation as save_evaluation
 from .evaluation.plan import Plan as Plan
 from .evaluation.tables import evaluation_tables as evaluation_tables
+from .evaluation.trials import Evaluation as Evaluation
 from .evaluation.trials import evaluate as evaluate
-from .exchange.exporting import ExportOptions as ExportOptions
+from .exchange.export_options import ExportOptions as ExportOptions
 from .exchange.exporting import export_study as export_study
 from .exchange.importing import import_files as import_files
+from .fitting.batch import FitSummary as FitSummary
 from .fitting.batch import find_targets as find_targets
 from .fitting.batch import fit_files as fit_files
 from .fitting.training import train_study as train_study
@@ -17,7 +19,12 @@ from .report import write_report as write_report
 from .review import suspects as suspects
 from .scores import score as score
 from .scores.fits import score_files as score_files
+from .study.conflicts import Conflict as Conflict
+from .study.conflicts import find_conflicts as find_conflicts
+from .study.conflicts import keep_both as keep_both
+from .study.conflicts import keep_version as keep_version
 from .study.edits import create_study as create_study
+from .study.edits import rename_rater as rename_rater
 from .study.edits import set_scale as set_scale
 from .study.edits import set_subjects as set_subjects
 from .study.edits import set_template as set_template

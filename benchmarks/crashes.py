@@ -12,6 +12,7 @@ import numpy as np
 
 from annotate import Template, create_study, open_study
 from annotate.study.catalogue import ImageEntry
+from annotate.study.conflicts import find_conflicts
 from annotate.study.records import Labelling
 
 WRITERS = 3
@@ -21,7 +22,7 @@ CLICKS = 40
 def write_for_ever(folder: Path, rater: str, acknowledge: Connection) -> None:
     """Click through labellings, sealing now and then, and say which actions were saved."""
     study = open_study(folder)
-    study.store.seal_abandoned()
+    study.tidy_up()
     ids, image = study.template.ids, study.image("image").id
     for action in range(10**9):
         round, click = divmod(action, CLICKS)
@@ -37,7 +38,7 @@ def write_for_ever(folder: Path, rater: str, acknowledge: Connection) -> None:
 def kill_writers(folder: Path, kills: int, seed: int = 0) -> tuple[int, int]:
     """The number of acknowledged actions, and how many of them are not in the study."""
     study = create_study(folder, template=Template.of(map(str, range(68))))
-    study.commit([ImageEntry.named("image").fact()])
+    study.commit([ImageEntry.named("image", study.id).fact()])
     chance, context = random.Random(seed), multiprocessing.get_context("spawn")
     saved: dict[str, int] = {}
     lost = 0
@@ -66,7 +67,7 @@ def kill_writers(folder: Path, kills: int, seed: int = 0) -> tuple[int, int]:
 
 def _lost(folder: Path, saved: dict[str, int]) -> int:
     study = open_study(folder)
-    if study.ledger.conflicts():
+    if find_conflicts(study):
         raise AssertionError("a crash made a conflict")
     found = {(x.rater, x.round): int(x.points[0, 0]) + 1 for x in study.labellings()}
     return sum(

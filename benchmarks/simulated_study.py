@@ -20,7 +20,10 @@ def simulated_study(
     """
     study = create_study(folder, images, read_template("face68"))
     rng, ids, sketch = np.random.default_rng(0), study.template.ids, study.template.shape
-    entries = [ImageEntry.named(f"{n:06}.jpg") for n in range(-(-labellings // (RATERS * ROUNDS)))]
+    entries = [
+        ImageEntry.named(f"{n:06}.jpg", study.id)
+        for n in range(-(-labellings // (RATERS * ROUNDS)))
+    ]
     study.commit(entry.fact() for entry in entries)
     placed, records = np.ones(len(ids), np.uint8), []
     for entry in entries:

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from aam.errors import TruemarkError
 from aam.files import write_file
-from annotate.study.view import STUDY_FILE, is_study, open_study
+from aam.outputs import STUDY_FILE
+from annotate.study.header import is_study
+from annotate.study.view import open_study
 
 STUDY = Path(__file__).with_name("study")
 

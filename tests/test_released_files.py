@@ -11,7 +11,6 @@ import pytest
 import aam
 import annotate
 from annotate.study.decisions import decisions
-from annotate.study.status import study_notes
 from command_line import refused
 
 
@@ -28,7 +27,7 @@ def expected(folder, what):
 
 def test_the_study_opens_with_every_label_setting_and_decision(released):
     study = annotate.open_study(released / "study")
-    assert study_notes(study) == []
+    assert study.caveats() == []
     labels, written = study.labels(), annotate.read_labels([released / "labels.csv"]).labels
     for column in ("points", "state", "rater", "round", "kind", "finished", "landmarks"):
         np.testing.assert_array_equal(getattr(labels, column), getattr(written, column))

@@ -17,9 +17,9 @@ from annotate.formats.matching.reading import Reading, first_few, read_labels
 from annotate.formats.parsing.options import ReadOptions
 from annotate.labels import Labels
 from annotate.study.catalogue import ImageEntry
-from annotate.study.edits import scale_fact
+from annotate.study.edits import plan_template, scale_fact
 from annotate.study.records import Fact, Labelling, Record, collector_paused
-from annotate.study.template import Template, template_facts, with_ids
+from annotate.study.template import Template
 from annotate.study.view import Study
 from annotate.text.wording import counted
 
@@ -67,20 +67,20 @@ def plan_import(
     With `replace`, the files' points and scales win over the study's. With `as_is`, points that
     look flipped, transposed or outside their images are accepted.
     """
-    existing = study.labels()
+    existing = study.labels(ignore_damage=True)
     reading = read_labels(paths, options, _known(study, existing), progress=progress)
     labels, notes = reading.labels, list(reading.notes)
 
     template = study.template
     records: list[Record] = []
     if not len(template):
-        template = with_ids(Template.of(labels.landmarks, labels.edges, ()), study.ledger)
-        records += template_facts(template, study.ledger)
+        template, facts = plan_template(study, Template.of(labels.landmarks, labels.edges))
+        records += facts
         edges = counted(len(labels.edges), "edge")
         notes.append(f"This sets the template: {counted(len(template), 'landmark')}, {edges}.")
 
     images = [study.images[name] for name in existing.images]
-    images += map(ImageEntry.named, labels.images[len(images) :])
+    images += [ImageEntry.named(name, study.id) for name in labels.images[len(images) :]]
     fresh = [images[n] for n in np.unique(labels.image).tolist() if n >= len(existing.images)]
     records += (image.fact() for image in fresh)
     if fresh:
@@ -88,7 +88,7 @@ def plan_import(
     records += _image_facts(study, labels, images, replace, notes)
 
     labellings = list(_labellings(labels, template.ids, images))
-    outcomes = compare(study.ledger, labellings, replace, progress)
+    outcomes = compare(study, labellings, replace, progress)
     verdicts = [outcome.verdict for outcome in outcomes]
     records += (outcome.record for outcome in outcomes if outcome.record)
 
@@ -150,7 +150,7 @@ def _image_facts(
     study: Study, labels: Labels, images: Sequence[ImageEntry], replace: bool, notes: list[str]
 ) -> list[Fact]:
     """The files' scales and subjects. Where the study has others, those stay unless replaced."""
-    scales, subjects = study.scales(), study.ledger.facts("subject")
+    scales, subjects = study.scales(), study.facts("subject")
     facts, differing = [], 0
     for index in np.flatnonzero((labels.mm_per_pixel > 0) | (labels.subject != "")).tolist():
         image, scale, subject = images[index], labels.mm_per_pixel[index], labels.subject[index]

@@ -10,8 +10,8 @@ import numpy as np
 from aam.progress import Progress
 from annotate.formats.matching.reading import UNKNOWN_RATER
 from annotate.labels import ALGORITHM
-from annotate.study.records import Key, Labelling
-from annotate.study.store.ledger import Ledger
+from annotate.study.records import Labelling, LabellingKey
+from annotate.study.view import Study
 
 SAME_POINT = 1e-3
 """Pixels. Passing through another format's convention changes the last digits."""
@@ -34,21 +34,20 @@ class Outcome(NamedTuple):
 
 
 def compare(
-    ledger: Ledger, labellings: Sequence[Labelling], replace: bool, progress: Progress
+    study: Study, labellings: Sequence[Labelling], replace: bool, progress: Progress
 ) -> list[Outcome]:
-    history: dict[Key, list[Labelling]] = defaultdict(list)
-    for record in list(ledger.records.values()):
-        if isinstance(record, Labelling):
-            history[record.key].append(record)
+    history: dict[LabellingKey, list[Labelling]] = defaultdict(list)
+    for record in study.history():
+        history[record.key].append(record)
     outcomes = []
     for done, new in enumerate(labellings):
         if done % 2000 == 0:
             progress("Comparing with the study", done, len(labellings))
         key = new.key
-        verdict = _verdict(new, ledger.labellings.get(key), history.get(key, ()), replace)
+        verdict = _verdict(new, study.labelling_at(key), history.get(key, ()), replace)
         stored = verdict is Verdict.NEW or verdict is Verdict.REPLACED
         outcomes.append(Outcome(verdict, new if stored else None))
-    return _without_double_counting(ledger, outcomes)
+    return _without_double_counting(study, outcomes)
 
 
 def _verdict(
@@ -67,11 +66,11 @@ def _verdict(
     return Verdict.REPLACED if replace else Verdict.CONFLICT
 
 
-def _without_double_counting(ledger: Ledger, outcomes: list[Outcome]) -> list[Outcome]:
+def _without_double_counting(study: Study, outcomes: list[Outcome]) -> list[Outcome]:
     """A file that comes once with a rater's name and once without is still one person's work."""
-    if not ledger.labellings:
+    if not study.has_labellings():
         return outcomes
-    stored = {_essence(old): old for old in ledger.labellings.copy().values()}
+    stored = {_essence(old): old for old in study.stored_labellings()}
     new = {n: x for n, (verdict, x) in enumerate(outcomes) if x and verdict is Verdict.NEW}
     twins = {n: stored.pop(_essence(x), None) for n, x in new.items() if x.kind != ALGORITHM}
     # With few landmarks, some whole-pixel clicks coincide by chance.

@@ -6,18 +6,23 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from platformdirs import user_cache_path
 
+from aam.arrays import Array
 from aam.errors import TruemarkError
 from aam.files import write_file
 from aam.progress import Progress, silent
 from aam.threads import cores, in_threads
 from annotate.images.pixels import file_digest, load_image, pixel_digest
 
+T = TypeVar("T")
+
 
 class Fingerprint(NamedTuple):
+    """What an image is known by, whatever its file is called."""
+
     digest: str
     """Of the file. Needed beside `pixels`, as JPEG decoders differ from machine to machine."""
     pixels: str
@@ -25,8 +30,41 @@ class Fingerprint(NamedTuple):
     width: int
     height: int
 
-    def matches(self, other: "Fingerprint") -> bool:
-        return self.digest == other.digest or self.pixels == other.pixels
+    @property
+    def digests(self) -> tuple[str, str]:
+        return self.digest, self.pixels
+
+    def matches(self, other: "Fingerprint | None") -> bool:
+        """Whether both are of one image."""
+        return other is not None and (self.digest == other.digest or self.pixels == other.pixels)
+
+
+class ByContent(Generic[T]):
+    """Finds things by their image's fingerprint. Of several, the first one added is found."""
+
+    def __init__(self, things: Iterable[tuple[T, Fingerprint | None]] = ()) -> None:
+        self._by_digest: dict[str, T] = {}
+        for thing, mark in things:
+            self.add(thing, mark)
+
+    def add(self, thing: T, mark: Fingerprint | None) -> None:
+        """Make `thing` findable."""
+        for digest in mark.digests if mark else ():
+            self._by_digest.setdefault(digest, thing)
+
+    def find(self, mark: Fingerprint | None) -> T | None:
+        """The thing whose image this is, if any."""
+        if mark is None:
+            return None
+        return self._by_digest.get(mark.digest) or self._by_digest.get(mark.pixels)
+
+
+def checked_pixels(path: Path, mark: Fingerprint | None) -> Array:
+    """A file's pixels, unless they are no longer those of this fingerprint."""
+    pixels = load_image(path)
+    if mark and file_digest(path) != mark.digest and pixel_digest(pixels) != mark.pixels:
+        raise TruemarkError(f"The image {path.name} has changed since it was added to the study.")
+    return pixels
 
 
 def fingerprint(path: Path, known: Mapping[str, Fingerprint]) -> Fingerprint:

@@ -1,40 +1,53 @@
 """The one way that image files become pixels, so that every part sees the same upright image."""
 
 import hashlib
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import BmpImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin
 
 from aam.arrays import Array
 from aam.errors import TruemarkError
+from aam.files import FilePath
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", *TIFF_SUFFIXES)
 MAX_PIXELS = 400_000_000
 
-# Pillow's own limit is below what slide scanners give; ours is checked before decoding.
-Image.MAX_IMAGE_PIXELS = None
+_PILLOW_READERS = (
+    JpegImagePlugin.JpegImageFile,
+    PngImagePlugin.PngImageFile,
+    BmpImagePlugin.BmpImageFile,
+)
 
 
 def find_images(folder: Path) -> list[Path]:
     """The image files in a folder and its subfolders, hidden ones apart, in name order."""
-    found: list[Path] = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += (
-            Path(parent, name)
-            for name in files
-            if name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith(".")
-        )
-    return sorted(found)
+    paths = (path for path in folder.rglob("*") if path.suffix.lower() in IMAGE_SUFFIXES)
+    return sorted(p for p in paths if "/." not in f"/{p.relative_to(folder).as_posix()}")
 
 
-def load_image(path: Path) -> Array:
-    """Upright pixels, (height, width) or (height, width, 3), in the file's own number type."""
+def load_image(path: FilePath) -> Array:
+    """Read a JPEG, PNG, TIFF or BMP file as Truemark sees it, with its EXIF orientation applied.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    ndarray
+        (height, width) or (height, width, 3), in the file's own number type.
+
+    Examples
+    --------
+    >>> import annotate
+    >>> annotate.load_image("wings/images/wing-01.jpg").shape
+    (420, 640, 3)
+    """
+    path = Path(path)
     with _reading(path):
         width, height, orientation = _header(path)
         if width * height > MAX_PIXELS:
@@ -61,6 +74,7 @@ def image_size(path: Path) -> tuple[int, int]:
 
 
 def file_digest(path: Path) -> str:
+    """Names a file by its bytes."""
     with _reading(path), path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
 
@@ -88,6 +102,14 @@ def _is_tiff(path: Path) -> bool:
     return path.suffix.lower() in TIFF_SUFFIXES
 
 
+def _opened(path: Path) -> Image.Image:
+    """Not `Image.open`, whose size limit is below ours and can be lifted only for everyone."""
+    for reader in _PILLOW_READERS:
+        with suppress(SyntaxError):
+            return reader(path)
+    raise ValueError("it is not a JPEG, PNG or BMP file")
+
+
 def _header(path: Path) -> tuple[int, int, int]:
     """Width and height as stored, and the EXIF orientation from 1 to 8."""
     if _is_tiff(path):
@@ -97,7 +119,7 @@ def _header(path: Path) -> tuple[int, int, int]:
             page = file.pages.first
             size, orientation = (page.imagewidth, page.imagelength), page.tags.valueof(274)
     else:
-        with Image.open(path, formats=["JPEG", "PNG", "BMP"]) as image:
+        with _opened(path) as image:
             # The base method: the PNG plugin's own decodes the whole image to look for late tags.
             size, orientation = (
                 image.size,
@@ -107,7 +129,7 @@ def _header(path: Path) -> tuple[int, int, int]:
 
 
 def _decode(path: Path) -> Array:
-    with Image.open(path) as image:
+    with _opened(path) as image:
         if image.mode in ("L", "RGB", "I", "I;16", "F"):
             return np.asarray(image)
         return np.asarray(image.convert("L" if image.mode in ("1", "LA") else "RGB"))

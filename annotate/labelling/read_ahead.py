@@ -1,4 +1,4 @@
-"""Loading a study's images before they are asked for, and checking that they are the right ones."""
+"""Loading a study's images before they are asked for."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,23 +13,28 @@ _KEPT = 4
 
 
 class ReadAhead(Generic[T]):
+    """Keeps the last few images, each as `prepare` has made it from its pixels."""
+
     def __init__(self, study: Study, prepare: Callable[[Array], T]) -> None:
         self._study, self._prepare = study, prepare
         self._pool = ThreadPoolExecutor(2)
         self._loads: dict[str, Future[T]] = {}
 
     def expect(self, names: Iterable[str]) -> None:
+        """Begin to load these."""
         for name in names:
-            self._load(name)
+            self.load(name)
 
     def get(self, name: str) -> T:
+        """The prepared image, waiting for it if need be."""
         try:
-            return self._load(name).result()
+            return self.load(name).result()
         except TruemarkError:
             self._loads.pop(self._study.image(name).id, None)
             raise
 
-    def _load(self, name: str) -> Future[T]:
+    def load(self, name: str) -> Future[T]:
+        """The prepared image, as it will be."""
         id = self._study.image(name).id
         load = self._loads.pop(id, None) or self._pool.submit(
             lambda: self._prepare(self._study.pixels(name))

@@ -1,21 +1,30 @@
 """One rater at work: the queue, the labelling in hand, and its undo. Each change is saved."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aam.arrays import Floats, Ints
+from aam.arrays import Floats, Ints, Mask
 from aam.errors import TruemarkError
-from annotate.labelling.tasks import Task, assisted_queue, blind_queue, latest_draft, stored_work
+from annotate.labelling.tasks import (
+    Task,
+    assisted_queue,
+    blind_queue,
+    late_landmarks,
+    latest_draft,
+    stored_work,
+)
 from annotate.labels import ASSISTED, MANUAL, State, name_key, tidy_name
 from annotate.study.catalogue import ImageEntry
 from annotate.study.decisions import decision_after_edit
-from annotate.study.records import Labelling, labelling_key
+from annotate.study.records import Labelling, LabellingKey
+from annotate.study.sightings import images_seen, note_look, settle_looks
 from annotate.study.view import Study
+from annotate.text.wording import readable
 
 IDLE_SECONDS = 120
 """A longer pause between two actions is a break, and only this much of it counts as work."""
@@ -28,65 +37,102 @@ class _Step(NamedTuple):
 
 
 class Session:
+    """A rater at work, as in the Label panel. Each change is on the disk when its call returns.
+
+    Parameters
+    ----------
+    study : Study
+    rater : str
+        Their name, in any letter case.
+    was_watching : bool
+        Whether this is who was at the screen when the viewer last showed marks on this computer
+        with nobody signed in. If so, those images are no longer blind for them.
+    clock : callable, optional
+        Gives seconds, for the time spent.
+
+    Attributes
+    ----------
+    task : Task or None
+        The image (by id), round and kind in hand; None when nothing is left to do.
+    current : int
+        The index of the landmark that `place` places.
+
+    Examples
+    --------
+    >>> import annotate
+    >>> with annotate.open_study("wings") as study:
+    ...     session = annotate.Session(study, "Ann")
+    ...     session.place((120.5, 88.0))
+    >>> session.points[0].tolist(), session.progress()
+    ([120.5, 88.0], (0, 30))
+    """
+
     def __init__(
         self,
         study: Study,
         rater: str,
-        seen: Iterable[str] = (),
+        was_watching: bool = True,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """seen: the ids of the images that were shown with marks before the rater signed in."""
-        if not tidy_name(rater):
+        if not (rater := tidy_name(readable(rater))):
             raise TruemarkError("Give the rater's name.")
         if not study.template.landmarks:
             raise TruemarkError("The study has no landmarks yet: make its template first.")
         self.study = study
-        self.rater = study.raters().get(name_key(rater), tidy_name(rater))
+        self.rater = study.raters().get(name_key(rater), rater)
         self.task: Task | None = None
-        """None when nothing is left to do."""
         self.current = 0
-        """The index of the landmark that the next click places."""
         self.finishes = 0
         """Rises whenever finished work changes, so that a model knows when it is stale."""
         self._clock = clock
-        self._seen_with_marks: set[str] = set()
         self._undo: list[_Step] = []
         self._redo: list[_Step] = []
-        study.store.seal_abandoned()
-        for image in seen:
-            self.see_marks(image)
+        self._late: dict[Task, set[str]] = {}
+        study.tidy_up()
+        settle_looks(study, self.rater, was_watching)
         self.switch(assisted=False)
         self._go(latest_draft(study, self.rater, (MANUAL, ASSISTED)) or self.task)
+
+    def __repr__(self) -> str:
+        done, total = self.progress()
+        return f"<Session of {self.rater}: {done} of {total} done in this round>"
 
     # The queue
 
     def switch(self, assisted: bool, doubt: Mapping[str, float] | None = None) -> None:
         """Take up the blind queue, or the one for images that begin from a proposal."""
         self.assisted, self.task = assisted, None
-        self._undo.clear()  # Or undo would bring a blind labelling under a proposal.
-        self._redo.clear()
+        self._forget_steps()  # Or undo would bring a blind labelling under a proposal.
         self.requeue(doubt)
         if (draft := latest_draft(self.study, self.rater, (self.queue.kind,))) in self.queue:
             self._go(draft)
 
     def requeue(self, doubt: Mapping[str, float] | None = None) -> None:
         """Follow a change in the study, staying on the same image if it is still there."""
+        study = self.study
+        if any(step.task.image not in study.images_by_id for step in (*self._undo, *self._redo)):
+            self._forget_steps()
+        if self.task is not None:
+            self.task = self.task._replace(image=study.current_id(self.task.image))
+        self._seen = images_seen(study, self.rater)
+        self._give_up_blindness(self._seen)
         if self.assisted:
-            self.queue = assisted_queue(self.study, self.rater, doubt or {})
+            self.queue = assisted_queue(study, self.rater, doubt or {})
         else:
-            self.queue = blind_queue(self.study, self.rater, self._seen_with_marks)
-        self.current = min(self.current, len(self.study.template) - 1)
+            self.queue = blind_queue(study, self.rater)
+        self.current = min(self.current, len(study.template) - 1)
         if self.task not in self.queue:
             self._go(self.queue.first())
+        elif self.task is not None:
+            self._note_late_landmarks(self.task)
 
     def progress(self) -> tuple[int, int]:
         """Finished images, and all images, in the round in hand."""
-        last = self.study.rounds
-        return self.queue.progress(
-            1 if self.assisted else min(self.task.round, last) if self.task else last
-        )
+        last = Task("", self.study.rounds)
+        return self.queue.progress(self.queue.round_of(self.task or last))
 
     def step_image(self, direction: int) -> bool:
+        """Go to the next image (1) or the previous one (-1) of this round, if there is one."""
         if task := self.queue.beside(self.task, direction):
             self._go(task)
         return task is not None
@@ -95,10 +141,12 @@ class Session:
 
     @property
     def image(self) -> ImageEntry:
-        return self.study.images_by_id[self._task.image]
+        """The image in hand."""
+        return self.study.images_by_id[self.study.current_id(self._task.image)]
 
     @property
     def labelling(self) -> Labelling:
+        """The record in hand, with the template's landmarks first."""
         work = stored_work(self.study, self.rater, self._task)
         if work is None:
             image, round, kind = self._task
@@ -107,14 +155,27 @@ class Session:
         return work.led_by(self.study.template.ids)
 
     @property
+    def locked(self) -> Mask:
+        """(V,) the earlier points, while the rater adds a late landmark to a finished labelling.
+
+        They are neither shown nor changed, since they would leak into the rater's later rounds.
+        """
+        late, ids = self._late.get(self._task), self.study.template.ids
+        return np.array([id not in late for id in ids]) if late else np.zeros(len(ids), bool)
+
+    @property
     def points(self) -> Floats:
-        return self.labelling.points[: len(self.study.template)]
+        """(V, 2) in pixels; NaN where unplaced, absent or `locked`."""
+        points = self.labelling.points[: len(self.study.template)]
+        return np.where(self.locked[:, None], np.nan, points)
 
     @property
     def state(self) -> Ints:
+        """(V,) of `State`: 0 unplaced, 1 placed, 2 occluded, 3 absent."""
         return self.labelling.state[: len(self.study.template)]
 
     def select(self, index: int) -> None:
+        """Make this landmark the current one."""
         self.current = index % len(self.study.template)
         labelling = self.labelling
         if not labelling.finished:
@@ -122,17 +183,19 @@ class Session:
 
     def move_on(self) -> None:
         """Make the current landmark an unplaced one, if there is any."""
-        self.current = _next_unplaced(self.state, self.current - 1, self.current)
+        self.current = self._next_unplaced(self.state, self.current - 1, self.current)
 
     def place(self, xy: ArrayLike, occluded: bool = False) -> None:
         """Place the current landmark, and move on to the next one that is unplaced."""
         self._set(self.current, xy, State.OCCLUDED if occluded else State.PLACED, move_on=True)
 
     def move(self, index: int, xy: ArrayLike) -> None:
+        """Put a landmark at (x, y), leaving the current one as it is."""
         occluded = self.state[index] == State.OCCLUDED
         self._set(index, xy, State.OCCLUDED if occluded else State.PLACED)
 
     def toggle_occluded(self, index: int, proposed: Floats | None = None) -> None:
+        """Mark a point as a guess, or no longer. `proposed` is its place, if a proposal gave it."""
         xy = self.points[index] if proposed is None else proposed
         if np.isnan(xy).any():
             raise TruemarkError("Place the landmark at your best guess, then mark it occluded.")
@@ -140,72 +203,75 @@ class Session:
         self._set(index, xy, state)
 
     def mark_absent(self) -> None:
+        """Say that the image does not have the current landmark, and move on."""
         self._set(self.current, None, State.ABSENT, move_on=True)
 
     def clear(self, index: int) -> None:
+        """Take a point away, and make its landmark the current one."""
         self.current = index
         self._set(index, None, State.UNPLACED)
 
     def finish(self, proposal: Floats | None = None) -> None:
         """Finish, and go to the next image. A (V, 2) proposal fills the unplaced landmarks."""
+        if proposal is not None:
+            self.see_marks(self._task.image)
+            self._become_assisted()
         labelling = self.labelling
         if proposal is not None:
-            self._become_assisted()
-            labelling = self.labelling
             rows = np.flatnonzero((self.state == State.UNPLACED) & np.isfinite(proposal[:, 0]))
             labelling.points[rows], labelling.state[rows] = proposal[rows], State.PLACED
         if not labelling.state.any():
             raise TruemarkError("Nothing is marked yet. Skip the image, or mark landmarks absent.")
-        if not labelling.finished or proposal is not None:
-            self._change(points=labelling.points, state=labelling.state, finished=True)
-        if self._task.kind != self.queue.kind:
-            self.queue = blind_queue(self.study, self.rater, self._seen_with_marks)
+        if proposal is not None or not self.queue.is_done(self._task):
+            self._change(True, points=labelling.points, state=labelling.state, finished=True)
         self._go(next(iter(self.queue.after(self._task, 1)), None))
 
     def undo(self) -> bool:
+        """Take back the last change, on whichever image. False if there is none."""
         return self._travel(self._undo, self._redo)
 
     def redo(self) -> bool:
+        """Make the change that was last undone. False if there is none."""
         return self._travel(self._redo, self._undo)
 
     # Blindness
 
-    def is_blind_on(self, image: str) -> bool:
-        """Whether marks on this image (by id) would leak into a blind labelling in progress."""
-        return bool(self._blind_tasks(image))
+    def see_marks(self, *images: str) -> None:
+        """Record that marks are on show for these images (by id).
 
-    def see_marks(self, image: str) -> None:
-        """Other marks are on show for this image: what the rater does on it now is assisted."""
-        here, current = self.task, self.current
-        for task in self._blind_tasks(image):
-            self.task = task
-            self._become_assisted()
-            here = self.task if task == here else here
-        self.task, self.current = here, current
-        self._seen_with_marks.add(image)
+        Whatever the rater does on them from now on is assisted, in this sitting and in any other.
+        """
+        note_look(self.study, images, self.rater)
+        if fresh := set(images) - self._seen:
+            self._seen |= fresh
+            self._give_up_blindness(fresh)
+            if not self.assisted:
+                self.queue = blind_queue(self.study, self.rater)
 
-    def _blind_tasks(self, image: str) -> list[Task]:
-        tasks = []
-        for task in (Task(image, round) for round in range(1, self.study.rounds + 1)):
+    def _give_up_blindness(self, images: Collection[str]) -> None:
+        """The blind drafts on these images become assisted, and so does the task in hand."""
+        here = self.task
+        own = self.study.stored_labellings(self.rater) if images else ()
+        for task in [*(Task.of(x) for x in own if x.is_draft), *([here] if here else [])]:
             work = stored_work(self.study, self.rater, task)
-            begun = task == self.task or (work is not None and work.state.any())
-            if begun and not (work and work.finished):
-                tasks.append(task)
-        return tasks
+            if task.kind == MANUAL and task.image in images and not (work and work.finished):
+                self.task = task
+                self._become_assisted()
+                here = self.task if task == here else here
+        self.task = here
 
     def _become_assisted(self) -> None:
         """A draft changes its kind. A finished blind labelling stays, and we go on with a copy."""
         old, labelling = self._task, self.labelling
         if old.kind == ASSISTED:
             return
-        taken = self.study.ledger.labellings
-        round = next(
-            n
-            for n in count(old.round)
-            if labelling_key(old.image, self.rater, n, ASSISTED) not in taken
-        )
-        replaced = "" if labelling.finished else labelling.id
-        self.study.append(labelling._replace(kind=ASSISTED, round=round, id=replaced, review=""))
+        places = (LabellingKey.of(old.image, self.rater, n, ASSISTED) for n in count(old.round))
+        round = next(key.round for key in places if self.study.labelling_at(key) is None)
+        copy = labelling._replace(kind=ASSISTED, round=round, review="", undoes_to="")
+        if labelling.finished:
+            self.study.append(copy._replace(id="", corrects=old.round))
+        elif labelling.id:
+            self.study.append(copy)
         self.task = new = Task(old.image, round, ASSISTED)
         for steps in (self._undo, self._redo):
             steps[:] = [step._replace(task=new) if step.task == old else step for step in steps]
@@ -219,33 +285,57 @@ class Session:
         return self.task
 
     def _go(self, task: Task | None) -> None:
+        if task is not None and task.kind == MANUAL and task.image in self._seen:
+            own = self.study.stored_labellings(self.rater)
+            corrections = (x for x in own if (x.image, x.corrects) == (task.image, task.round))
+            task = next((Task.of(x) for x in corrections if not x.withdrawn), task)
         self.task, self._last_action = task, self._clock()
         if task is not None:
+            self._note_late_landmarks(task)
             ids, cursor = self.study.template.ids, self.labelling.cursor
-            self.current = ids.index(cursor) if cursor in ids else _next_unplaced(self.state, -1, 0)
+            resumes = cursor in ids and task not in self._late
+            self.current = ids.index(cursor) if resumes else self._next_unplaced(self.state, -1, 0)
+
+    def _note_late_landmarks(self, task: Task) -> None:
+        late = late_landmarks(self.study, stored_work(self.study, self.rater, task))
+        if late and task.image not in self._seen:
+            self._late.setdefault(task, set()).update(late)
+
+    def _forget_steps(self) -> None:
+        self._undo.clear()
+        self._redo.clear()
+
+    def _next_unplaced(self, state: Ints, after: int, otherwise: int) -> int:
+        """The first unplaced landmark after this one, wrapping round."""
+        unplaced = np.flatnonzero((state == State.UNPLACED) & ~self.locked)
+        if len(unplaced) == 0:
+            return otherwise
+        return int(unplaced[np.searchsorted(unplaced, after, "right") % len(unplaced)])
 
     def _set(self, index: int, xy: ArrayLike | None, state: State, move_on: bool = False) -> None:
         labelling, size = self.labelling, np.array(self.image.size)
+        if self.locked[index]:
+            raise TruemarkError("You have finished this image before; only new landmarks are open.")
         if xy is not None and not (np.abs(np.asarray(xy) - (size - 1) / 2) <= size / 2).all():
             raise TruemarkError("That is outside the image.")
         labelling.points[index], labelling.state[index] = np.nan if xy is None else xy, state
         current = self.current
         if move_on:
-            current = _next_unplaced(labelling.state[: len(self.study.template)], index, index)
-        self._change(
-            points=labelling.points, state=labelling.state, cursor=labelling.landmarks[current]
-        )
+            current = self._next_unplaced(labelling.state[: len(self.study.template)], index, index)
+        cursor = labelling.landmarks[current]
+        self._change(False, points=labelling.points, state=labelling.state, cursor=cursor)
         self.current = current
 
-    def _change(self, **fields: Any) -> None:
+    def _change(self, finishing: bool, **fields: Any) -> None:
         self._keep_blind_work_blind()
         before = self.labelling
+        late = self._late.get(self._task, ())
         before = before._replace(cursor=before.landmarks[self.current])
-        after = before._replace(**fields)
+        after = before._replace(**fields).unasked(() if finishing else late)
         self._save(after)
         if self._undo and self._undo[-1].task.round < after.round and after.kind == MANUAL:
             self._undo.clear()  # Or undo would be a way to look at the earlier round.
-        self._undo.append(_Step(self._task, before, after))
+        self._undo.append(_Step(self._task, before.unasked(late), after))
         self._redo.clear()
 
     def _travel(self, source: list[_Step], target: list[_Step]) -> bool:
@@ -253,35 +343,29 @@ class Session:
             return False
         self._go(source[-1].task)
         self._keep_blind_work_blind()
-        step = source[-1]
-        self._save(step.before)
-        target.append(source.pop()._replace(before=step.after, after=step.before))
-        self._go(step.task)
+        self._save(source[-1].before)
+        step = source.pop()
+        target.append(step._replace(before=step.after, after=step.before))
+        self._go(self._task)
         return True
 
     def _keep_blind_work_blind(self) -> None:
-        if self._task.image in self._seen_with_marks and self.queue.is_done(self._task):
+        if self._task.image in self._seen:
             self._become_assisted()
 
     def _save(self, content: Labelling) -> None:
         now, stored = self._clock(), self.labelling
-        worked = min(now - self._last_action, IDLE_SECONDS)
         self.study.append(
             content._replace(
                 id=stored.id,
                 round=stored.round,
                 kind=stored.kind,
-                seconds=stored.seconds + worked,
+                corrects=stored.corrects,
+                excluded=stored.excluded,
+                seconds=stored.seconds + min(now - self._last_action, IDLE_SECONDS),
+                clicked=self.study.now(),
                 **decision_after_edit(self.study, stored),
             )
         )
         self._last_action = now
         self.finishes += content.finished or stored.finished
-
-
-def _next_unplaced(state: Ints, after: int, otherwise: int) -> int:
-    """The first unplaced landmark after this one, wrapping round."""
-    unplaced = np.flatnonzero(state == State.UNPLACED)
-    if len(unplaced) == 0:
-        return otherwise
-    return int(unplaced[np.searchsorted(unplaced, after, "right") % len(unplaced)])

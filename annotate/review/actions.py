@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
-from aam.errors import TruemarkError
-from annotate.images.names import ImageNames
-from annotate.labels import MANUAL, Links, name_key
+from aam.errors import Remedy, TruemarkError
+from annotate.labels import ALGORITHM, MANUAL, Links
 from annotate.review.suspect_queue import suspects
 from annotate.study import decisions
 from annotate.study.records import Labelling
@@ -14,6 +13,8 @@ from annotate.truth.estimate import ground_truth, landmarks_named
 
 
 class Action(StrEnum):
+    """What a reviewer can do about a labelling."""
+
     KEEP = "keep"
     EXCLUDE = "exclude"
     SWAP = "swap"
@@ -21,19 +22,21 @@ class Action(StrEnum):
     UNDO = "undo"
 
 
-def labelling_named(study: Study, image: str, rater: str, round: int | None = None) -> Labelling:
-    """A manual labelling, even an excluded one. The round may be left out if there is one."""
-    names = ImageNames(list(study.images))
-    index = names.find(image)
-    entry = study.image(image if index is None else names.names[index])
-    if round is None:
-        wanted = (entry.id, name_key(rater), MANUAL)
-        rounds = sorted(k[2] for k in study.ledger.labellings.copy() if (*k[:2], k[3]) == wanted)
-        if len(rounds) > 1:
-            listed = ", ".join(map(str, rounds))
-            raise TruemarkError(f"{rater} labelled {entry.name} in rounds {listed}; give --round.")
-        round = rounds[0] if rounds else 1
-    return decisions.find_labelling(study, entry.name, rater, round)
+def labelling_named(
+    study: Study, image: str, rater: str, round: int | None = None, kind: str | None = None
+) -> Labelling:
+    """A person's labelling, even an excluded one: the manual one, unless `kind` says or none is."""
+    entry = study.image(study.choose_images([image])[0])
+    own = [x for x in study.stored_labellings(rater) if x.image == entry.id and x.kind != ALGORITHM]
+    own = [x for x in own if round in (None, x.round) and kind in (None, x.kind)]
+    own = [x for x in own if x.kind == MANUAL] or own
+    if len(own) > 1:
+        rounds = ", ".join(str(number) for number in sorted(x.round for x in own))
+        raise TruemarkError(
+            f"{rater} labelled {entry.name} in rounds {rounds}.", Remedy("To say which", "round")
+        )
+    round, kind = (own[0].round, own[0].kind) if own else (round or 1, kind or MANUAL)
+    return decisions.find_labelling(study, entry.name, rater, round, kind)
 
 
 def decide(
@@ -59,7 +62,9 @@ def decide(
             return f"Kept {what}."
         case Action.EXCLUDE:
             decisions.exclude(study, labelling, reason, reviewer, points)
-            return f"Excluded {', '.join(landmarks) + ' from ' if points else ''}{what}."
+            return (
+                f"Excluded {', '.join(landmarks)} from {what}." if points else f"Excluded {what}."
+            )
         case Action.SWAP:
             if len(points) % 2 or len(set(points)) < len(points):
                 raise TruemarkError("Name the landmarks to swap in pairs, each once.")
@@ -79,4 +84,6 @@ def _found(study: Study, labelling: Labelling) -> Links:
     found = suspects(ground_truth(study.labels()))
     if swaps := next((s.diagnosis.swaps for s in found if rows[s.row].key == labelling.key), ()):
         return swaps
-    raise TruemarkError("No swap was found in this labelling; name the two with --landmark.")
+    raise TruemarkError(
+        "No swap was found in this labelling.", Remedy("To name the two", "landmark")
+    )

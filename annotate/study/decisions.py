@@ -6,24 +6,34 @@ from typing import Any
 import numpy as np
 
 from aam.errors import TruemarkError
-from annotate.labels import MANUAL, State, tidy_name
-from annotate.study.records import EXCLUDED, KEPT, RELABEL, Labelling, labelling_key
+from annotate.labels import MANUAL, tidy_name
+from annotate.study.records import (
+    CHECKED,
+    EXCLUDED,
+    KEPT,
+    POINTS_EXCLUDED,
+    RELABEL,
+    RELABELLED,
+    SWAPPED,
+    Labelling,
+    LabellingKey,
+)
 from annotate.study.view import Study
-
-POINTS_EXCLUDED, SWAPPED, RELABELLED = "points excluded", "swapped", "labelled again"
+from annotate.text.wording import readable
 
 
 def find_labelling(
     study: Study, image: str, rater: str, round: int, kind: str = MANUAL
 ) -> Labelling:
     """The current record, even if it is excluded, on the template's landmarks."""
-    found = study.ledger.labellings.get(labelling_key(study.image(image).id, rater, round, kind))
+    found = study.labelling_at(LabellingKey.of(study.image(image).id, rater, round, kind))
     if found is None:
         raise TruemarkError(f"{image} has no {kind} labelling by {rater} in round {round}.")
     return found.led_by(study.template.ids)
 
 
 def keep(study: Study, labelling: Labelling, reviewer: str = "", reason: str = "") -> Labelling:
+    """Stand by the labelling: it is no slip."""
     return _decide(study, labelling, KEPT, reviewer, reason)
 
 
@@ -36,11 +46,10 @@ def exclude(
     indices = list(points)
     if not indices:
         return _decide(study, labelling, EXCLUDED, reviewer, reason)
-    xy, state = labelling.points.copy(), labelling.state.copy()
-    xy[indices], state[indices] = np.nan, State.UNPLACED
+    reduced = labelling.without(labelling.landmarks[index] for index in indices)
     names = ", ".join(study.template.names[index] for index in indices)
     note = f"{names}: {reason}"
-    return _decide(study, labelling, POINTS_EXCLUDED, reviewer, note, points=xy, state=state)
+    return _decide(study, reduced, POINTS_EXCLUDED, reviewer, note)
 
 
 def swap(
@@ -53,8 +62,8 @@ def swap(
         notes.append(f"{names[a]} and {names[b]}")
     if not notes:
         raise TruemarkError("Name the two landmarks to swap.")
-    swapped = {"points": labelling.points[order], "state": labelling.state[order]}
-    return _decide(study, labelling, SWAPPED, reviewer, "; ".join(notes), **swapped)
+    swapped = labelling._replace(points=labelling.points[order], state=labelling.state[order])
+    return _decide(study, swapped, SWAPPED, reviewer, "; ".join(notes))
 
 
 def send_back(
@@ -69,24 +78,36 @@ def undo(study: Study, labelling: Labelling) -> Labelling:
     before = _before(study, labelling)
     if not labelling.review or before is None:
         raise TruemarkError("There is no decision on this labelling to undo.")
-    restored = before._replace(id=labelling.id)
-    return _save(study, labelling, restored)
+    return _save(
+        study, before._replace(id=labelling.id, rater=labelling.rater, round=labelling.round)
+    )
+
+
+def undo_decision(study: Study, decision: Labelling) -> Labelling:
+    """Take back one of `decisions(study)`, unless a later one on its labelling builds on it."""
+    current = study.labelling_at(decision.key)
+    if current is None or current.undoes_to != decision.undoes_to:
+        raise TruemarkError("Undo the later decision on this labelling first.")
+    return undo(study, current)
 
 
 def decisions(study: Study) -> list[Labelling]:
     """Every decision in force, oldest first, each as the record that it made."""
-    found = []
-    for current in study.ledger.labellings.copy().values():
+    found = {}
+    rivals = (
+        x for claims in study._store.ledger.rivals() for x in claims if isinstance(x, Labelling)
+    )
+    for current in (*study.stored_labellings(), *(x for x in rivals if x.kind != CHECKED)):
         record: Labelling | None = current
         while record is not None and record.review:
-            found.append(record)
+            found[record.id] = record
             record = _before(study, record)
-    return sorted(found, key=lambda record: record.time)
+    return sorted(found.values(), key=lambda record: record.time)
 
 
 def decision_after_edit(study: Study, labelling: Labelling) -> dict[str, Any]:
     """The review fields for a rater's change. An approval lapses; other decisions stand."""
-    last = study.ledger.labellings.get(labelling.key)
+    last = study.labelling_at(labelling.key)
     while last is not None and last.review == KEPT:
         last = _before(study, last)
     fields = {name: getattr(last, name, "") for name in ("review", "note", "reviewer", "undoes_to")}
@@ -94,21 +115,23 @@ def decision_after_edit(study: Study, labelling: Labelling) -> dict[str, Any]:
 
 
 def _before(study: Study, labelling: Labelling) -> Labelling | None:
-    before = study.ledger.records.get(labelling.undoes_to)
+    before = study._store.ledger.records.get(labelling.undoes_to)
     return before if isinstance(before, Labelling) else None
 
 
-def _decide(
-    study: Study, labelling: Labelling, review: str, reviewer: str, note: str, **changes: Any
-) -> Labelling:
+def _decide(study: Study, labelling: Labelling, review: str, reviewer: str, note: str) -> Labelling:
     if not labelling.finished:
         raise TruemarkError(f"{labelling.rater} has not finished this labelling yet.")
-    changes |= {"review": review, "reviewer": tidy_name(reviewer), "note": note.strip()}
-    return _save(study, labelling, labelling._replace(undoes_to=labelling.id, **changes))
+    who, why = tidy_name(readable(reviewer)), readable(note.strip())
+    return _save(
+        study, labelling._replace(undoes_to=labelling.id, review=review, reviewer=who, note=why)
+    )
 
 
-def _save(study: Study, seen: Labelling, new: Labelling) -> Labelling:
-    if study.ledger.labellings[seen.key].id != seen.id:
+def _save(study: Study, changed: Labelling) -> Labelling:
+    """`changed` still has the id of the record that was shown."""
+    current = study.labelling_at(changed.key)
+    if current is None or current.id != changed.id:
         raise TruemarkError("This labelling has changed since it was shown; look at it again.")
-    study.append(new)
-    return study.ledger.labellings[new.key]
+    study.append(changed.unasked(set(changed.landmarks) - set(current.landmarks)))
+    return (study.labelling_at(changed.key) or changed).led_by(study.template.ids)

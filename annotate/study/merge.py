@@ -1,110 +1,166 @@
-"""Bringing other studies' records into one: copies of it, or studies that were set up apart."""
+"""Bringing other studies' records into one: copies of it, or studies that were set up apart.
 
-import hashlib
-import math
+Records are copied as they are. Where two ids mean one landmark or image, one more record says so.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from functools import cache
 
-from aam.errors import TruemarkError
+from aam.errors import Caveat, TruemarkError
+from aam.files import FilePath
 from aam.progress import Progress, silent
 from annotate.labels import name_key
-from annotate.study.catalogue import ImageEntry, pair_names
-from annotate.study.edits import scale_fact, set_template
-from annotate.study.records import Fact, Labelling, Log
-from annotate.study.view import Study
+from annotate.study.catalogue import ImageEntry, pair_names, stored_images
+from annotate.study.edits import set_template
+from annotate.study.records import Fact, same
+from annotate.study.store.identities import Identities
+from annotate.study.store.ledger import Ledger
+from annotate.study.template import is_default_name
+from annotate.study.view import Study, open_study
+from annotate.text.wording import counted, listed
 
 
-def merge_studies(study: Study, others: Iterable[Study], progress: Progress = silent) -> list[str]:
-    """Add what `study` lacks. The others are only read, and merging again changes nothing."""
-    others = list(others)
-    names = study.template.names
-    for other in others:
-        names = names or other.template.names
-        known = set(map(name_key, names))
-        unknown = [name for name in other.template.names if name_key(name) not in known]
-        if unknown and other.id != study.id:
-            raise TruemarkError(
-                f"{other.folder} has landmarks that {study.folder} lacks: {', '.join(unknown)}. "
-                "Rename them in one of the two, or add them to this study's template."
-            )
+def merge_studies(
+    study: Study, others: Iterable[Study | FilePath] | Study | FilePath, progress: Progress = silent
+) -> list[str]:
+    """Add what a study lacks from others, which are only read.
 
+    Merging in any order, in parts or twice ends the same. Studies that were set up apart are
+    matched by their landmarks' names and their images' content, and keep their own settings.
+
+    Parameters
+    ----------
+    study : Study
+    others : Study or path, or several
+        Copies of it, or other studies with no landmark that it lacks.
+    progress : callable, optional
+        Called with (task, steps done, steps in all); raise from it to cancel.
+
+    Returns
+    -------
+    list of str
+        What arrived from each, and what was wrong with their files.
+
+    Examples
+    --------
+    >>> import annotate
+    >>> study = annotate.create_study("pooled", "wings/images")
+    >>> annotate.merge_studies(study, "wings")
+    ['wings: 180 new or changed labellings.']
+    """
+    if isinstance(others, Study) or not isinstance(others, Iterable) or isinstance(others, str):
+        others = [others]
+    sources = [_up_to_date(other, progress) for other in others]
+    study.reload()
+    _refuse_unknown_landmarks(study, sources)
     notes: list[str] = []
-    for other in others:
-        before = {labelling.id for labelling in study.ledger.labellings.copy().values()}
-        logs = list(other.store.logs.values())
-        if other.id != study.id:
-            logs = _translated(logs, other, study, notes)
+    for other in sources:
+        before = {labelling.id for labelling in study.stored_labellings()}
+        our_images = stored_images(study._store.ledger)
+        logs = other._store.logs()
         for done, log in enumerate(logs):
             progress(f"Merging {other.folder.name}", done, len(logs))
-            if log.length > study.store.length_of(log.writer):
-                study.store.add_log(log)
+            if log.length > study._store.length_of(log.writer):
+                study._store.add_log(log)
         study.reload()
-        new = sum(x.id not in before for x in study.ledger.labellings.copy().values())
-        notes.append(f"{other.folder}: {new} new or changed labelling{'s' * (new != 1)}.")
-        notes += other.store.problems
+        if other.id != study.id and not study._store.ledger.facts("landmark"):
+            set_template(study, other.template)
+        ledger = study._store.ledger
+        links = [*_same_landmarks(ledger), *_same_images(ledger, our_images, other)]
+        linked = ledger.facts("same landmark") | ledger.facts("same image")
+        study.commit(link for link in links if link.about not in linked)
+        new = sum(x.id not in before for x in study.stored_labellings())
+        notes.append(f"{other.folder}: {counted(new, 'new or changed labelling')}.")
+        notes += [*other._store.problems, *_differing_scales(study, other)]
     return notes
 
 
-def _translated(logs: list[Log], other: Study, study: Study, notes: list[str]) -> list[Log]:
-    """The other study's labellings under our ids. The images that we lack are listed first."""
-    if not study.template.landmarks:
-        set_template(study, other.template)
-    images = _counterparts(other, study)
-    study.commit(_missing_facts(other, study, images, notes))
-
-    ours = {name_key(landmark.name): landmark.id for landmark in study.template.landmarks}
-    landmarks = {x.id: ours[name_key(x.name)] for x in other.template.landmarks}
-
-    @cache
-    def layout(ids: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(landmarks.get(id, f"{other.id}:{id}") for id in ids)
-
-    translated = []
-    for log in logs:
-        records = [
-            record._replace(landmarks=layout(record.landmarks), image=images[record.image].id)
-            for record in log.records
-            if isinstance(record, Labelling) and record.image in images
-        ]
-        if any(record.id not in study.ledger.records for record in records):
-            writer = hashlib.sha256(f"{study.id} {log.writer}".encode()).hexdigest()[:16]
-            translated.append(Log(writer, log.length, records))
-    return translated
+def _up_to_date(other: Study | FilePath, progress: Progress) -> Study:
+    if not isinstance(other, Study):
+        return open_study(other, progress)
+    other.reload(progress)
+    return other
 
 
-def _counterparts(other: Study, study: Study) -> dict[str, ImageEntry]:
-    """Our entry for each of their ids: by content, by name where a side has no file, else new."""
-    by_content = {key: e for e in study.images.values() for key in (e.fingerprint or ())[:2]}
-    by_name = pair_names(other.images, study.images)
-    matched = {}
-    for theirs in other.images.values():
-        mark = theirs.fingerprint
-        entry = mark and (by_content.get(mark.digest) or by_content.get(mark.pixels))
-        namesake = study.images.get(by_name.get(theirs.name, ""))
-        if not entry and namesake and not (mark and namesake.fingerprint):
-            entry = namesake
-        new_id = f"{other.id}:{theirs.id}"
-        matched[theirs.id] = entry or study.images_by_id.get(new_id) or replace(theirs, id=new_id)
-    return matched
-
-
-def _missing_facts(
-    other: Study, study: Study, images: dict[str, ImageEntry], notes: list[str]
-) -> Iterator[Fact]:
-    their_scales, our_scales = other.scales(), study.scales()
-    their_subjects, our_subjects = other.ledger.facts("subject"), study.ledger.facts("subject")
-    for id, entry in images.items():
-        is_new = entry.id not in study.images_by_id
-        if is_new:
-            yield entry.fact()
-        theirs = their_scales[other.images_by_id[id].name]
-        ours = math.nan if is_new else our_scales[entry.name]
-        if math.isnan(ours) and not math.isnan(theirs):
-            yield scale_fact(entry.id, theirs)
-        elif abs(theirs - ours) > 0.01 * ours:
-            notes.append(
-                f"{entry.name} stays at {ours:g} mm per pixel; {other.folder} has {theirs:g}."
+def _refuse_unknown_landmarks(study: Study, others: list[Study]) -> None:
+    """Most such landmarks are ours under another name, and their points would lie unused."""
+    ours = study._store.ledger.facts("landmark")
+    for other in others:
+        theirs = other._store.ledger.facts("landmark")
+        if other.id == study.id or not ours:
+            ours = ours | theirs
+            continue
+        records = (r for one in (study, other) for log in one._store.logs() for r in log.records)
+        identities = Identities(record for record in records if isinstance(record, Fact))
+        ids = set(map(identities.landmark, ours))
+        names = {name_key(value["name"]) for value in ours.values()}
+        if unknown := [
+            landmark.name
+            for landmark in other.template.landmarks
+            if identities.landmark(landmark.id) not in ids and name_key(landmark.name) not in names
+        ]:
+            raise TruemarkError(
+                f"{other.folder} has landmarks that {study.folder} lacks: {listed(unknown, 20)}. "
+                "Rename them in one of the two, or add them to this study's template."
             )
-        if id in their_subjects and entry.id not in our_subjects:
-            yield Fact("subject", entry.id, their_subjects[id])
+
+
+def _same_landmarks(ledger: Ledger) -> Iterator[Fact]:
+    """Landmarks that nothing links yet are the same if their names are.
+
+    A name that a click gave, such as "point 16", says nothing when two copies each add one.
+    """
+    ours = ledger.facts("landmark")
+    by_name: dict[str, list[str]] = defaultdict(list)
+    for id, value in sorted(ours.items(), key=lambda item: (item[1]["removed"], item[0])):
+        by_name[name_key(value["name"])].append(id)
+    for name, (first, *others) in by_name.items():
+        if not is_default_name(name):
+            yield from (
+                same("same landmark", first, id) for id in others if not ours[id]["removed"]
+            )
+    for study in ledger.studies("landmark"):
+        theirs = ledger.facts("landmark", study)
+        taken = theirs.keys() & ours.keys()
+        for id in sorted(theirs.keys() - taken, key=lambda id: (theirs[id]["removed"], id)):
+            name = name_key(theirs[id]["name"])
+            match = next((own for own in by_name.get(name, ()) if own not in taken), None)
+            if match is None:
+                continue
+            if not (is_default_name(name) and (theirs[id]["removed"] or ours[match]["removed"])):
+                taken.add(match)
+                yield same("same landmark", id, match)
+
+
+def _same_images(ledger: Ledger, our_images: list[ImageEntry], other: Study) -> Iterator[Fact]:
+    """Images with files are matched by content as they are read. Those without go by name."""
+    now = {entry.id: entry for entry in stored_images(ledger)}
+    ours, theirs = (
+        {ledger.identities.image(entry.id): entry.name for entry in entries}
+        for entries in (our_images, stored_images(other._store.ledger))
+    )
+    only_ours = {name: id for id, name in ours.items() if id not in theirs}
+    only_theirs = {name: id for id, name in theirs.items() if id not in ours}
+    pairs = {(only_theirs[a], only_ours[b]) for a, b in pair_names(only_theirs, only_ours).items()}
+    namesakes: dict[str, list[ImageEntry]] = defaultdict(list)
+    for entry in now.values():
+        namesakes[entry.name].append(entry)
+    pairs |= {(group[0].id, group[1].id) for group in namesakes.values() if len(group) == 2}
+    for one, another in sorted({tuple(sorted(pair)) for pair in pairs}):
+        if not (now[one].fingerprint and now[another].fingerprint):
+            yield same("same image", one, another)
+
+
+def _differing_scales(study: Study, other: Study) -> Iterator[Caveat]:
+    ours, differing = study.scales(), {}
+    for name, theirs in other.scales().items():
+        entry = study.images_by_id[study.current_id(other.images[name].id)]
+        if abs(theirs - ours[entry.name]) > 0.01 * theirs:
+            differing[entry.name] = f"{ours[entry.name]:g} mm per pixel, not {theirs:g}"
+    if differing:
+        name, example = next(iter(differing.items()))
+        text = (
+            f"{other.folder} gives another scale for {counted(len(differing), 'image')}, which is "
+            f"not used: {name} has {example}."
+        )
+        yield Caveat("scales-differ", text, about=differing)

@@ -12,10 +12,34 @@ from aam.arrays import Floats, Ints
 from annotate.labels import MANUAL, State, name_key
 
 EXCLUDED, RELABEL, KEPT = "excluded", "relabel", "kept"
+POINTS_EXCLUDED, SWAPPED, RELABELLED = "points excluded", "swapped", "labelled again"
+CHECKED = "checked"
+"""The kind of a shape that someone corrected or approved. It is never among the labellings."""
 
 _rater_key = cache(name_key)
 
-Key = tuple[Any, ...]
+
+class LabellingKey(NamedTuple):
+    """A labelling's place in the study, which only one can hold."""
+
+    image: str
+    rater: str
+    """The `name_key` of the rater's name."""
+    round: int
+    kind: str
+
+    @classmethod
+    def of(cls, image: str, rater: str, round: int, kind: str) -> "LabellingKey":
+        """The key for an image's id and a rater's name in any spelling."""
+        return tuple.__new__(cls, (image, _rater_key(rater), round, kind))
+
+
+class FactKey(NamedTuple):
+    """A fact's place in the study."""
+
+    topic: str
+    about: str
+    study: str
 
 
 # Named tuples, because a study opens by making one for each of 100,000 labellings.
@@ -35,78 +59,128 @@ class Labelling(NamedTuple):
     seconds: float = 0.0
     cursor: str = ""
     """The id of the landmark that the rater was about to place."""
+    clicked: float = 0.0
+    """When the rater last changed it; 0 if it was imported."""
+    corrects: int = 0
+    """The round of the rater's own blind labelling that this one corrects, if any."""
     trained_on: bool = False
+    covariance: Floats | None = None
+    """(V, 2, 2) a fit's own uncertainty."""
     review: str = ""
     """What a reviewer decided, with their reason in `note` and their name in `reviewer`."""
     note: str = ""
     reviewer: str = ""
+    excluded: tuple[str, ...] = ()
+    """The ids of the landmarks whose points reviewers have taken out."""
     undoes_to: str = ""
     """The id of the record as it was before that decision."""
+    basis: str = ""
+    """What a check rested on, or the model that made a fit."""
     id: str = ""
     time: float = 0.0
     replaces: tuple[str, ...] = ()
 
     @property
-    def key(self) -> Key:
-        return labelling_key(self.image, self.rater, self.round, self.kind)
+    def key(self) -> LabellingKey:
+        return LabellingKey.of(self.image, self.rater, self.round, self.kind)
 
     @property
-    def precedence(self) -> tuple[bool, float, str]:
-        return self.finished, self.time, self.id
+    def precedence(self) -> tuple[Any, ...]:
+        """Among rivals for a place. A reviewer's decision outranks a later edit that missed it."""
+        return self.finished, self.withdrawn, self.review not in ("", KEPT), self.time, self.id
 
     @property
     def withdrawn(self) -> bool:
         return self.review in (EXCLUDED, RELABEL)
 
+    @property
+    def is_draft(self) -> bool:
+        """Begun, and not finished."""
+        return not self.finished and bool(self.state.any())
+
     def agrees_with(self, other: "Labelling") -> bool:
-        other = other.on(self.landmarks)
+        """Whether it would make no difference which of the two counts."""
+        points, state = stack([self, other], tuple({*self.landmarks, *other.landmarks}))
         return (
             self.withdrawn == other.withdrawn
-            and np.array_equal(self.state, other.state)
-            and np.array_equal(self.points, other.points, equal_nan=True)
+            and np.array_equal(state[0], state[1])
+            and np.array_equal(points[0], points[1], equal_nan=True)
         )
 
     def on(self, landmarks: tuple[str, ...]) -> "Labelling":
-        """The same labelling with these landmarks in this order; new ones are unplaced."""
+        """A copy with these landmarks in this order; new ones are unplaced."""
         points, state = stack([self], landmarks)
-        return self._replace(landmarks=landmarks, points=points[0], state=state[0])
+        covariance = self.covariance
+        if covariance is not None:
+            own = dict(zip(self.landmarks, covariance, strict=True))
+            covariance = np.array([own.get(id, np.full((2, 2), np.nan)) for id in landmarks])
+        return self._replace(
+            landmarks=landmarks, points=points[0], state=state[0], covariance=covariance
+        )
 
     def led_by(self, landmarks: tuple[str, ...]) -> "Labelling":
         """These landmarks first, then any others, so that editing loses no removed landmark."""
         return self.on(tuple(dict.fromkeys(landmarks + self.landmarks)))
 
+    def without(self, landmarks: Iterable[str]) -> "Labelling":
+        """A copy in which these landmarks' points are taken out, as by a reviewer."""
+        taken = set(landmarks)
+        out = np.array([id in taken for id in self.landmarks], bool)
+        return self._replace(
+            points=np.where(out[:, None], np.nan, self.points),
+            state=np.where(out, np.uint8(State.UNPLACED), self.state),
+            excluded=tuple(sorted({*self.excluded, *taken})),
+        )
+
+    def unasked(self, landmarks: Iterable[str]) -> "Labelling":
+        """A copy without those of these landmarks that are unplaced, as if they were still new."""
+        new = set(landmarks)
+        asked = zip(self.landmarks, self.state, strict=True)
+        return self.on(tuple(id for id, state in asked if state or id not in new)) if new else self
+
+    def excluded_now(self) -> set[str]:
+        """The landmarks that a reviewer took out, and that the rater has not placed again."""
+        if not self.excluded:
+            return set()
+        placed = (id for id, state in zip(self.landmarks, self.state, strict=True) if state)
+        return set(self.excluded).difference(placed)
+
 
 class Fact(NamedTuple):
-    """Anything else: a landmark, an edge, an image, a scale, a setting. `value` is JSON data."""
+    """Anything else: a landmark, an image, a scale, a setting. `store/layout.py` has the topics."""
 
     topic: str
     about: str
     value: Any
+    """JSON data."""
+    study: str = ""
+    """The study whose own view this is, such as its name for a landmark; empty if it is shared."""
     id: str = ""
     time: float = 0.0
     replaces: tuple[str, ...] = ()
 
     @property
-    def key(self) -> Key:
-        return self.topic, self.about
+    def key(self) -> FactKey:
+        return FactKey(self.topic, self.about, self.study)
 
     @property
-    def precedence(self) -> tuple[bool, float, str]:
-        return True, self.time, self.id
+    def precedence(self) -> tuple[Any, ...]:
+        return self.time, self.id
 
     def agrees_with(self, other: "Fact") -> bool:
-        return self.value == other.value
+        """Whether the two say the same, but for a place in a list."""
+        if isinstance(self.value, dict) and isinstance(other.value, dict):
+            return {**self.value, "order": 0} == {**other.value, "order": 0}
+        return bool(self.value == other.value)
 
 
 Record = Labelling | Fact
 
 
-class Log(NamedTuple):
-    """What one writer wrote in its first `length` actions. A longer log includes a shorter one."""
-
-    writer: str
-    length: int
-    records: Sequence[Record]
+def same(topic: str, one: str, other: str) -> Fact:
+    """The record that two ids mean one thing. `topic` is "same image" or "same landmark"."""
+    ids = sorted((one, other))
+    return Fact(topic, " ".join(ids), ids)
 
 
 @contextmanager
@@ -121,15 +195,6 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def labelling_key(image: str, rater: str, round: int, kind: str) -> Key:
-    return image, _rater_key(rater), round, kind
-
-
-def all_landmarks(labellings: Iterable[Labelling]) -> tuple[str, ...]:
-    layouts = {id(labelling.landmarks): labelling.landmarks for labelling in labellings}
-    return tuple(dict.fromkeys(name for layout in layouts.values() for name in layout))
-
-
 def stack(labellings: Sequence[Labelling], landmarks: tuple[str, ...]) -> tuple[Floats, Ints]:
     """Points (L, V, 2) and states (L, V) on one list of landmark ids."""
     points = np.full((len(labellings), len(landmarks), 2), np.nan)
@@ -140,14 +205,13 @@ def stack(labellings: Sequence[Labelling], landmarks: tuple[str, ...]) -> tuple[
         rows_by_layout.setdefault(id(labelling.landmarks), []).append(row)
     for rows in rows_by_layout.values():
         layout = labellings[rows[0]].landmarks
+        their_points = [labellings[row].points for row in rows]
+        their_state = [labellings[row].state for row in rows]
+        if layout == landmarks:
+            points[rows], state[rows] = their_points, their_state
+            continue
         source = [index for index, name in enumerate(layout) if name in column]
         target = np.ix_(rows, [column[layout[index]] for index in source])
-        for into, arrays in (
-            (points, [labellings[row].points for row in rows]),
-            (state, [labellings[row].state for row in rows]),
-        ):
-            if layout == landmarks:
-                into[rows] = arrays
-            else:
-                into[target] = np.array(arrays)[:, source]
+        points[target] = np.array(their_points)[:, source]
+        state[target] = np.array(their_state)[:, source]
     return points, state

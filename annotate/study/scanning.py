@@ -1,112 +1,151 @@
 """Bringing a study's list of images up to date with a folder."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from pathlib import Path
+from typing import Literal
 
-from aam.errors import TruemarkError
+from aam.errors import Caveat, TruemarkError
+from aam.files import FilePath
+from aam.options import checked
 from aam.progress import Progress, silent
-from annotate.images.fingerprints import Fingerprint, fingerprint_files
-from annotate.study.catalogue import (
-    FileStatus,
-    ImageEntry,
-    image_files,
-    locate,
-    pair_names,
-    stored_images,
-)
-from annotate.study.records import Fact
+from annotate.images.fingerprints import ByContent, Fingerprint, fingerprint_files
+from annotate.images.folders import image_files
+from annotate.study.catalogue import FileStatus, ImageEntry, locate, pair_names, stored_images
+from annotate.study.records import Fact, same
+from annotate.study.store.journal import new_id
 from annotate.study.store.ledger import Ledger
 from annotate.study.view import Study
+from annotate.text.wording import counted, listed, readable
 
-
-class OnChange(StrEnum):
-    """What to do about an image whose pixels have changed."""
-
-    REPORT = "report"
-    KEEP = "keep"
-    """Its labels still fit, say after a change of contrast."""
-    RELABEL = "relabel"
+OnChange = Literal["report", "keep", "relabel"]
+"""What to do about an image whose pixels have changed."""
 
 
 @dataclass(frozen=True)
 class Scan:
+    """What a folder adds to a study, and what to tell the user."""
+
     facts: list[Fact] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
 def add_images(
     study: Study,
-    folder: Path | None = None,
-    on_change: OnChange = OnChange.REPORT,
+    folder: FilePath | None = None,
+    on_change: OnChange = "report",
     progress: Progress = silent,
 ) -> list[str]:
-    """Add what is new in the study's image folder, or in the one that is to take its place."""
-    root = folder or study.root
+    """Add the images that are new in the study's image folder, and find moved ones by content.
+
+    Parameters
+    ----------
+    study : Study
+    folder : path, optional
+        The image folder, if the study has none yet or it has moved.
+    on_change : {"report", "keep", "relabel"}
+        For an image whose pixels have changed: leave its labels out for now; keep them, say after
+        a change of contrast; or retire them, and label the image afresh.
+    progress : callable, optional
+        Called with (task, steps done, steps in all); raise from it to cancel.
+
+    Returns
+    -------
+    list of str
+        What was added, and each file that was left out.
+    """
+    on_change = checked("on_change", on_change, OnChange)
+    root = study.root if folder is None else Path(folder)
     if root is None:
         raise TruemarkError("The study has no image folder yet; name one.")
     if study.root is not None and root.resolve().is_relative_to(study.root.resolve()):
         root = study.root
-    scan = scan_folder(study.ledger, root, on_change, progress)
+    scan = scan_folder(study._store.ledger, root, on_change, progress)
     if root != study.root:
         _refuse_to_lose_images(study, root)
         study.set_root(root)
-    study.commit(scan.facts)
-    study.reload()
+    if not study.commit(scan.facts):
+        study.reload()
     return scan.notes
 
 
 def scan_folder(ledger: Ledger, root: Path, on_change: OnChange, progress: Progress) -> Scan:
+    """Compare a folder with the records, changing nothing."""
     if not root.is_dir():
         raise TruemarkError(f"{root}: no such folder.")
-    names = image_files(root)
-    if not names:
+    listing = image_files(root)
+    if not listing.images:
         raise TruemarkError(f"{root} holds no JPEG, PNG, TIFF or BMP image.")
     stored = {entry.id: entry for entry in stored_images(ledger)}
     known = [entry.fingerprint for entry in stored.values() if entry.fingerprint]
-    files, unreadable = fingerprint_files(root, names, known, progress)
-    scan = Scan(notes=[f"Left out: {reason}" for reason in unreadable.values()])
+    files, unreadable = fingerprint_files(root, listing.images, known, progress)
+    scan = Scan(notes=list(listing.caveats()))
+    for file, reason in unreadable.items():
+        scan.notes.append(Caveat("unreadable-image", f"Left out: {reason}", about=[file]))
 
     entries = {entry.id: entry for entry in locate(list(stored.values()), root)}
     for entry in [e for e in entries.values() if e.status == FileStatus.CHANGED]:
-        entries[entry.id] = _after_change(entry, files[entry.name], on_change)
-    taken = {
-        e.name for e in entries.values() if e.status in (FileStatus.PRESENT, FileStatus.CHANGED)
-    }
-    new = {name: mark for name, mark in files.items() if name not in taken}
-    waiting = {e.name: e for e in entries.values() if e.status == FileStatus.NO_FILE}
-    for listed_name, name in pair_names(waiting, new).items():
-        entry = waiting[listed_name].renamed(name)
-        entries[entry.id] = replace(entry, fingerprint=new.pop(name), status=FileStatus.PRESENT)
+        entries[entry.id] = _after_change(entry, files[entry.file], on_change)
+    taken = {e.file for e in entries.values() if e.present or e.status == FileStatus.CHANGED}
+    new = {file: mark for file, mark in files.items() if file not in taken}
+    image_of = _add_files(ledger, entries, new, scan)
 
-    by_content = {key: e.id for e in entries.values() for key in (e.fingerprint or ())[:2]}
-    for name, mark in new.items():
-        id = by_content.get(mark.digest) or by_content.get(mark.pixels) or mark.pixels
-        if id in entries and not mark.matches(entries[id].fingerprint or mark):
-            id = f"{id}-{len(entries)}"
-        by_content[mark.pixels] = id
-        if id not in entries or entries[id].status != FileStatus.PRESENT:
-            entries[id] = ImageEntry(id, name, (), mark, FileStatus.PRESENT)
-        elif name not in entries[id].aliases:
-            entries[id] = replace(entries[id], aliases=(*entries[id].aliases, name))
-            scan.notes.append(f"{name} is a copy of {entries[id].name}; they count as one image.")
+    waiting = {e.file: e.id for e in entries.values() if e.status == FileStatus.NO_FILE}
+    image_of |= {e.file: e.id for e in entries.values() if e.present and e.file in waiting}
+    for name, file in pair_names(waiting, image_of).items():
+        scan.facts.append(same("same image", entries.pop(waiting[name]).id, image_of[file]))
     # Listed by name, so that their labels can be imported and attach once the file is mended.
-    listed = {entry.name for entry in entries.values()}
-    entries |= {e.id: e for e in map(ImageEntry.named, unreadable) if e.name not in listed}
+    for entry in (ImageEntry.named(file, ledger.home) for file in unreadable):
+        if ledger.identities.image(entry.id) not in stored and entry.file not in taken:
+            entries[entry.id] = entry
 
-    old = ledger.facts("image")
-    scan.facts.extend(
-        f for f in map(ImageEntry.fact, entries.values()) if f.value != old.get(f.about)
-    )
+    # An image that only a merged study lists stays theirs alone, until its file is here.
+    ours = ledger.facts("image")
+    for entry in entries.values():
+        if entry.id in ours or entry.id not in stored or entry.present or not entry.usable:
+            fact = _as_stored(entry, stored.get(entry.id)).fact()
+            if fact.value != ours.get(entry.id):
+                scan.facts.append(fact)
     added = sum(e.id not in stored and e.present for e in entries.values())
-    scan.notes.append(f"Added {added} image{'s' * (added != 1)} from {root}.")
+    scan.notes.append(f"Added {counted(added, 'image')} from {root}.")
     return scan
 
 
+def _add_files(
+    ledger: Ledger, entries: dict[str, ImageEntry], new: dict[str, Fingerprint], scan: Scan
+) -> dict[str, str]:
+    """Put each new file in `entries`, as an image or a copy of one. Returns each file's id."""
+    added: ByContent[str] = ByContent()
+    copies: dict[str, list[str]] = defaultdict(list)
+    image_of = {}
+    for file, mark in new.items():
+        id = ledger.identities.image_showing(mark.digests) or added.find(mark) or new_id()
+        added.add(id, mark)
+        image_of[file] = id
+        if id in entries and entries[id].present:
+            copies[id].append(readable(file))
+        else:
+            entries[id] = ImageEntry(id, readable(file), file, (), mark, FileStatus.PRESENT)
+    for id, names in copies.items():
+        entry = entries[id]
+        if fresh := sorted(set(names) - set(entry.aliases)):
+            entries[id] = replace(entry, aliases=tuple(sorted([*entry.aliases, *fresh])))
+            text = f"The same pixels as {entry.name}, and so one image with it: {listed(fresh)}."
+            scan.notes.append(Caveat("copies", text, about=[entry.name, *fresh]))
+    return image_of
+
+
+def _as_stored(entry: ImageEntry, stored: ImageEntry | None) -> ImageEntry:
+    """Only a file gives an image a new name; a clash with another's name does not."""
+    if stored is None or entry.present or entry.status == FileStatus.RETIRED:
+        return entry
+    return stored
+
+
 def _after_change(entry: ImageEntry, now: Fingerprint, on_change: OnChange) -> ImageEntry:
-    if on_change == OnChange.RELABEL:
+    if on_change == "relabel":
         return replace(entry, name=f"{entry.name} (replaced)", status=FileStatus.RETIRED)
-    if on_change == OnChange.KEEP:
+    if on_change == "keep":
         if entry.size != (now.width, now.height):
             raise TruemarkError(f"{entry.name} has changed size, so its labels cannot be kept.")
         return replace(entry, fingerprint=now, status=FileStatus.PRESENT)
@@ -114,9 +153,8 @@ def _after_change(entry: ImageEntry, now: Fingerprint, on_change: OnChange) -> I
 
 
 def _refuse_to_lose_images(study: Study, root: Path) -> None:
-    there = {e.id for e in locate(stored_images(study.ledger), root) if e.present}
-    lost = [e.name for e in study.images.values() if e.present and e.id not in there]
-    if lost:
+    there = {e.id for e in locate(stored_images(study._store.ledger), root) if e.present}
+    if lost := [entry.name for entry in study.present_images() if entry.id not in there]:
         raise TruemarkError(
             f"A study has one image folder, and {root} lacks {len(lost)} of the images now in "
             f"{study.root}, such as {lost[0]}. Put the new images there, or name a folder that "

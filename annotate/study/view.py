@@ -1,42 +1,70 @@
-"""A study as it stands: the view of its records that everything else works from."""
+"""A study as it stands: the queries that everything else works from."""
 
-import json
-import math
 import os
 from collections.abc import Iterable
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from aam.arrays import Array
-from aam.errors import TruemarkError
-from aam.files import FileFormat, write_file
-from aam.outputs import LABELS_FOLDER, STUDY_FILE
+from aam.errors import Caveat, Remedy, TruemarkError
+from aam.files import FilePath
+from aam.outputs import LABELS_FOLDER
 from aam.progress import Progress, silent
+from annotate.images.fingerprints import checked_pixels
 from annotate.images.names import Only, choose_images
-from annotate.images.pixels import file_digest, load_image, pixel_digest
-from annotate.labels import ALGORITHM, Labels
-from annotate.study.catalogue import ImageEntry, locate, stored_images
-from annotate.study.records import KEPT, Fact, Labelling, Record, stack
+from annotate.images.pixels import load_image
+from annotate.labels import ALGORITHM, Labels, name_key
+from annotate.study.catalogue import ImageEntry, copies_of, locate, stored_images, stored_scales
+from annotate.study.caveats import refuse_damage, study_caveats
+from annotate.study.header import read_header, write_header
+from annotate.study.records import CHECKED, Fact, Labelling, LabellingKey, Record
 from annotate.study.store.folder import Store
-from annotate.study.store.ledger import Ledger
+from annotate.study.store.identities import IDENTITY_TOPICS
+from annotate.study.tabulating import tabulate
 from annotate.study.template import Template, stored_template
+from annotate.text.wording import counted
 
-FORMAT = FileFormat("truemark-study", 1)
 DEFAULT_ROUNDS = 2
+_SIGHTINGS = ("seen", "seen here")
 
 
 class Study:
-    """Reading changes nothing on the disk. After `append`, close it or use it in a `with`."""
+    """An open study. Get one from `open_study` or `create_study`.
 
-    def __init__(self, folder: Path, progress: Progress = silent) -> None:
-        self.folder = folder
-        self._header = _read_header(folder)
-        self.id: str = self._header["id"]
-        self.store = Store(folder / LABELS_FOLDER)
+    Reading changes nothing on the disk. Every change is saved as it is made; closing the study, or
+    leaving its ``with`` block, only tidies the files.
+
+    Attributes
+    ----------
+    folder : Path
+    images : dict
+        Each image's `ImageEntry` by its name, in name order; `images_by_id` has them by id.
+    revision : int
+        Rises with every change that could move a result.
+    ignore_damage : bool
+        Whether `labels` goes on although a file of labels is damaged or has not arrived.
+    """
+
+    def __init__(
+        self, folder: Path, progress: Progress = silent, ignore_damage: bool = False
+    ) -> None:
+        self.folder, self.ignore_damage = folder, ignore_damage
+        self._header = read_header(folder)
+        self.id = self._header.id
+        self._store = Store(folder / LABELS_FOLDER, self.id)
+        self.revision = 0
+        self._counting: tuple[object, list[Labelling]] = None, []
         self._locate(progress)
+
+    def __repr__(self) -> str:
+        counts = {
+            "image": len(self.images),
+            "landmark": len(self.template),
+            "labelling": len(self.labellings()),
+        }
+        return f"<Study {self.folder}: {', '.join(counted(n, noun) for noun, n in counts.items())}>"
 
     def __enter__(self) -> Self:
         return self
@@ -44,199 +72,248 @@ class Study:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    # Reading and writing
+
     def close(self) -> None:
-        self.store.close()
+        """Seal this sitting's journal. The study can still be used."""
+        self._store.close()
+
+    def tidy_up(self) -> None:
+        """Seal the journals that crashed programs on this computer have left."""
+        self._store.seal_abandoned()
 
     def reload(self, progress: Progress = silent) -> None:
         """Take in other raters' work, and look for the images again."""
-        self._header = _read_header(self.folder)
-        self.store.reload()
+        self._header = read_header(self.folder)
+        self._store.reload()
         self._locate(progress)
 
     def append(self, *records: Record) -> list[Record]:
-        """Save one small action to the journal."""
-        return self._noticing(self.store.append(records))
+        """Save one small action to the journal, and return the records as they were stored."""
+        return self._noticing(self._store.append(records))
 
     def commit(self, records: Iterable[Record]) -> list[Record]:
-        """Save any number of records, all or none."""
-        return self._noticing(self.store.commit(records))
+        """Save any number of records, all or none, and return them as they were stored."""
+        return self._noticing(self._store.commit(records))
 
-    @property
-    def ledger(self) -> Ledger:
-        return self.store.ledger
+    def now(self) -> float:
+        """The time in seconds since 1970, but after that of every record."""
+        return self._store.now()
 
-    @property
-    def root(self) -> Path | None:
-        """The folder that image names are relative to."""
-        places = [Path(os.path.normpath(self.folder.resolve() / p)) for p in self._header["images"]]
-        return next((place for place in places if place.is_dir()), places[0] if places else None)
+    def caveats(self) -> list[Caveat]:
+        """Damaged files, conflicting records, and images that are missing or have changed."""
+        return study_caveats(self._store, self.images_by_id)
 
-    def set_root(self, root: Path) -> None:
-        # Not a record: it describes this copy of the study, and a merge must not bring another's.
-        write_header(self.folder, self.id, root)
-        self._header = _read_header(self.folder)
-        self._locate()
+    # Settings
 
     @cached_property
     def template(self) -> Template:
+        """The landmarks, in their order."""
         reference = self.images_by_id.get(self.reference or "")
-        picture = next(self.folder.glob(f"reference-{self.reference}.*"), None)
+        digest = str(self.setting("reference")).rpartition(":")[-1]
+        picture = next(self.folder.glob(f"reference-{digest}.*"), None)
         if reference is not None and reference.present:
             picture = self.path_of(reference.name)
-        return stored_template(self.ledger, picture)
+        return stored_template(self._store.ledger, picture)
 
     @property
     def reference(self) -> str | None:
         """The id of the image that the template is drawn on."""
-        return self.setting("reference")
+        return self.current_id(self.setting("reference") or "") or None
 
     @property
     def rounds(self) -> int:
+        """How often a rater labels each image blind."""
         return int(self.setting("rounds") or DEFAULT_ROUNDS)
 
     def setting(self, name: str) -> Any:
-        return self.ledger.facts("setting").get(name)
+        """One of this study's settings, or None."""
+        return self._store.ledger.facts("setting").get(name)
+
+    def facts(self, topic: str) -> dict[str, Any]:
+        """The values under a topic, by id: ours and, where we have none, a merged study's."""
+        return self._store.ledger.everyones_facts(topic)
+
+    # Images
+
+    @property
+    def root(self) -> Path | None:
+        """The folder that image names are relative to."""
+        places = [Path(os.path.normpath(self.folder.resolve() / p)) for p in self._header.images]
+        return next((place for place in places if place.is_dir()), places[0] if places else None)
+
+    def set_root(self, root: Path) -> None:
+        """Look for the images in this folder from now on."""
+        write_header(self.folder, self.id, root)
+        self._header = read_header(self.folder)
+        self._locate()
 
     def image(self, name: str) -> ImageEntry:
-        if name not in self.images:
+        """The image of this name, or of which this is a copy's or an earlier name."""
+        if (entry := self.images.get(self._copies.get(name, name))) is None:
             raise TruemarkError(f"The study has no image called {name!r}.")
-        return self.images[name]
+        return entry
+
+    def current_id(self, image: str) -> str:
+        """The id that stands for an image's id since a merge found two to be the same."""
+        return self._store.ledger.identities.image(image)
+
+    def choose_images(self, only: Only) -> list[str]:
+        """The names of the images that `only` means: some names, or a text file that lists them."""
+        names = list(self.images)
+        return [names[index] for index in choose_images(only, names, self._copies)]
+
+    def present_images(self) -> list[ImageEntry]:
+        """The images whose files are here, unchanged."""
+        return [entry for entry in self.images.values() if entry.present]
 
     def path_of(self, name: str) -> Path:
         """The file that shows what was labelled under this name."""
         entry, root = self.image(name), self.root
         if entry.present and root is not None:
-            return root / entry.name
+            return root / entry.file
         if not entry.usable:
             raise TruemarkError(f"The image {name} has changed since it was added to the study.")
-        if root is not None and (root / name).is_file():
-            load_image(root / name)  # Says what is wrong with a broken file.
+        if root is not None and (root / entry.file).is_file():
+            load_image(root / entry.file)  # Says what is wrong with a broken file.
         raise TruemarkError(
-            f"The image {name} is missing{f' from {root}' if root else ''}. Say where the images "
-            f"are with: truemark images {self.folder} FOLDER"
+            f"The image {name} is missing from {root or 'the study'}.",
+            Remedy("To say which folder holds the images", command="images"),
         )
 
     def pixels(self, name: str) -> Array:
-        path, mark = self.path_of(name), self.image(name).fingerprint
-        pixels = load_image(path)
-        if mark and file_digest(path) != mark.digest and pixel_digest(pixels) != mark.pixels:
-            raise TruemarkError(f"The image {name} has changed since it was added to the study.")
-        return pixels
-
-    def choose_images(self, only: Only) -> list[str]:
-        names = list(self.images)
-        copies = {alias: entry.name for entry in self.images.values() for alias in entry.aliases}
-        return [names[index] for index in choose_images(only, names, copies)]
-
-    def present_images(self) -> list[ImageEntry]:
-        return [entry for entry in self.images.values() if entry.present]
+        """An image's upright pixels, (height, width) or (height, width, 3), as it was labelled."""
+        return checked_pixels(self.path_of(name), self.image(name).fingerprint)
 
     def scales(self) -> dict[str, float]:
         """Millimetres per pixel by image name; NaN where unknown."""
-        stored = self.ledger.facts("scale")
-        usual = stored.get("") or math.nan
-        return {name: stored.get(entry.id) or usual for name, entry in self.images.items()}
+        by_id = stored_scales(self._store.ledger, self.images_by_id)
+        return {name: by_id[entry.id] for name, entry in self.images.items()}
+
+    # Labellings
+
+    def labels(self, ignore_damage: bool = False) -> Labels:
+        """Every labelling that counts, as arrays, with the study's caveats.
+
+        Parameters
+        ----------
+        ignore_damage : bool
+            Go on although a file of labels is damaged or has not arrived. Otherwise that is an
+            error, since every figure would silently rest on a part of the work.
+
+        Returns
+        -------
+        Labels
+            Row for row as `labellings`.
+        """
+        caveats = self.caveats()
+        if not (ignore_damage or self.ignore_damage):
+            refuse_damage(caveats)
+        images = [entry for entry in self.images.values() if entry.usable]
+        rows, ledger = self.labellings(), self._store.ledger
+        return tabulate(rows, images, self.template, ledger, self.raters(), caveats)
 
     def labellings(self) -> list[Labelling]:
         """The labellings that count: not withdrawn in review, nor empty, nor of changed images."""
-        place = {entry.id: n for n, entry in enumerate(self.images.values()) if entry.usable}
-        current = [
-            (place[key[0]], key, labelling)
-            for key, labelling in self.ledger.labellings.copy().items()
-            if key[0] in place
-            and not labelling.withdrawn
-            and (labelling.finished or labelling.state.any())
-        ]
-        return [labelling for *_, labelling in sorted(current)]
+        revision = self.revision
+        if self._counting[0] != revision:
+            place = {entry.id: n for n, entry in enumerate(self.images.values()) if entry.usable}
+            current = [
+                (place[key.image], key, x)
+                for key, x in self._store.ledger.labellings.copy().items()
+                if key.image in place and not x.withdrawn and (x.finished or x.is_draft)
+            ]
+            self._counting = revision, [labelling for *_, labelling in sorted(current)]
+        return list(self._counting[1])
+
+    def has_labellings(self) -> bool:
+        """Whether anything at all has been labelled or imported."""
+        return bool(self._store.ledger.labellings)
+
+    def labelling_at(self, key: LabellingKey) -> Labelling | None:
+        """The labelling that holds a place, even if it is withdrawn or empty."""
+        return self._store.ledger.labellings.get(key)
+
+    def stored_labellings(self, rater: str | None = None) -> list[Labelling]:
+        """Everyone's labellings or one rater's, even those that are withdrawn or empty."""
+        wanted, stored = name_key(rater or ""), self._store.ledger.labellings.copy()
+        return [x for key, x in stored.items() if rater is None or key.rater == wanted]
+
+    def history(self, image: str | None = None) -> list[Labelling]:
+        """Every finished version of the labellings and checks, of all or one image (by id)."""
+        records = self._store.ledger.records.copy().values()
+        versions = (x for x in records if isinstance(x, Labelling) and image in (None, x.image))
+        return sorted((x for x in versions if x.finished), key=attrgetter("time"))
+
+    def checks(self) -> dict[str, Labelling]:
+        """The shapes that someone has corrected or approved, by image id."""
+        checks = self._store.ledger.checks.copy().values()
+        return {x.image: x for x in checks if x.kind == CHECKED and not x.withdrawn}
 
     def labelled_images(self) -> set[str]:
         """The ids of the images that a person has finished, assisted or not."""
-        return {
-            x.image
-            for x in self.ledger.labellings.copy().values()
-            if x.finished and x.kind != ALGORITHM and not x.withdrawn
-        } & {entry.id for entry in self.images.values() if entry.usable}
+        return {x.image for x in self.labellings() if x.finished and x.kind != ALGORITHM}
 
     def raters(self) -> dict[str, str]:
         """Each rater's name by its `name_key`: the spelling on their oldest labelling."""
         oldest: dict[str, tuple[float, str]] = {}
-        for key, labelling in self.ledger.labellings.copy().items():
+        for key, labelling in self._store.ledger.labellings.copy().items():
             use = labelling.time, labelling.rater
-            if use < oldest.setdefault(key[1], use):
-                oldest[key[1]] = use
+            if use < oldest.setdefault(key.rater, use):
+                oldest[key.rater] = use
         return {key: rater for key, (_, rater) in sorted(oldest.items())}
 
-    def labels(self) -> Labels:
-        """`labellings()` as a table, row for row."""
-        entries = [entry for entry in self.images.values() if entry.usable]
-        place = {entry.id: index for index, entry in enumerate(entries)}
-        rows, template = self.labellings(), self.template
-        points, state = stack(rows, template.ids)
-        scales, subjects, raters = self.scales(), self.ledger.facts("subject"), self.raters()
-        return Labels.of(
-            [entry.name for entry in entries],
-            template.names,
-            points,
-            image=[place[row.image] for row in rows],
-            rater=[raters[row.key[1]] for row in rows],
-            state=state,
-            round=[row.round for row in rows],
-            kind=[row.kind for row in rows],
-            finished=[row.finished for row in rows],
-            reviewed=[row.review == KEPT for row in rows],
-            trained_on=[row.trained_on for row in rows],
-            copies={alias: entry.name for entry in entries for alias in entry.aliases},
-            edges=template.edges,
-            pairs=template.pairs,
-            mm_per_pixel=[scales[entry.name] for entry in entries],
-            subject=[subjects.get(entry.id) or "" for entry in entries],
-            size=np.reshape([entry.size or (0, 0) for entry in entries], (-1, 2)),
-        )
+    def people(self) -> list[str]:
+        """The names of the raters who are not algorithms."""
+        keys = {key.rater for key in self._store.ledger.labellings.copy() if key.kind != ALGORITHM}
+        return [name for key, name in self.raters().items() if key in keys]
+
+    def seen_by(self, rater: str) -> set[str]:
+        """The ids of the images on which this rater is recorded to have seen marks."""
+        return set(self._store.ledger.seen.get(name_key(rater), ()))
 
     def _locate(self, progress: Progress = silent) -> None:
-        entries = locate(stored_images(self.ledger), self.root, progress)
+        entries = locate(stored_images(self._store.ledger), self.root, progress)
         self.images: dict[str, ImageEntry] = {entry.name: entry for entry in entries}
         self.images_by_id: dict[str, ImageEntry] = {entry.id: entry for entry in entries}
+        self._copies = copies_of(entries)
+        self.revision += 1
         vars(self).pop("template", None)
 
     def _noticing(self, records: list[Record]) -> list[Record]:
         topics = {record.topic for record in records if isinstance(record, Fact)}
-        if "image" in topics:
+        if records and topics.isdisjoint(_SIGHTINGS):
+            self.revision += 1
+        if topics.intersection(IDENTITY_TOPICS):
             self._locate()
-        elif topics:
+        elif topics.difference(_SIGHTINGS):
             vars(self).pop("template", None)
         return records
 
 
-def open_study(folder: Path | str, progress: Progress = silent) -> Study:
-    return Study(Path(folder), progress)
+def open_study(folder: FilePath, progress: Progress = silent, ignore_damage: bool = False) -> Study:
+    """Open a study, and find its images.
 
+    Parameters
+    ----------
+    folder : path
+        The study's folder.
+    progress : callable, optional
+        Called with (task, steps done, steps in all); raise from it to cancel.
+    ignore_damage : bool
+        Give results even if a file of labels is damaged or has not arrived.
 
-def is_study(folder: Path) -> bool:
-    return (folder / STUDY_FILE).is_file()
+    Returns
+    -------
+    Study
 
-
-def write_header(folder: Path, study_id: str, root: Path | None) -> None:
-    places = []
-    if root is not None:
-        root, home = root.resolve(), folder.resolve()
-        if root.anchor == home.anchor:
-            places.append(Path(os.path.relpath(root, home)).as_posix())
-        if not root.is_relative_to(home):
-            # Second choice, for when the study moves and its images stay.
-            places.append(root.as_posix())
-    header = {"format": FORMAT.name, "version": FORMAT.version, "id": study_id, "images": places}
-    write_file(folder / STUDY_FILE, json.dumps(header, indent=2).encode() + b"\n")
-
-
-def _read_header(folder: Path) -> dict[str, Any]:
-    path = folder / STUDY_FILE
-    if not path.is_file():
-        cause = f"it has no {STUDY_FILE}" if folder.exists() else "there is no such folder"
-        raise TruemarkError(f"{folder} is not a study: {cause}. Make one with `truemark new`.")
-    try:
-        header = json.loads(path.read_bytes())
-        FORMAT.check(path, header["format"], header["version"])
-        return {"id": header["id"], "images": list(header["images"])}
-    except (ValueError, KeyError, TypeError) as error:
-        raise TruemarkError(f"{path} is damaged ({error}); copy it again from a backup.") from error
+    Examples
+    --------
+    >>> import annotate
+    >>> study = annotate.open_study("wings")
+    >>> study
+    <Study wings: 30 images, 15 landmarks, 180 labellings>
+    >>> study.labels().points.shape
+    (180, 15, 2)
+    """
+    return Study(Path(folder), progress, ignore_damage)

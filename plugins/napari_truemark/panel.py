@@ -61,7 +61,7 @@ class Panel:
 
     def labels_prerequisite(self) -> Prerequisite | None:
         """The `prerequisite` of a panel that shows labellings."""
-        if self.workspace.has_study and not self.workspace.study.ledger.labellings:
+        if self.workspace.has_study and not self.workspace.study.has_labellings():
             return Prerequisite(
                 "Nothing is labelled yet. Label some images, or import labels.", "Label"
             )

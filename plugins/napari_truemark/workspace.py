@@ -10,9 +10,9 @@ from psygnal import Signal
 from aam.errors import TruemarkError, worded
 from aam.outputs import OVERWRITE
 from aam.progress import Progress
+from annotate.labelling.blindness import Blindness
 from annotate.labelling.read_ahead import ReadAhead
 from annotate.labelling.session import Session
-from annotate.labelling.tasks import has_blind_draft
 from annotate.study.view import Study, open_study
 from annotate.truth import GroundTruth, ground_truth
 from napari_truemark.canvas.layers import Canvas
@@ -39,14 +39,12 @@ class Workspace:
     def __init__(self, viewer: ViewerModel) -> None:
         self.canvas = Canvas(viewer)
         self.jobs = Jobs(self.attempt)
-        self.session: Session | None = None
         self.image: str | None = None
         """The name of the image that was last looked at."""
         self.protocol = "fair"
         self.model_file: Path | None = None
         """A model for the Fit panel to load when it is next entered."""
         self._study: Study | None = None
-        self._seen_signed_out: set[str] = set()
         self._truth: tuple[object, GroundTruth] | None = None
 
     @property
@@ -61,6 +59,11 @@ class Workspace:
             raise TruemarkError("Open a study first.")
         return self._study
 
+    @property
+    def session(self) -> Session | None:
+        """That of the rater who is signed in."""
+        return self.blindness.session if self.has_study else None
+
     def open(self, folder: Path, then: Callable[[], object] = lambda: None) -> None:
         """Open a study in the background, and call `then` once it is in use."""
 
@@ -73,8 +76,8 @@ class Workspace:
     def use(self, study: Study) -> None:
         """Take up a study in place of the last."""
         self._release()
-        self._study, self.session, self.image, self._truth = study, None, None, None
-        self._seen_signed_out = set()
+        self._study, self.image, self._truth = study, None, None
+        self.blindness = Blindness(study)
         self.pictures = ReadAhead(study, Picture.of)
         self.canvas.metadata = {SOURCE: str(study.folder.resolve())}
         self.canvas.show(None)
@@ -143,7 +146,7 @@ class Workspace:
     def with_truth(self, done: Callable[[GroundTruth], object]) -> Job | None:
         """Call `done` with the ground truth as it now stands, computing it if need be."""
         study, protocol = self.study, self.protocol
-        version = study.ledger, len(study.ledger.records), study.images, protocol
+        version = study.revision, protocol
         if self._truth is not None and self._truth[0] == version:
             done(self._truth[1])
             return None
@@ -161,14 +164,12 @@ class Workspace:
     def look_at(self, name: str, marks: bool = True) -> bool:
         """Put an image on the canvas, or a bare canvas if it has no file.
 
-        Returns whether marks may be drawn. They may not, and the canvas drops them, while a
-        blind labelling of this image is in progress.
+        Returns whether marks may be drawn. They may not, and the canvas drops them, where they
+        would spoil blind work.
         """
         entry = self.study.image(name)
         self.image = name
-        self.withhold(marks and self._is_blind_on(entry.id))
-        if marks and not self.canvas.withheld:
-            self.see_marks(entry.id)
+        self.withhold(marks and not self.blindness.show(entry.id))
         picture = None
         try:
             if entry.present:
@@ -187,27 +188,8 @@ class Workspace:
     def reveal(self) -> None:
         """Give up blindness on the image in view."""
         if self.image is not None:
-            self.see_marks(self.study.image(self.image).id)
+            self.blindness.reveal(self.study.image(self.image).id)
         self.changed.emit()
-
-    def see_marks(self, image: str) -> None:
-        """Note that marks were shown on the image with this id."""
-        if self.session is None:
-            self._seen_signed_out.add(image)
-        else:
-            self.session.see_marks(image)
-
-    def sign_in(self, rater: str) -> Session:
-        """Start a rater's session."""
-        self.session = Session(self.study, rater, self._seen_signed_out)
-        self._seen_signed_out = set()
-        return self.session
-
-    def _is_blind_on(self, image: str) -> bool:
-        if self.session is not None:
-            return self.session.is_blind_on(image)
-        # Whoever is looking may be the rater whose draft it is.
-        return image not in self._seen_signed_out and has_blind_draft(self.study, image)
 
     def _release(self) -> None:
         self.jobs.cancel_all()

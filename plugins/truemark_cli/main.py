@@ -7,7 +7,17 @@ from collections.abc import Callable
 import typer
 
 from aam.errors import TruemarkError, worded
-from truemark_cli import demo, evaluation, exchange, models, review, statistics, studies, window
+from truemark_cli import (
+    conflicts,
+    demo,
+    evaluation,
+    exchange,
+    models,
+    review,
+    statistics,
+    studies,
+    window,
+)
 from truemark_cli.terminal import in_the_terminal, note
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -20,6 +30,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "set": studies.change,
     "status": studies.status,
     "merge": studies.merge,
+    "conflicts": conflicts.conflicts,
+    "settle": conflicts.settle,
     "train": models.train,
     "fit": models.fit,
     "evaluate": evaluation.evaluate,
@@ -42,6 +54,7 @@ for name, command in COMMANDS.items():
 
 
 def main() -> None:
+    """Run the command, and turn what the user can mend into a message and status 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows cannot carry every script that a rater's name may be in.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -12,18 +12,21 @@ if TYPE_CHECKING:
     from annotate.study.view import Study
 
 StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="The study's folder.")]
+IgnoreDamage = Annotated[
+    bool, Option("--ignore-damage", help="Go on although a file of labels is damaged or missing.")
+]
 TemplateSource = Annotated[
     str | None,
     Option(metavar="FILE_OR_NAME", help="A template file, or face68, face58 or ceph19."),
 ]
 
 
-def opened(folder: Path) -> "Study":
+def opened(folder: Path, ignore_damage: bool = False) -> "Study":
     """The study, after saying what is wrong with it."""
-    from annotate.study.status import study_notes
 
-    study = _quietly_opened(folder)
-    note(*study_notes(study))
+    study = quietly_opened(folder)
+    study.ignore_damage = ignore_damage
+    note(*study.caveats())
     return study
 
 
@@ -55,13 +58,12 @@ def images(
     ] = "report",
 ) -> None:
     """Add new images, and find moved ones by their content."""
-    from annotate.study.scanning import OnChange, add_images
-    from annotate.study.status import study_notes
+    from annotate.study.scanning import add_images
 
-    study = _quietly_opened(folder)
+    study = quietly_opened(folder)
     with progress_bar() as progress:
-        notes = add_images(study, root, OnChange(changed), progress)
-    note(*notes, *study_notes(study))
+        notes = add_images(study, root, changed, progress)
+    note(*notes, *study.caveats())
 
 
 def change(
@@ -69,6 +71,10 @@ def change(
     template: TemplateSource = None,
     rename: Annotated[
         tuple[str, str] | None, Option(metavar="OLD NEW", help="Rename a landmark.")
+    ] = None,
+    rename_rater: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="OLD NEW", help="Rename a rater; onto another's name, join the two."),
     ] = None,
     rounds: Annotated[int | None, Option(help="The number of blind rounds.")] = None,
     scale: Annotated[float | None, Option(help="Millimetres per pixel.")] = None,
@@ -80,13 +86,18 @@ def change(
         Option(metavar="PATTERN_OR_TABLE", help="Who or what is in each image."),
     ] = None,
 ) -> None:
-    """Change the template, a landmark's name, the rounds, the scale or the subjects."""
+    """Change the template, a name, the rounds, the scale or the subjects."""
     from annotate.exchange.subjects import read_subjects
     from annotate.study import edits
     from annotate.study.template_file import read_template
 
-    if sum(value is not None for value in (template, rename, rounds, scale, subjects)) != 1:
-        raise TruemarkError("Give one of --template, --rename, --rounds, --scale and --subjects.")
+    if (
+        sum(
+            value is not None for value in (template, rename, rename_rater, rounds, scale, subjects)
+        )
+        != 1
+    ):
+        raise TruemarkError("Give one thing to change; `truemark set --help` lists them.")
     if image and scale is None:
         raise TruemarkError("--image goes with --scale.")
     study = opened(folder)
@@ -97,6 +108,8 @@ def change(
             note(f"Taken out: {', '.join(gone)}. Their points return if the names do.")
     elif rename is not None:
         edits.rename_landmark(study, *rename)
+    elif rename_rater is not None:
+        edits.rename_rater(study, *rename_rater)
     elif rounds is not None:
         edits.set_rounds(study, rounds)
     elif scale is not None:
@@ -122,14 +135,15 @@ def merge(
     """Add the labellings of copies of the study, or of studies that were set up apart."""
     from annotate.study.merge import merge_studies
 
-    study, sources = _quietly_opened(folder), [_quietly_opened(other) for other in others]
+    study, sources = quietly_opened(folder), [quietly_opened(other) for other in others]
     with progress_bar() as progress:
         notes = merge_studies(study, sources, progress)
     note(*notes)
     status(folder)
 
 
-def _quietly_opened(folder: Path) -> "Study":
+def quietly_opened(folder: Path) -> "Study":
+    """The study, with no word of what is wrong with it."""
     from annotate.study.view import open_study
 
     with progress_bar() as progress:

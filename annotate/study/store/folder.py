@@ -1,46 +1,63 @@
-"""A study's folder of logs: reading every writer's, and adding to our own. There are no locks."""
+"""A study's folder of logs: every writer's to read, and our own to add to. There are no locks."""
 
-import re
-import secrets
+import math
 import threading
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from aam.errors import TruemarkError
-from aam.files import DamagedFileError
-from annotate.study.records import Log, Record, collector_paused
-from annotate.study.store.journal import SUFFIX, Journal, new_writer, read_journal
+from aam.errors import Caveat, TruemarkError
+from annotate.study.records import Fact, Labelling, Record, collector_paused
+from annotate.study.store.identities import IDENTITY_TOPICS
+from annotate.study.store.journal import SUFFIX, Journal, new_id, read_journal
+from annotate.study.store.layout import TOPICS, Log
 from annotate.study.store.ledger import Ledger
-from annotate.study.store.sealed import read_sealed, seal
-
-# Sync programs add words to the names of files that they think are in conflict.
-_LOG_NAME = re.compile(r"(?P<writer>[0-9a-f]{16})(?:-(?P<length>\d+).*\.h5|.*\.journal)")
+from annotate.study.store.logs import LogReader, named_writer
+from annotate.study.store.sealed import seal
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.ledger = Ledger()
-        self.logs: dict[str, Log] = {}
-        """The longest log of every other writer."""
-        self.problems: list[str] = []
-        self._own_writers: set[str] = set()
-        self._own_records: list[Record] = []
+    """The records of one copy of a study."""
+
+    def __init__(self, folder: Path, study: str) -> None:
+        self.folder, self._study = folder, study
+        self.ledger = Ledger(study)
+        self.problems: list[Caveat] = []
+        self._changes = 0
+        self._reader = LogReader(folder, study)
+        self._others: dict[str, Log] = {}
+        self._own: dict[str, Log] = {}
         self._journal: Journal | None = None
-        self._sealed: dict[Path, Log] = {}
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self.reload()
 
     @collector_paused()
     def reload(self) -> None:
         """Take in what other writers have added. Safe while another thread appends."""
-        self.logs, self.problems = self._read_logs()
-        ledger = Ledger(record for log in self.logs.values() for record in log.records)
+        others, self.problems = self._reader.read(self._own)
+        others = {writer: log for writer, log in others.items() if writer not in self._own}
+        unchanged = _lengths(others) == _lengths(self._others)
+        self._others = others
+        if not unchanged:
+            self._read_again()
+
+    def logs(self) -> list[Log]:
+        """Every writer's longest log, ours included."""
         with self._lock:
-            ledger.add(self._own_records)
-            self.ledger = ledger
+            if self._journal is not None:
+                self._own[self._journal.writer] = self._journal.log()
+            return [log for _, log in sorted((self._others | self._own).items())]
+
+    def length_of(self, writer: str) -> float:
+        """How many of a writer's actions are here."""
+        if writer in self._own:
+            return math.inf
+        return self._others[writer].length if writer in self._others else 0
+
+    def now(self) -> float:
+        """The time, but never before a known record's, so that a slow clock reorders nothing."""
+        return max(time.time(), math.nextafter(self.ledger.latest_time, math.inf))
 
     def append(self, records: Iterable[Record]) -> list[Record]:
         """Save one action to our journal. When this returns, it is on the disk."""
@@ -49,7 +66,7 @@ class Store:
             try:
                 if self._journal is None:
                     self._journal = Journal(self.folder)
-                    self._own_writers.add(self._journal.writer)
+                    self._own[self._journal.writer] = self._journal.log()
                 self._journal.append(stamped)
             except OSError as error:
                 # The line may be torn, so the next action starts a new journal.
@@ -60,43 +77,42 @@ class Store:
     def commit(self, records: Iterable[Record]) -> list[Record]:
         """Save many records, all or none, straight to a sealed file."""
         stamped = self._stamp(records)
-        if stamped:
-            log = Log(new_writer(), 1, stamped)
-            self._own_writers.add(log.writer)
-            self.add_log(log)
+        if not stamped:
+            return []
+        log = Log(new_id(), 1, stamped)
+        self.add_log(log)
         with self._lock:
+            self._own[log.writer] = log
             return self._adopt(stamped)
 
     def add_log(self, log: Log) -> None:
+        """Write a log as it is. Another writer's counts from the next `reload`."""
         try:
             self.folder.mkdir(exist_ok=True)
         except OSError as error:
             raise self._not_saved(error) from error
-        seal(self.folder, log)
-
-    def length_of(self, writer: str) -> float:
-        """How many of a writer's actions are here."""
-        if writer in self._own_writers:
-            return float("inf")
-        return self.logs[writer].length if writer in self.logs else 0
+        self._reader.remember(seal(self.folder, log), log)
 
     def close(self) -> None:
         """Seal our journal. If that fails the journal stays, and reads just as well."""
-        journal, self._journal = self._journal, None
-        if journal is not None:
-            with suppress(TruemarkError, OSError):
-                self._retire(journal.path, journal.close())
+        with self._lock:
+            journal, self._journal = self._journal, None
+            if journal is not None:
+                self._own[journal.writer] = journal.log()
+                with suppress(TruemarkError, OSError):
+                    journal.close()
+                    self._retire(journal.path, self._own[journal.writer])
 
     def seal_abandoned(self) -> None:
         """Seal what crashed writers on this machine left. Damaged journals stay as they are."""
         for path in self.folder.glob(f"*{SUFFIX}"):
-            if name := _LOG_NAME.fullmatch(path.name):
-                with suppress(OSError, TruemarkError):
-                    # Read again once the writer is known to be gone: it may have just written.
-                    if read_journal(path, name["writer"]).abandoned:
-                        content = read_journal(path, name["writer"])
-                        if not content.damaged_lines:
-                            self._retire(path, content.log)
+            with suppress(OSError, TruemarkError):
+                writer, _ = named_writer(path)
+                # Read again once the writer is known to be gone: it may have just written.
+                if read_journal(path, self._study, writer).abandoned:
+                    content = read_journal(path, self._study, writer)
+                    if not content.damaged_lines:
+                        self._retire(path, content.log)
 
     def _retire(self, journal: Path, log: Log) -> None:
         if log.records:
@@ -112,64 +128,60 @@ class Store:
         )
 
     def _stamp(self, records: Iterable[Record]) -> list[Record]:
-        """Give each record a new id, and make it replace whatever claims its place.
-
-        A record that was derived from a stored one still has that one's id, and replaces it too.
-        """
-        now, batch = time.time(), secrets.token_hex(8)
+        """Give each record its id and time, and say which stored ones it replaces."""
+        now, batch, records = self.now(), new_id(), list(records)
+        raters = {}
+        for rater in {record.rater for record in records if isinstance(record, Labelling)}:
+            raters[rater], naming = self.ledger.identities.name_to_store(rater)
+            records += naming
         stamped: list[Record] = []
         for number, record in enumerate(records):
-            replaced: tuple[str, ...] = ()
-            if (claims := self.ledger.claims(record.key)) or record.id:
-                replaced = tuple({record.id, *(old.id for old in claims)} - {""})
-            # Both kinds of record end in these three fields, and this is faster than `_replace`.
-            fields = (*record[:-3], f"{batch}{number:x}", now, replaced)
-            stamped.append(tuple.__new__(type(record), fields))
+            fields = {"id": f"{batch}{number:x}", "time": now}
+            if isinstance(record, Fact):
+                record = record._replace(study="" if TOPICS[record.topic].shared else self._study)
+            else:
+                fields["rater"] = raters[record.rater]
+            stamped.append(record._replace(replaces=self._replaced_by(record), **fields))  # type: ignore[arg-type]
         return stamped
 
+    def _replaced_by(self, record: Record) -> tuple[str, ...]:
+        """A new record replaces all that claim its place.
+
+        One made from a stored labelling still has that one's id. It replaces that one, but no
+        finished rival that says something else: only settling the conflict may end that.
+        """
+        claims = self.ledger.claims(record.key)
+        if not record.id:
+            return tuple(claim.id for claim in claims)
+        source = next((claim for claim in claims if claim.id == record.id), None)
+        spent = (
+            claim.id
+            for claim in claims
+            if claim is not source
+            and (not claim.finished or (source and not claim.review and claim.agrees_with(source)))
+        )
+        return record.id, *spent
+
     def _adopt(self, records: list[Record]) -> list[Record]:
-        self._own_records += records
-        self.ledger.add(records)
+        if any(isinstance(record, Fact) and record.topic in IDENTITY_TOPICS for record in records):
+            self._read_again()
+        else:
+            self.ledger.add(records)
+            self.ledger.latest_time = max(self.ledger.latest_time, records[0].time)
+            self._changes += 1
         return records
 
-    def _read_logs(self) -> tuple[dict[str, Log], list[str]]:
-        logs: dict[str, Log] = {}
-        problems: list[str] = []
-        seen: set[Path] = set()
-        # List again until nothing is new: a journal may be sealed while we read.
-        while paths := self._unread(seen):
-            seen.update(paths)
-            for path in paths:
-                log = self._read_log(path, problems)
-                if log and (log.writer not in logs or log.length > logs[log.writer].length):
-                    logs[log.writer] = log
-        return logs, problems
+    @collector_paused()
+    def _read_again(self) -> None:
+        """The long part holds no lock, so that a click in another thread never waits for it."""
+        changes, ledger = self._changes, self._new_ledger()
+        with self._lock:
+            self.ledger = ledger if changes == self._changes else self._new_ledger()
+            self._changes += 1
 
-    def _unread(self, seen: Collection[Path]) -> Sequence[Path]:
-        paths = self.folder.iterdir() if self.folder.is_dir() else ()
-        return sorted((path for path in paths if path not in seen), key=str)
+    def _new_ledger(self) -> Ledger:
+        return Ledger(self._study, [record for log in self.logs() for record in log.records])
 
-    def _read_log(self, path: Path, problems: list[str]) -> Log | None:
-        name = _LOG_NAME.fullmatch(path.name)
-        if not name or name["writer"] in self._own_writers:
-            return None
-        try:
-            if name["length"]:
-                if path not in self._sealed:
-                    self._sealed[path] = read_sealed(path, name["writer"], int(name["length"]))
-                return self._sealed[path]
-            content = read_journal(path, name["writer"])
-        except FileNotFoundError:
-            return None
-        except (DamagedFileError, OSError) as error:
-            problems.append(f"{error} It is kept but not used; copy it again from its source.")
-            return None
-        if content.damaged_lines:
-            lines = ", ".join(map(str, content.damaged_lines[:10]))
-            problems.append(f"{path} is damaged at line {lines}; its other lines are used.")
-        elif content.cut_short:
-            problems.append(
-                f"{path} ends in half a line, from a crash before an action was shown as saved "
-                "or from an unfinished copy; its whole lines are used."
-            )
-        return content.log
+
+def _lengths(logs: dict[str, Log]) -> dict[str, int]:
+    return {writer: log.length for writer, log in logs.items()}

@@ -1,90 +1,131 @@
 """A finished log as an HDF5 file, which is written once and never touched again."""
 
 import json
-from itertools import repeat
+import zlib
+from collections import defaultdict
+from itertools import count, pairwise
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 
 from aam.arrays import Array
-from aam.files import FileFormat, get, hdf5_bytes, put, read_hdf5, write_file
-from annotate.study.records import Fact, Labelling, Log, Record, all_landmarks, stack
+from aam.files import DamagedFileError, get, hdf5_bytes, put, read_hdf5, write_file
+from annotate.study.records import Fact, Labelling, Record
+from annotate.study.store.layout import (
+    FIELDS,
+    JSON,
+    SEALED_FORMAT,
+    Columns,
+    Log,
+    fact_as_json,
+    fields_of,
+)
+from annotate.study.store.migrations import migrated_fact, migrated_labellings
 
-FORMAT = FileFormat("truemark-labels", 1)
-
-# One table, not a dataset for each column: a study may open a thousand of these files.
-_COLUMNS = Labelling._fields[3:]
-
-
-def seal(folder: Path, log: Log) -> None:
-    records = _without_passing_drafts(log)
-    labellings = [record for record in records if isinstance(record, Labelling)]
-    facts = [json.dumps(record._asdict()) for record in records if isinstance(record, Fact)]
-
-    def fill(file: Any) -> None:
-        if facts:
-            put(file, "facts", facts)
-        if labellings:
-            landmarks = all_landmarks(labellings)
-            points, state = stack(labellings, landmarks)
-            put(file, "landmarks", landmarks)
-            put(file, "points", points)
-            put(file, "state", state)
-            put(file, "labellings", _table(labellings))
-
-    write_file(folder / f"{log.writer}-{log.length}.h5", hdf5_bytes(FORMAT, fill))
+# HDF5 checks little of its own structure, so the file ends in a checksum of all that comes before.
+_SEAL = b"truemark crc32 %08x"
+_SEAL_LENGTH = len(_SEAL % 0)
+_VERSION_1_LABELLINGS = {"landmarks", "labellings", "points", "state"}
 
 
-def read_sealed(path: Path, writer: str, length: int) -> Log:
-    records: list[Record] = []
-    with read_hdf5(path, FORMAT) as file:
-        has_facts = file.id.links.exists(b"facts")
-        if has_facts:
-            for fields in json.loads(f"[{','.join(get(file, 'facts').tolist())}]"):
-                records.append(Fact(**{**fields, "replaces": tuple(fields["replaces"])}))
-        if not has_facts or "labellings" in file:
-            landmarks = tuple(get(file, "landmarks").tolist())
-            table = get(file, "labellings")
-            *columns, replaces = (_values(table[name]) for name in _COLUMNS)
-            rows = zip(
-                repeat(landmarks),
-                get(file, "points"),
-                get(file, "state"),
-                *columns,
-                [tuple(ids.split()) for ids in replaces],
-                strict=False,
-            )
-            records += map(tuple.__new__, repeat(Labelling), rows)  # `_make`, without its checks.
+def seal(folder: Path, log: Log) -> Path:
+    """Write the log, under a name that tells its writer and its length."""
+    content = hdf5_bytes(SEALED_FORMAT, lambda file: _fill(file, log))
+    path = folder / f"{log.writer}-{log.length}.h5"
+    write_file(path, b"".join([content, _SEAL % zlib.crc32(content)]))
+    return path
+
+
+def read_sealed(path: Path, study: str, writer: str, length: int) -> Log:
+    """`writer` and `length` are what the file's name suggests; version 1 has no other word."""
+    content = memoryview(path.read_bytes())
+    ending = bytes(content[-_SEAL_LENGTH:])
+    intact = ending == _SEAL % zlib.crc32(content[:-_SEAL_LENGTH])
+    if not intact and ending.startswith((_SEAL % 0)[:-8]):
+        raise DamagedFileError(f"{path} is damaged: it fails its checksum.")
+    with read_hdf5(path, SEALED_FORMAT) as file:
+        if intact:
+            text = json.loads(get(file, "text").tobytes())
+            version, writer, length = text["version"], text["writer"], text["length"]
+            facts, columns = text["facts"], _columns(file, text["values"])
+        elif (version := file.attrs["version"]) == 1:
+            facts, columns = _read_version_1(file)
+        else:
+            raise ValueError("its checksum is missing")
+        records: list[Record] = [migrated_fact(fact, version, study) for fact in facts]
+        if columns:
+            records += migrated_labellings(columns, version, study)
     return Log(writer, length, records)
 
 
-def _without_passing_drafts(log: Log) -> list[Record]:
-    """Each click stores the whole labelling so far; only the last draft of a run is worth space."""
-    kept: dict[str, Record] = {}
-    for record in log.records:
-        replaces: list[str] = []
-        for old in record.replaces:
-            draft = kept.get(old)
-            passing = isinstance(draft, Labelling) and not draft.finished
-            replaces += kept.pop(old).replaces if passing else [old]
-        kept[record.id] = record._replace(replaces=tuple(replaces)) if record.replaces else record
-    return list(kept.values())
+def _fill(file: h5py.File, log: Log) -> None:
+    labellings = [record for record in log.records if isinstance(record, Labelling)]
+    # Each distinct text is stored once, so that one long note does not widen every row.
+    values: dict[Any, int] = defaultdict(count().__next__)
+    if labellings:
+        # One table, not a dataset for each column: a study may open a thousand of these files.
+        types = [(name, "<i4" if f.type == JSON else f.type) for name, f in FIELDS.items()]
+        table = np.empty(len(labellings), [*types, ("has_covariance", "?")])
+        for name, field in FIELDS.items():
+            column = map(attrgetter(name), labellings)
+            table[name] = list(map(values.__getitem__, column) if field.type == JSON else column)
+        table["has_covariance"] = [x.covariance is not None for x in labellings]
+        put(file, "labellings", table)
+        put(file, "points", np.concatenate([x.points for x in labellings], dtype=float))
+        put(file, "state", np.concatenate([x.state for x in labellings]).astype(np.uint8))
+        if covariances := [x.covariance for x in labellings if x.covariance is not None]:
+            put(file, "covariance", np.concatenate(covariances, dtype=float))
+    text = {
+        "version": SEALED_FORMAT.version,
+        "writer": log.writer,
+        "length": log.length,
+        "facts": [fact_as_json(record) for record in log.records if isinstance(record, Fact)],
+        "values": list(values),
+    }
+    put(file, "text", np.frombuffer(json.dumps(text, separators=(",", ":")).encode(), np.uint8))
 
 
-def _table(labellings: list[Labelling]) -> Array:
-    *columns, replaces = list(zip(*labellings, strict=True))[3:]
-    arrays = [
-        np.array([text.encode() for text in values] if isinstance(values[0], str) else values)
-        for values in (*columns, [" ".join(ids) for ids in replaces])
-    ]
-    return np.rec.fromarrays(arrays, [(n, a.dtype) for n, a in zip(_COLUMNS, arrays, strict=True)])
+def _columns(file: h5py.File, values: list[Any]) -> Columns:
+    if not values:
+        return {}
+    table = get(file, "labellings")
+    pool = np.fromiter((tuple(v) if isinstance(v, list) else v for v in values), object)
+    columns: dict[str, Any] = {
+        name: (pool[table[name]] if field.type == JSON else table[name]).tolist()
+        for name, field in FIELDS.items()
+        if name in table.dtype.names
+    }
+    sizes = np.fromiter(map(len, columns["landmarks"]), int)
+    columns |= {name: _pieces(get(file, name), sizes) for name in ("points", "state")}
+    if (given := table["has_covariance"]).any():
+        pieces = iter(_pieces(get(file, "covariance"), sizes[given]))
+        columns["covariance"] = [next(pieces) if has else None for has in given.tolist()]
+    return columns
 
 
-def _values(column: Array) -> list[Any]:
-    values = column.tolist()
-    if column.dtype.kind != "S":
-        return values
-    if values.count(values[0]) == len(values):
-        return [values[0].decode()] * len(values)
-    return list(map(bytes.decode, values))
+def _pieces(array: Array, sizes: Array) -> list[Array]:
+    return [array[start:end] for start, end in pairwise([0, *sizes.cumsum().tolist()])]
+
+
+def _read_version_1(file: h5py.File) -> tuple[list[dict[str, Any]], Columns]:
+    """It has no checksum of its structure, so anything but its exact layout is damage."""
+    names = set(file)
+    if not names or names - {"facts"} not in (set(), _VERSION_1_LABELLINGS):
+        raise ValueError(f"it has the datasets {sorted(names)}")
+    facts = list(map(json.loads, get(file, "facts").tolist())) if "facts" in names else []
+    if "labellings" not in names:
+        return facts, {}
+    table, points, state = (get(file, name) for name in ("labellings", "points", "state"))
+    stored = [name for name in fields_of(1) if name != "landmarks"]
+    types = [(n, table.dtype[n].str if FIELDS[n].type == JSON else FIELDS[n].type) for n in stored]
+    if table.dtype != np.dtype(types) or points.dtype != "<f8" or state.dtype != np.uint8:
+        raise ValueError("its columns are not of the right types")
+    columns: dict[str, Any] = {name: table[name].tolist() for name in stored}
+    for name in (name for name in stored if FIELDS[name].type == JSON):
+        columns[name] = list(map(bytes.decode, columns[name]))
+    columns["replaces"] = [tuple(ids.split()) for ids in columns["replaces"]]
+    columns["landmarks"] = [tuple(get(file, "landmarks").tolist())] * len(table)
+    return facts, columns | {"points": list(points), "state": list(state)}

@@ -11,10 +11,11 @@ from qtpy.QtWidgets import QApplication
 
 from aam.arrays import Array, Floats, Ints
 from aam.errors import TruemarkError
-from aam.outputs import OVERWRITE
+from aam.outputs import OVERWRITE, STUDY_FILE
 from annotate.colours import ORANGE, SKY
 from annotate.images.contrast import as_bytes
-from annotate.study.view import STUDY_FILE, Study, is_study, open_study
+from annotate.study.header import is_study
+from annotate.study.view import Study, open_study
 from annotate.truth import TRUTH_FORMAT, GroundTruth, ground_truth, read_truth, write_truth
 from napari_truemark.canvas.axes import to_napari, to_vectors
 from napari_truemark.canvas.marks import SOURCE, ellipses

@@ -3,13 +3,12 @@
 import numpy as np
 from magicgui.widgets import LineEdit
 
-from aam.errors import TruemarkError
 from aam.progress import Progress
 from annotate.colours import ORANGE, SKY, VERMILION
 from annotate.labels import MANUAL
 from annotate.review import Suspect, decisions_table, suspects, suspects_table
 from annotate.review.actions import Action, decide
-from annotate.study.decisions import decisions, find_labelling
+from annotate.study.decisions import decisions, find_labelling, undo_decision
 from annotate.study.records import Labelling
 from annotate.tables import Table
 from annotate.truth import GroundTruth
@@ -174,9 +173,8 @@ class ReviewPanel(Panel):
     def _undo(self) -> None:
         study, selected = self.workspace.study, self.decisions.selected
         decision = self._decided[-1 if selected is None else selected]
-        if any(later.key == decision.key and later.time > decision.time for later in self._decided):
-            raise TruemarkError("Undo the later decision on this labelling first.")
-        self._announce(decide(study, study.ledger.labellings[decision.key], Action.UNDO))
+        undo_decision(study, decision)
+        self._announce("Undid the decision.")
 
     def _announce(self, said: str) -> None:
         self.workspace.changed.emit()

@@ -1,7 +1,7 @@
 """The Template panel: make the landmarks by clicking on one image, then name and join them."""
 
 from dataclasses import replace
-from itertools import count
+from functools import cached_property
 
 import numpy as np
 from magicgui.widgets import RadioButtons
@@ -10,10 +10,11 @@ from aam.arrays import Floats
 from aam.errors import TruemarkError
 from annotate.colours import GREEN, ORANGE
 from annotate.images.pixels import load_image
-from annotate.labels import Links, name_key
-from annotate.study.edits import drawn_on, set_template
-from annotate.study.template import Landmark, Template
+from annotate.labels import Links
+from annotate.study.edits import drawn_on, new_landmark
+from annotate.study.template import Template
 from annotate.study.template_file import read_template, write_template
+from annotate.study.template_history import TemplateHistory
 from napari_truemark.canvas.marks import Lines, Marks, shape
 from napari_truemark.canvas.picture import Picture
 from napari_truemark.panel import Drag, Panel
@@ -39,7 +40,6 @@ class TemplatePanel(Panel):
         super().__init__(workspace)
         self._first_end: int | None = None
         self._on_picture = False
-        self._history: list[Template] = []
         self.image = ImageChoice(self, self._preview)
         self.use_image = self.button("Use this image", self._use_image)
         self._choosing = column(
@@ -74,6 +74,10 @@ class TemplatePanel(Panel):
             self.button("Next: label", lambda: workspace.panel_wanted.emit("Label")),
         )
         self.on(self.mode.changed, self._change_mode)
+
+    @cached_property
+    def _edits(self) -> TemplateHistory:
+        return TemplateHistory(self.workspace.study)
 
     @property
     def _template(self) -> Template:
@@ -115,7 +119,9 @@ class TemplatePanel(Panel):
                 (i for i, x in enumerate(template.landmarks) if not x.place), len(template)
             )
             if index == len(template):
-                template = replace(template, landmarks=(*template.landmarks, self._new_landmark()))
+                template = replace(
+                    template, landmarks=(*template.landmarks, new_landmark(self.workspace.study))
+                )
             self._store(template.changed(index, place=tuple(xy)), index)
 
     def grab(self, xy: Floats) -> Drag | None:
@@ -133,12 +139,6 @@ class TemplatePanel(Panel):
                 self._draw(moved)
 
         return drag
-
-    def _new_landmark(self) -> Landmark:
-        """Under a name never used before, since a removed landmark returns with its name."""
-        used = {name_key(x["name"]) for x in self.workspace.study.ledger.facts("landmark").values()}
-        names = (f"point {number}" for number in count(len(self._template) + 1))
-        return Landmark(next(name for name in names if name not in used))
 
     def _choose_picture(self) -> None:
         images = self.workspace.study.images.values()
@@ -196,8 +196,7 @@ class TemplatePanel(Panel):
         self._store(self._template.selected(i for i in range(len(self._template)) if i != index))
 
     def _undo(self) -> None:
-        if self._history:
-            set_template(self.workspace.study, self._history.pop())
+        if self._edits.undo():
             self.enter()
 
     def _load(self) -> None:
@@ -214,10 +213,8 @@ class TemplatePanel(Panel):
             )
 
     def _store(self, template: Template, select: int | None = None) -> None:
-        before = self._template
         try:
-            set_template(self.workspace.study, template)
-            self._history.append(before)
+            self._edits.store(template)
         finally:
             self._fill_table()
         if select is not None:

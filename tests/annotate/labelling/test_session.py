@@ -120,32 +120,6 @@ def test_one_rater_however_the_name_is_typed(study):
     assert rater_progress(study)[0].finished == (3, 3)
 
 
-def test_seeing_marks_makes_the_labelling_assisted_and_leaves_the_blind_one_to_do(study):
-    session = Session(study, "ann")
-    session.place(PLACES[0])
-    assert session.is_blind_on(session.image.id)
-    session.see_marks(session.image.id)
-    session.undo()
-    helped = label(reopened(session))
-    study.reload()
-    assert list(study.labels().kind) == ["assisted"]
-    assert list(label_round(study, "ann"))[-1] == helped
-
-
-def test_correcting_after_seeing_marks_leaves_the_blind_labelling_untouched(study):
-    session = Session(study, "ann")
-    image = session.image.id
-    label(session)
-    session.see_marks(image)
-    session.step_image(-1)
-    session.move(0, (1, 1))
-    labels = study.labels()
-    assert dict(zip(labels.kind, labels.points[:, 0, 0], strict=True)) == {
-        "manual": 10,
-        "assisted": 1,
-    }
-
-
 def test_accepting_a_proposal_leaves_the_manual_labelling_untouched(study):
     manual = label_round(study, "ann")
     session = Session(study, "ann")
@@ -206,15 +180,6 @@ def test_an_image_added_late_does_not_open_the_earlier_round_to_view(study):
     assert (session.image.name, session.task.round) == ("late.png", 1)
     assert not session.step_image(-1)
     assert not session.step_image(1)
-
-
-def test_marks_seen_before_signing_in_count(study):
-    session = Session(study, "ann")
-    session.place(PLACES[0])
-    begun, next_up = (task.image for task in session.queue.tasks[:2])
-    session = Session(study, "ann", seen=[begun, next_up])
-    assert session.task == (begun, 1, "assisted")
-    assert {task.image for task in session.queue.tasks[1:3]} == {begun, next_up}
 
 
 def test_a_raters_edit_ends_an_approval_but_leaves_other_decisions_on_record(study):

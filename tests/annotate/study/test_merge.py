@@ -8,7 +8,6 @@ from aam import TruemarkError
 from annotate import Landmark, Template, open_study, set_scale, set_template
 from annotate.study.edits import rename_landmark
 from annotate.study.merge import merge_studies
-from annotate.study.status import study_notes
 from small_studies import TEMPLATE, files_in, label_round, points_by_image, small_study
 
 
@@ -25,7 +24,7 @@ def test_a_conflict_is_shown_and_settled_alike_in_either_merge_order(tmp_path):
     merge_studies(two, [open_study(one.folder)])
     for study in (one, two):
         np.testing.assert_equal(points_by_image(study), later)
-        assert sum("Conflict" in note for note in study_notes(study)) == 3
+        assert [(caveat.kind, len(caveat.about)) for caveat in study.caveats()] == [("conflict", 3)]
 
 
 def test_template_changes_in_two_copies_both_survive(tmp_path):
@@ -37,7 +36,7 @@ def test_template_changes_in_two_copies_both_survive(tmp_path):
         set_template(study, replace(study.template, landmarks=grown))
     merge_studies(one, [open_study(two.folder)])
     assert one.template.names == ("apex", "b", "c", "d", "e", "f")
-    assert study_notes(one) == []
+    assert one.caveats() == []
     np.testing.assert_array_equal(points_by_image(one)["1.png"][:5], placed["1.png"])
 
 
@@ -54,7 +53,7 @@ def test_separate_studies_merge_by_content_and_name_and_only_once(tmp_path):
     np.testing.assert_array_equal(merged.pop("a.png"), placed["z.png"][::-1])
     ((name, points),) = merged.items()
     np.testing.assert_array_equal(points, placed["a.png"][::-1])
-    assert name in study_notes(ours)[0]
+    assert name in ours.caveats()[0]
     assert ours.scales()["a.png"] == 0.5
 
     once = files_in(ours.folder)

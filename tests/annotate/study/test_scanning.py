@@ -9,8 +9,6 @@ from annotate import add_images, create_study, open_study
 from annotate.labelling.read_ahead import ReadAhead
 from annotate.labelling.session import Session
 from annotate.study.catalogue import ImageEntry
-from annotate.study.scanning import OnChange
-from annotate.study.status import study_notes
 from small_studies import TEMPLATE, label_round, points_by_image, small_study, write_image
 
 
@@ -28,7 +26,7 @@ def test_labels_stay_with_their_images_through_deleting_adding_and_renaming(tmp_
     add_images(study)
     np.testing.assert_equal(points_by_image(study), placed)
     assert list(study.images) == ["a.png", "aa.png", "b.png", "翅/é.png"]
-    (note,) = study_notes(study)
+    (note,) = study.caveats()
     assert "Missing" in note
     assert "b.png" in note
 
@@ -57,14 +55,14 @@ def test_a_study_can_move_with_or_without_its_images_and_be_relinked(tmp_path):
 
 @pytest.mark.parametrize(
     ("choice", "labelled", "queued"),
-    [(OnChange.REPORT, 2, 2), (OnChange.KEEP, 3, 3), (OnChange.RELABEL, 2, 3)],
+    [("report", 2, 2), ("keep", 3, 3), ("relabel", 2, 3)],
 )
 def test_labels_of_changed_pixels_are_used_only_on_request(tmp_path, choice, labelled, queued):
     label_round(small_study(tmp_path), "ann")
     write_image(tmp_path / "images/1.png", seed=7)
     study = open_study(tmp_path)
     assert "1.png" not in study.labels().images
-    assert "changed" in study_notes(study)[0]
+    assert "changed" in study.caveats()[0]
     add_images(study, on_change=choice)
     assert len(study.labels()) == labelled
     assert Session(study, "bob").progress() == (0, queued)
@@ -82,7 +80,7 @@ def test_a_new_tag_is_not_a_change(tmp_path):
     tags, path = PngImagePlugin.PngInfo(), tmp_path / "images/1.png"
     tags.add_text("Author", "someone")
     Image.open(path).copy().save(path, pnginfo=tags)
-    assert study_notes(open_study(tmp_path)) == []
+    assert open_study(tmp_path).caveats() == []
 
 
 def test_copies_of_a_file_are_one_image(tmp_path):
@@ -106,7 +104,7 @@ def test_a_broken_image_is_named_and_joins_once_it_is_mended(tmp_path):
 
 def test_files_attach_to_labels_that_came_without_them(tmp_path):
     study = create_study(tmp_path / "study")
-    study.commit([ImageEntry.named(r"C:\photos\A.JPG").fact()])
+    study.commit([ImageEntry.named(r"C:\photos\A.JPG", study.id).fact()])
     write_image(tmp_path / "images/a.png", seed=0)
     add_images(study, tmp_path / "images")
     assert [(e.name, e.size) for e in study.images.values()] == [("a.png", (64, 48))]

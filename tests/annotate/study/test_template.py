@@ -34,10 +34,10 @@ def test_a_template_file_round_trips_with_odd_names(tmp_path):
     [
         ("- a\n- A \n", "Two landmarks"),
         ("landmarks: [a]\nedges: [[a, b]]", "'b'"),
-        ("landmarks: [{name: a, at: [1, x]}]", "two numbers"),
+        ("landmarks: [{name: a, at: [1, x]}]", "landmarks > 1 > at > 2.*number"),
         ("landmarks: [{name: a, hnit: x}]", "hnit"),
         ("landmarks: [a", "line 1"),
-        ("", "key: value"),
+        ("", "landmarks.*list"),
         ("format: truemark-template\nversion: 9\nlandmarks: [a]", "newer"),
     ],
 )
@@ -76,10 +76,26 @@ def test_a_picture_from_elsewhere_travels_with_the_study(tmp_path):
     assert open_study(tmp_path / "study").template.picture.is_file()
 
 
+def test_a_sketch_is_not_taken_for_points_on_the_reference_picture(tmp_path):
+    study = small_study(tmp_path)
+    set_template(study, replace(study.template, picture=study.path_of("1.png")))
+    set_template(study, TEMPLATE.changed(0, hint="a new hint"))
+    assert study.reference == study.image("1.png").id
+    set_template(study, TEMPLATE.changed(0, place=(1, 1)))
+    assert study.reference is None
+
+
+def test_aliases_cannot_blow_a_small_template_file_up(tmp_path):
+    rows = "".join(f"- {{name: p{n}, hint: *h}}\n" for n in range(100))
+    (tmp_path / "t.yaml").write_text(f"- {{name: p, hint: &h {'x' * 50_000}}}\n{rows}")
+    with pytest.raises(TruemarkError, match="characters"):
+        read_template(tmp_path / "t.yaml")
+
+
 def test_an_images_own_scale_outranks_the_studys(tmp_path):
     study = small_study(tmp_path)
     set_scale(study, ruler_scale((0, 0), (30, 40), millimetres=10), ["1.png"])
     set_scale(study, 0.5)
     assert list(open_study(tmp_path).labels().mm_per_pixel) == [0.5, 0.2, 0.5]
-    with pytest.raises(TruemarkError, match="above 0"):
+    with pytest.raises(TruemarkError, match="greater than 0"):
         set_scale(study, -1)

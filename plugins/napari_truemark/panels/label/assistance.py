@@ -122,7 +122,7 @@ class Assistance:
         def done(proposal: proposals.Proposal) -> None:
             if wanted == self._wanted:
                 self._proposal = proposal
-                self._workspace.see_marks(image)
+                self._workspace.blindness.note(image)
                 if proposal.failure:
                     self._workspace.notify(
                         f"No proposal. {proposal.failure} Place points yourself."

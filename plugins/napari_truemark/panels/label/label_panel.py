@@ -20,7 +20,7 @@ from qtpy.QtWidgets import (
 from aam.arrays import Floats
 from annotate.images.pixels import load_image
 from annotate.labelling.session import Session
-from annotate.labels import ALGORITHM, ASSISTED, State
+from annotate.labels import ASSISTED, State
 from napari_truemark.panel import Drag, Panel, Prerequisite
 from napari_truemark.panels.label.assistance import Assistance
 from napari_truemark.panels.label.point_editor import PointEditor
@@ -131,11 +131,8 @@ class LabelPanel(Panel):
         """Ask who is labelling, or carry on with the session."""
         study, session = self.workspace.study, self.workspace.session
         if session is None:
-            people = {
-                x.key[1] for x in study.ledger.labellings.copy().values() if x.kind != ALGORITHM
-            }
             self.rater.clear()
-            self.rater.addItems([name for key, name in study.raters().items() if key in people])
+            self.rater.addItems(study.people())
             self.rater.setCurrentText("")
         elif self.editor is not None:
             session.requeue(self.assistance.doubt)
@@ -156,7 +153,7 @@ class LabelPanel(Panel):
 
     def begin(self, rater: str) -> None:
         """Sign a rater in, and show their first image."""
-        session = self.workspace.sign_in(rater)
+        session = self.workspace.blindness.sign_in(rater)
         self.editor = PointEditor(self, session, self.assistance)
         self.assistance.begin(session)
         self.rater.clearFocus()
@@ -270,8 +267,8 @@ class LabelPanel(Panel):
     def _sign_out(self) -> None:
         self.leave()
         self.assistance.begin(None)
-        self.workspace.session = self.editor = None
-        self.workspace.study.close()
+        self.editor = None
+        self.workspace.blindness.sign_out()
         self.enter()
 
     def _bind_keys(self) -> None:

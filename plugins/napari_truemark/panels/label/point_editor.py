@@ -37,7 +37,7 @@ class PointEditor:
         """Place the current landmark, or select the point under the mouse."""
         session, index = self.session, self.session.current
         under = self._panel.nearest(self.shown_points(), xy)
-        waiting = np.isnan(self.shown_points()[index, 0]) and session.state[index] != State.ABSENT
+        waiting = np.isnan(self.shown_points()[index, 0]) and session.state[index] == State.UNPLACED
         if under is not None and under != index and not waiting:
             self.select(under)
         elif waiting or self._chosen:
@@ -217,7 +217,7 @@ class PointEditor:
     def _editing(self) -> Session:
         self.question = ""
         if self._panel.canvas.shows_foreign_marks():
-            self.session.see_marks(self.session.image.id)
+            self._panel.workspace.blindness.note(self.session.image.id)
         return self.session
 
     def _doubts(self) -> str:

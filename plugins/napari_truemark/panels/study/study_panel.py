@@ -6,19 +6,20 @@ from magicgui.types import FileDialogMode
 from magicgui.widgets import ComboBox, FileEdit, SpinBox
 
 from aam.arrays import Floats
-from aam.errors import TruemarkError
+from aam.errors import Caveat, TruemarkError, worded
 from aam.progress import Progress
 from annotate.study.catalogue import FileStatus
 from annotate.study.edits import MAX_ROUNDS, create_study, set_rounds
 from annotate.study.merge import merge_studies
 from annotate.study.scanning import OnChange, add_images
-from annotate.study.status import progress_table, study_notes, summary
+from annotate.study.status import progress_table, summary
 from annotate.study.template_file import BUILT_IN, read_template
 from annotate.study.view import DEFAULT_ROUNDS, Study, open_study
 from napari_truemark.panel import Panel, Prerequisite
 from napari_truemark.panels.study.import_dialog import ImportDialog
 from napari_truemark.panels.study.scale_setting import ScaleSetting
 from napari_truemark.widgets.controls import ask_folder, column, form, row, section, text
+from napari_truemark.widgets.remedies import in_the_window
 from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 from truemark_sample import copy_sample
@@ -60,8 +61,8 @@ class StudyPanel(Panel):
         self.on(self.rounds.changed, self._set_rounds)
         self.scale = ScaleSetting(self)
         self._changed_images = row(
-            self.button("Keep their labels", lambda: self._scan(None, OnChange.KEEP)),
-            self.button("Label them afresh", lambda: self._scan(None, OnChange.RELABEL)),
+            self.button("Keep their labels", lambda: self._scan(None, "keep")),
+            self.button("Label them afresh", lambda: self._scan(None, "relabel")),
         )
         self.merge = self.button("Merge a study…", self._merge, "A copy, or one set up apart")
         self.importing: ImportDialog | None = None
@@ -107,16 +108,19 @@ class StudyPanel(Panel):
         self.scale.refresh()
         if self.importing is not None:
             self.importing.preview()
-        self.workspace.run("", lambda _: (study_notes(study), progress_table(study)), self._show)
+        self.workspace.run("", lambda _: (study.caveats(), progress_table(study)), self._show)
 
     def click(self, xy: Floats, shift: bool) -> None:
         """Mark an end of the ruler."""
         if self.workspace.has_study:
             self.scale.click(xy)
 
-    def _show(self, status: tuple[list[str], tuple[list[str], list[list[str]]]]) -> None:
+    def _show(self, status: tuple[list[Caveat], tuple[list[str], list[list[str]]]]) -> None:
         notes, table = status
-        self.notes.value, self.notes.visible = "\n".join(notes), bool(notes)
+        self.notes.value, self.notes.visible = (
+            "\n".join(worded(x, in_the_window) for x in notes),
+            bool(notes),
+        )
         self.table.show_rows(*table)
 
     def _suggest_folder(self) -> None:
@@ -165,7 +169,7 @@ class StudyPanel(Panel):
         if folder := ask_folder(self.widget.native, "The folder of images"):
             self._scan(folder)
 
-    def _scan(self, folder: Path | None, on_change: OnChange = OnChange.REPORT) -> None:
+    def _scan(self, folder: Path | None, on_change: OnChange = "report") -> None:
         study = self.workspace.study
         self.workspace.change(
             "Looking for images", lambda p: add_images(study, folder, on_change, p)

@@ -95,7 +95,7 @@ class Studies(RuleBasedStateMachine):
     @rule(which=copies, crash=st.booleans())
     def reopen(self, which, crash):
         copy = self.copies[which]
-        journal = copy.session.study.store._journal
+        journal = copy.session.study._store._journal
         if crash and journal:
             journal._stream.write(b'0badc0de [{"half a li')
             journal.close()
@@ -120,7 +120,7 @@ class Studies(RuleBasedStateMachine):
                 key = labels.rater[row], labels.images[labels.image[row]]
                 stored[key] = placed, labels.finished[row]
             assert stored == {key: value[1:] for key, value in copy.known.items() if value[1]}
-            assert not study.ledger.conflicts()
+            assert not study._store.ledger.conflicts()
 
 
 TestStudies = Studies.TestCase

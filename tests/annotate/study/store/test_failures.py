@@ -10,7 +10,6 @@ import pytest
 from aam import TruemarkError
 from annotate import open_study
 from annotate.labelling.session import Session
-from annotate.study.status import study_notes
 from benchmarks.crashes import kill_writers
 from small_studies import PLACES, files_in, label, label_round, small_study
 
@@ -41,7 +40,7 @@ def test_a_full_disk_is_loud_and_loses_nothing(tmp_path, monkeypatch):
     study = small_study(tmp_path)
     session = Session(study, "ann")
     session.place(PLACES[0])
-    journal = study.store._journal
+    journal = study._store._journal
     journal._stream = FillingDisk(journal._stream, room=10**6)
     session.place(PLACES[1])
 
@@ -93,18 +92,22 @@ def points_zeroed(content):
 @pytest.mark.parametrize("damage", [cut_short, points_zeroed, lambda content: b""])
 def test_a_half_copied_file_is_named_and_kept_and_the_rest_is_used(tmp_path, damage):
     study = small_study(tmp_path, names=["0.png"])
-    before = set(study.store.folder.iterdir())
+    before = set(study._store.folder.iterdir())
     label_round(study, "ann")
-    (sealed,) = set(study.store.folder.iterdir()) - before
+    (sealed,) = set(study._store.folder.iterdir()) - before
     label_round(study, "bob")
     whole = sealed.read_bytes()
 
     sealed.write_bytes(damage(whole))
     study = open_study(tmp_path)
-    assert list(study.labels().rater) == ["bob"]
-    assert sealed.name in study_notes(study)[0]
+    with pytest.raises(TruemarkError, match=f"{sealed.name}.*ignore_damage"):
+        study.labels()
+    labels = study.labels(ignore_damage=True)
+    assert list(labels.rater) == ["bob"]
+    assert [(c.kind, c.about) for c in labels.caveats] == [("damaged-file", (sealed.name,))]
+    label_round(study, "cy")
     sealed.write_bytes(whole)
-    assert len(open_study(tmp_path).labels()) == 2
+    assert len(open_study(tmp_path).labels()) == 3
 
 
 def test_a_journal_cut_anywhere_gives_the_actions_before_the_cut(tmp_path):
