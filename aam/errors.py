@@ -36,7 +36,9 @@ Wording = Callable[[Remedy], str]
 
 def in_python(remedy: Remedy) -> str:
     """Word a remedy as a keyword argument."""
-    argument = remedy.option if remedy.value is None else f"{remedy.option}={remedy.value!r}"
+    argument = f"{remedy.option}={remedy.value!r}"
+    if remedy.value is None:
+        argument = f"`{remedy.option}=...`" if remedy.option else ""
     if remedy.command:
         return f"use the command `{remedy.command}`" + (f" with {argument}" if argument else "")
     return f"pass {argument}"

@@ -73,6 +73,13 @@ def image_size(path: Path) -> tuple[int, int]:
     return (height, width) if orientation >= 5 else (width, height)
 
 
+def exif_orientation(path: FilePath) -> int:
+    """From 1, for pixels that are stored upright, to 8."""
+    with _reading(Path(path)):
+        *_, orientation = _header(Path(path))
+    return orientation
+
+
 def file_digest(path: Path) -> str:
     """Names a file by its bytes."""
     with _reading(path), path.open("rb") as stream:

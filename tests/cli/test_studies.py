@@ -38,7 +38,7 @@ def test_bad_arguments_name_the_cause_and_change_nothing(wings, tmp_path):
         (("new", wings), "already holds a study"),
         (("new", new, "--images", tmp_path / "nowhere"), "no such folder"),
         (("new", new, "--template", "face99"), "face68"),
-        (("new", new, "--rounds", 0), "1 to 100 rounds"),
+        (("new", new, "--rounds", 0), "rounds cannot be 0"),
         (("status", tmp_path), "not a study"),
         (("set", wings), "Give one of"),
         (("set", wings, "--rename", "L2 tip", "l3 tip"), "Two landmarks"),

@@ -143,7 +143,9 @@ def test_a_late_landmark_is_placed_in_every_round_without_sight_of_the_old_point
 
 def test_a_late_landmark_can_be_passed_over_and_undo_shows_no_old_point(study):
     label_round(study, "ann")
-    set_template(study, replace(study.template, landmarks=(*study.template.landmarks, Landmark("f"))))
+    set_template(
+        study, replace(study.template, landmarks=(*study.template.landmarks, Landmark("f")))
+    )
     session = Session(study, "ann")
     session.finish()
     assert session.progress() == (1, 3)
