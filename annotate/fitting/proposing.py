@@ -1,0 +1,172 @@
+"""Fitting every image that nobody has labelled, and storing the fits in the study."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from aam.arrays import Mask
+from aam.errors import Caveat, Remedy, TruemarkError
+from aam.fitter import Fit
+from aam.model import Model, fit
+from aam.progress import Progress, silent
+from aam.threads import in_threads
+from annotate.dataset import PROPOSED, UNLABELLED, Dataset, read_dataset
+from annotate.fitting.training import train_study
+from annotate.labels import ALGORITHM, State, name_key
+from annotate.study.catalogue import ImageEntry
+from annotate.study.records import Labelling
+from annotate.study.view import Study
+from annotate.text.wording import counted, listed
+
+FITTER = "cascade"
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals:
+    """What `propose_shapes` did.
+
+    Attributes
+    ----------
+    model : Model or None
+        None if there was nothing to fit, and so no need to train.
+    name : str
+        The model's name, under which its fits are stored.
+    images : tuple of str
+        Those that were fitted.
+    caveats : tuple of Caveat
+        The fits that failed, and the images that could not be read.
+    summary : str
+    """
+
+    model: Model | None
+    name: str
+    images: tuple[str, ...]
+    caveats: tuple[Caveat, ...]
+    summary: str
+
+
+def propose_shapes(
+    study: Study,
+    model: Model | None = None,
+    any_way_round: bool = False,
+    progress: Progress = silent,
+) -> Proposals:
+    """Fit every image that is unlabelled or only proposed, and store all the fits or none.
+
+    Each fit is stored with its uncertainty, as an `algorithm` labelling under the name of its
+    model. It is no final shape until someone approves or corrects it.
+
+    Parameters
+    ----------
+    study : Study
+    model : Model, optional
+        By default one is trained on the final shapes.
+    any_way_round : bool
+        Look for the object at any rotation, and mirrored too.
+    progress : callable, optional
+
+    Returns
+    -------
+    Proposals
+    """
+    ids = study.template.ids if model is None else _landmark_ids(study, model)
+    data = read_dataset(study, progress=progress)
+    entries = [study.image(name) for name in data.named(_waiting(data))]
+    absent = [entry.name for entry in entries if not entry.present]
+    caveats = _caveat("not-proposed", "Did not fit", absent, "whose file is missing or has changed")
+    if not (entries := [entry for entry in entries if entry.present]):
+        return Proposals(model, "", (), caveats, "There is no image left to propose a shape for.")
+    if model is None:
+        model = _trained(study, data, progress)
+    name, digests = model_name(model), set(model.image_digests)
+
+    def fit_one(entry: ImageEntry) -> Labelling | None:
+        try:
+            result = fit(model, study.pixels(entry.name), any_way_round=any_way_round)
+        except TruemarkError:
+            return None
+        return _stored(result, ids, entry.id, name)._replace(trained_on=entry.is_among(digests))
+
+    fits, unreadable = {}, []
+    # The images are the parallel work; threads inside each would only contend.
+    with threadpool_limits(1):
+        results = zip(entries, in_threads(fit_one, entries), strict=True)
+        for done, (entry, labelling) in enumerate(results):
+            progress("Proposing shapes", done, len(entries))
+            if labelling is None:
+                unreadable.append(entry.name)
+            else:
+                fits[entry.name] = labelling
+    study.commit(fits.values())
+
+    failed = [image for image, labelling in fits.items() if not labelling.finished]
+    turned = (
+        [] if any_way_round else [Remedy("If they lie turned or mirrored", "any_way_round", True)]
+    )
+    caveats += _caveat("not-proposed", "Did not fit", unreadable, "that could not be read")
+    caveats += _caveat("failed-fit", "The fit failed on", failed, "to be corrected", *turned)
+    learnt = f", trained on {counted(len(model.image_names), 'image')}" if model.image_names else ""
+    summary = f"Proposed {counted(len(fits), 'shape')} with {name}{learnt}."
+    return Proposals(model, name, tuple(fits), caveats, summary)
+
+
+def model_name(model: Model) -> str:
+    """Such as "cascade-3f9a1c": the best fitter, and a digest of what the model has learnt from."""
+    learnt = repr((model.image_digests, model.fitters)).encode() + model.shape.mean.tobytes()
+    return f"{model.fitters[0]}-{hashlib.sha256(learnt).hexdigest()[:6]}"
+
+
+def _waiting(data: Dataset) -> Mask:
+    """A shape that was once checked awaits a person, not another fit."""
+    return np.isin(data.status, (UNLABELLED, PROPOSED)) & ~data.taken_back
+
+
+def _trained(study: Study, data: Dataset, progress: Progress) -> Model:
+    # Labels of images that are not here, as after a merge, must not stop the proposals.
+    names = [name for name in data.final_images() if study.image(name).present]
+    if not names:
+        raise TruemarkError(
+            "There is nothing to learn from yet: label a few images first.",
+            Remedy("To use a model from elsewhere", "model"),
+        )
+    return train_study(study, names, fitters=[FITTER], progress=progress)
+
+
+def _landmark_ids(study: Study, model: Model) -> tuple[str, ...]:
+    """The study's id for each of the model's landmarks. One trained on arrays has only numbers."""
+    template = study.template
+    ours = dict(zip(map(name_key, template.names), template.ids, strict=True))
+    theirs = list(map(name_key, model.landmarks))
+    if set(theirs) == set(ours):
+        return tuple(ours[name] for name in theirs)
+    if theirs == list(map(str, range(len(template)))):
+        return template.ids
+    raise TruemarkError(
+        f"The model has the landmarks {listed(model.landmarks)}, but the study has "
+        f"{listed(template.names) or 'none'}."
+    )
+
+
+def _stored(result: Fit, ids: tuple[str, ...], image: str, name: str) -> Labelling:
+    """A failed fit is unfinished: nothing takes it for a result, yet it can be corrected."""
+    placed = np.isfinite(result.shape.sum(1))
+    return Labelling(
+        ids,
+        np.where(placed[:, None], result.shape.round(3), np.nan),
+        np.where(placed, State.PLACED, State.UNPLACED).astype(np.uint8),
+        image,
+        name,
+        kind=ALGORITHM,
+        finished=not result.failure,
+        covariance=result.covariance,
+        note=result.failure or "",
+    )
+
+
+def _caveat(
+    kind: str, action: str, names: list[str], which: str, *remedies: Remedy
+) -> tuple[Caveat, ...]:
+    text = f"{action} {counted(len(names), 'image')}, {which}: {listed(names)}."
+    return (Caveat(kind, text, *remedies, about=names),) if names else ()
