@@ -23,6 +23,7 @@ from .study.conflicts import Conflict as Conflict
 from .study.conflicts import find_conflicts as find_conflicts
 from .study.conflicts import keep_both as keep_both
 from .study.conflicts import keep_version as keep_version
+from .study.design import set_design as set_design
 from .study.edits import create_study as create_study
 from .study.edits import rename_rater as rename_rater
 from .study.edits import set_scale as set_scale

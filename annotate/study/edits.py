@@ -116,6 +116,12 @@ def set_template(study: Study, template: Template) -> None:
     study.commit(facts)
 
 
+def adopt_template(study: Study, template: Template) -> None:
+    """Give a new study another's landmarks with their ids, so that no renaming can part them."""
+    study.commit(template_facts(template, study._store.ledger))
+    set_template(study, template)
+
+
 def plan_template(study: Study, template: Template) -> tuple[Template, list[Fact]]:
     """The template with its landmarks' ids, and the facts that would store it."""
     template = with_ids(template, study._store.ledger)

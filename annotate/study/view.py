@@ -158,6 +158,10 @@ class Study:
         """The id that stands for an image's id since a merge found two to be the same."""
         return self._store.ledger.identities.image(image)
 
+    def time_added(self, image: str) -> float:
+        """When an image (by id) was added."""
+        return self._store.ledger.identities.first_listed[image]
+
     def choose_images(self, only: Only) -> list[str]:
         """The names of the images that `only` means: some names, or a text file that lists them."""
         names = list(self.images)

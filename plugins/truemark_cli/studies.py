@@ -77,6 +77,21 @@ def change(
         Option(metavar="OLD NEW", help="Rename a rater; onto another's name, join the two."),
     ] = None,
     rounds: Annotated[int | None, Option(help="The number of blind rounds.")] = None,
+    repeat: Annotated[
+        str | None,
+        Option(metavar="N", help="How many images everyone does in every round: 12, 20% or all."),
+    ] = None,
+    rest: Annotated[
+        Literal["shared", "model"] | None,
+        Option(help="The other images are labelled once each, or left to the model."),
+    ] = None,
+    share: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Deal the rest out evenly among these raters."),
+    ] = None,
+    wait: Annotated[
+        float | None, Option(metavar="DAYS", help="Before a rater gets an image again.")
+    ] = None,
     scale: Annotated[float | None, Option(help="Millimetres per pixel.")] = None,
     image: Annotated[
         list[str] | None, Option(metavar="NAME", help="Give the scale to this image only.")
@@ -86,14 +101,16 @@ def change(
         Option(metavar="PATTERN_OR_TABLE", help="Who or what is in each image."),
     ] = None,
 ) -> None:
-    """Change the template, a name, the rounds, the scale or the subjects."""
+    """Change the template, a name, the rounds, the design, the scale or the subjects."""
     from annotate.exchange.subjects import read_subjects
     from annotate.study import edits
+    from annotate.study.design import set_design
     from annotate.study.template_file import read_template
 
     if (
         sum(
-            value is not None for value in (template, rename, rename_rater, rounds, scale, subjects)
+            value is not None
+            for value in (template, rename, rename_rater, rounds, design, scale, subjects)
         )
         != 1
     ):
@@ -112,6 +129,8 @@ def change(
         edits.rename_rater(study, *rename_rater)
     elif rounds is not None:
         edits.set_rounds(study, rounds)
+    elif design is not None:
+        note(set_design(study, repeat, rest, share, wait))
     elif scale is not None:
         edits.set_scale(study, scale, image or None)
     elif subjects is not None:
@@ -121,10 +140,13 @@ def change(
 
 def status(folder: StudyFolder) -> None:
     """Show who has finished what."""
+    from annotate.study.design import design_of
     from annotate.study.status import progress_table, summary
 
     study = opened(folder)
     print(summary(study))
+    if (design := design_of(study)).repeated is not None or design.wait:
+        print(design)
     print_table(*progress_table(study))
 
 

@@ -50,6 +50,8 @@ class Identities:
             by_topic[fact.topic].append(fact)
         self._by_content: dict[str, str] = {}
         self._images = self._join_images(by_topic["image"], by_topic["same image"])
+        self.first_listed = {self.image(f.about): f.time for f in reversed(by_topic["image"])}
+        """When each image joined a study."""
         self._landmarks = _join_landmarks(by_topic["landmark"], by_topic["same landmark"])
         self._names: dict[str, str] = {fact.about: fact.value for fact in by_topic["rater"]}
         self._layouts: dict[tuple[str, ...], tuple[str, ...]] = {}

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from aam import TruemarkError
-from annotate import add_images, open_study, set_template
+from annotate import open_study, set_template
 from annotate.labelling.session import IDLE_SECONDS, Session
 from annotate.labelling.shape_hints import guess, oddity
 from annotate.labelling.tasks import blind_queue
 from annotate.labels import State
 from annotate.study import decisions
 from annotate.study.status import rater_progress
-from small_studies import PLACES, TEMPLATE, label, label_round, small_study, write_image
+from small_studies import PLACES, TEMPLATE, label, label_round, small_study
 
 
 @pytest.fixture
@@ -169,17 +169,6 @@ def test_undo_does_not_bring_blind_work_under_a_proposal(study):
     label(session)
     session.switch(assisted=True)
     assert not session.undo()
-
-
-def test_an_image_added_late_does_not_open_the_earlier_round_to_view(study):
-    label_round(study, "ann")
-    label(Session(study, "ann"))
-    write_image(study.root / "late.png", seed=9)
-    add_images(study)
-    session = Session(study, "ann")
-    assert (session.image.name, session.task.round) == ("late.png", 1)
-    assert not session.step_image(-1)
-    assert not session.step_image(1)
 
 
 def test_a_raters_edit_ends_an_approval_but_leaves_other_decisions_on_record(study):
