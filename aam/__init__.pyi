@@ -1,5 +1,6 @@
 from .errors import TruemarkError as TruemarkError
 from .fitter import Fit as Fit
+from .fitter import Fitter as Fitter
 from .model import Model as Model
 from .model import fit as fit
 from .model_file import load_model as load_model
@@ -10,3 +11,4 @@ from .rendering import draw_model as draw_model
 from .rendering import reconstruct as reconstruct
 from .settings import Displacement as Displacement
 from .settings import Settings as Settings
+from .training_set import TrainingSet as TrainingSet

@@ -1,3 +1,9 @@
+from .dataset.doubt import find_doubt as find_doubt
+from .dataset.editor import DatasetEditor as DatasetEditor
+from .dataset.final import read_dataset as read_dataset
+from .dataset.metadata import scale_study as scale_study
+from .dataset.metadata import set_metadata as set_metadata
+from .dataset.shapes import Dataset as Dataset
 from .evaluation.charts import save_evaluation as save_evaluation
 from .evaluation.plan import Plan as Plan
 from .evaluation.tables import evaluation_tables as evaluation_tables
@@ -9,6 +15,7 @@ from .exchange.importing import import_files as import_files
 from .fitting.batch import FitSummary as FitSummary
 from .fitting.batch import find_targets as find_targets
 from .fitting.batch import fit_files as fit_files
+from .fitting.proposing import propose_shapes as propose_shapes
 from .fitting.training import train_study as train_study
 from .formats import ReadOptions as ReadOptions
 from .formats import read_labels as read_labels

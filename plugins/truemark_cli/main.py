@@ -8,6 +8,7 @@ import typer
 
 from aam.errors import TruemarkError, worded
 from truemark_cli import (
+    changing,
     conflicts,
     demo,
     evaluation,
@@ -27,7 +28,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "import": exchange.import_,
     "export": exchange.export,
     "images": studies.images,
-    "set": studies.change,
+    "set": changing.change,
     "status": studies.status,
     "merge": studies.merge,
     "conflicts": conflicts.conflicts,
