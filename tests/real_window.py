@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from qtpy.QtCore import QEvent, QPointF, Qt
+from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
 from qtpy.QtGui import QKeySequence, QMouseEvent
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication
@@ -43,8 +43,10 @@ class User:
 
     def sign_in(self, rater):
         panel = self.go_to("Label")
-        panel.rater.setCurrentText(rater)
-        self.push(panel.start)
+        panel.sign_in.rater.setCurrentText(rater)
+        self.push(panel.sign_in.start)
+        if self.workspace.session is None:
+            self.push(panel.sign_in.confirm)
         return panel
 
     @property
@@ -109,6 +111,20 @@ class User:
             QTest.qWait(15)
         self._send(QEvent.Type.MouseButtonRelease, end, LEFT, NO_BUTTON, modifiers)
         self.wait()
+
+    def click_tile(self, grid, place, modifiers="No", drag=(0, 0)):
+        held = getattr(Qt.KeyboardModifier, f"{modifiers}Modifier")
+        start = grid.rectangle(place).center()
+        end = start + QPoint(*map(int, drag))
+        QTest.mousePress(grid.viewport(), LEFT, held, start)
+        QTest.mouseMove(grid.viewport(), end)
+        QTest.mouseRelease(grid.viewport(), LEFT, held, end)
+        self.wait()
+
+    def picture_of(self, grid, place):
+        """A tile as it is painted, in blue, green, red and alpha."""
+        image = grid.viewport().grab(grid.rectangle(place)).toImage()
+        return np.array(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
 
     def screenshot(self, path):
         QTest.qWait(300)

@@ -37,7 +37,7 @@ def run_window(study: Study, rater: str | None = None, model: Path | None = None
         workspace.model_file = model
         dock_widget.go_to("Fit")
     elif isinstance(panel := dock_widget.go_to("Label"), LabelPanel) and panel.in_front and rater:
-        workspace.attempt(lambda: panel.begin(rater))
+        workspace.attempt(lambda: panel.sign_in.suggest(rater))
     try:
         napari.run()
     finally:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from annotate.text.wording import listed
 from napari_truemark.panel import Panel
 from napari_truemark.workspace import Workspace
 
@@ -32,7 +33,8 @@ class Mouse:
         modifiers = {modifier.name for modifier in event.modifiers}
         if panel is None or start is None or event.button != 1 or modifiers - {"Shift"}:
             return
-        drag, origin, moved = panel.grab(start), tuple(event.pos), False
+        covers = workspace.canvas.foreign_pictures() if workspace.canvas.has_image else []
+        drag, origin, moved = None if covers else panel.grab(start), tuple(event.pos), False
         camera = self._viewer.scene.camera
         pans, camera.mouse_pan = camera.mouse_pan, camera.mouse_pan and drag is None
         try:
@@ -45,6 +47,10 @@ class Mouse:
                     workspace.attempt(lambda: drag(now - start, released))  # noqa: B023
         finally:
             camera.mouse_pan = pans
-        if not moved:
+        if covers and not moved:
+            names = listed([layer.name for layer in covers])
+            advice = f"No click is taken while {names} lies over the image. Hide that layer."
+            workspace.notify(advice, error=True)
+        elif not moved:
             workspace.notify()
             workspace.attempt(lambda: panel.click(start, "Shift" in modifiers))

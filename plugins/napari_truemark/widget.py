@@ -21,7 +21,7 @@ from annotate.colours import VERMILION
 from napari_truemark.mouse import Mouse
 from napari_truemark.panel import Panel, Prerequisite
 from napari_truemark.panels import PANELS
-from napari_truemark.widgets.controls import text
+from napari_truemark.widgets.controls import column, row, text
 from napari_truemark.workspace import Workspace
 
 _MESSAGE_LENGTH = 600
@@ -45,7 +45,9 @@ class TruemarkWidget(QWidget):
             self.tabs.addTab(page, name)
 
         self.message = text()
-        self.reveal = QPushButton("Show them; if it is mine, record it as assisted")
+        self.reveal = QPushButton("Show them")
+        self.waive = QPushButton("Show them on every image")
+        self.go_on = QPushButton("Go on without them")
         self._progress, self.cancel = QProgressBar(), QPushButton("Cancel")
         self._task = text()
         self._busy = QWidget()
@@ -54,16 +56,23 @@ class TruemarkWidget(QWidget):
         busy.addWidget(self._task.native, 2)
         busy.addWidget(self._progress, 1)
         busy.addWidget(self.cancel)
-        self._withheld = text("Marks are hidden: this image is being labelled blind.", True)
+        advice = (
+            "Marks are hidden, as this is still to be labelled blind. "
+            "Whoever sees an image's marks can never label it blind again."
+        )
+        self._withheld = column(text(advice), row(self.reveal, self.waive))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(2, 2, 2, 2)
         layout.addWidget(self.tabs, 1)
-        for widget in (self._withheld.native, self.reveal, self.message.native, self._busy):
+        for widget in (self._withheld.native, self.message.native, self.go_on, self._busy):
             layout.addWidget(widget)
             widget.hide()
 
         self.tabs.currentChanged.connect(self._enter)
         self.reveal.clicked.connect(lambda: workspace.attempt(workspace.reveal))
+        self.waive.clicked.connect(workspace.waive_blindness)
+        self.go_on.clicked.connect(workspace.ignore_damage)
+        workspace.found_damage.connect(lambda: self.go_on.show())
         self.cancel.clicked.connect(self._cancel)
         workspace.opened.connect(self._forget_panels)
         workspace.changed.connect(self._enter)
@@ -141,10 +150,11 @@ class TruemarkWidget(QWidget):
         style = f"border: 2px solid {VERMILION}; font-weight: bold; padding: 4px" if error else ""
         self.message.native.setStyleSheet(style)
         self.message.native.setVisible(bool(message))
+        self.go_on.hide()
 
     def _show_withholding(self, withheld: bool) -> None:
         self._withheld.native.setVisible(withheld)
-        self.reveal.setVisible(withheld)
+        self.reveal.setVisible(self.workspace.canvas.withheld)
 
     def _show_progress(self) -> None:
         shown = [job for job in self.workspace.jobs.running if job.title and not job.cancelled]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from napari.components import ViewerModel
+from napari.layers import Layer
 from psygnal import Signal
 
 from aam.errors import TruemarkError, worded
@@ -18,6 +19,7 @@ from annotate.truth import GroundTruth, ground_truth
 from napari_truemark.canvas.layers import Canvas
 from napari_truemark.canvas.marks import SOURCE
 from napari_truemark.canvas.picture import Picture
+from napari_truemark.foreign_layers import WATCHED, images_marked_by
 from napari_truemark.jobs import CancelledError, Job, Jobs
 from napari_truemark.widgets.controls import ask_to_replace
 from napari_truemark.widgets.remedies import in_the_window
@@ -35,6 +37,8 @@ class Workspace:
     notified = Signal(str, bool)
     panel_wanted = Signal(str)
     withholding = Signal(bool)
+    found_damage = Signal()
+    """The last error was that some labels cannot be read."""
 
     def __init__(self, viewer: ViewerModel) -> None:
         self.canvas = Canvas(viewer)
@@ -46,6 +50,9 @@ class Workspace:
         """A model for the Fit panel to load when it is next entered."""
         self._study: Study | None = None
         self._truth: tuple[object, GroundTruth] | None = None
+        self._shown: Picture | None = None
+        """The picture of `image`, which a panel may since have replaced on the canvas."""
+        self.canvas.foreign_changed.connect(self._follow_foreign_layers)
 
     @property
     def has_study(self) -> bool:
@@ -78,6 +85,7 @@ class Workspace:
         self._release()
         self._study, self.image, self._truth = study, None, None
         self.blindness = Blindness(study)
+        WATCHED.add(study)
         self.pictures = ReadAhead(study, Picture.of)
         self.canvas.metadata = {SOURCE: str(study.folder.resolve())}
         self.canvas.show(None)
@@ -100,6 +108,14 @@ class Workspace:
             action()
         except (TruemarkError, OSError) as error:
             self.notify(error, error=True)
+            if any(x.option == "ignore_damage" for x in getattr(error, "remedies", ())):
+                self.found_damage.emit()
+
+    def ignore_damage(self) -> None:
+        """Go on without the labels that cannot be read, until another study is opened."""
+        self.study.ignore_damage = True
+        self.notify()
+        self.changed.emit()
 
     def run(self, title: str, work: Callable[[Progress], T], done: Callable[[T], Any]) -> Job:
         """Do `work` in the background, then call `done` here, unless it fails or is cancelled."""
@@ -176,6 +192,10 @@ class Workspace:
                 picture = self.pictures.get(name)
         finally:
             self.canvas.show(picture)
+            if picture is not self._shown:
+                # What they drew on the last image must not end blindness on this one too.
+                self.canvas.hide_foreign_layers()
+            self._shown = picture
         return not self.canvas.withheld
 
     def withhold(self, withheld: bool) -> None:
@@ -191,7 +211,31 @@ class Workspace:
             self.blindness.reveal(self.study.image(self.image).id)
         self.changed.emit()
 
+    def waive_blindness(self) -> None:
+        """Show marks on every image that is looked at, until the rater signs out."""
+        self.blindness.waived = True
+        self.changed.emit()
+
+    def _follow_foreign_layers(self) -> None:
+        if self.has_study and (layers := self.canvas.foreign_marks()):
+            self.attempt(lambda: self._note_foreign_marks(layers))
+
+    def _note_foreign_marks(self, layers: list[Layer]) -> None:
+        plane = self.canvas.viewer.dims.current_step[:-2]
+        images = {id for layer in layers for id in images_marked_by(layer, plane, self.study)}
+        if (
+            self.image is not None
+            and self._shown is not None
+            and self.canvas.picture is self._shown
+        ):
+            images.add(self.study.image(self.image).id)
+        spoilt = images & self.blindness.withheld()
+        self.blindness.note(*images)
+        if spoilt:
+            self.notify("Another layer has shown marks on this image, so it is no longer blind.")
+
     def _release(self) -> None:
         self.jobs.cancel_all()
         if self._study is not None:
+            WATCHED.discard(self._study)
             self._study.close()

@@ -8,6 +8,7 @@ from qtpy.QtTest import QTest
 
 from annotate import open_study
 from annotate.labels import State
+from annotate.study.sightings import unclaimed_looks
 from napari_truemark.panels.template_panel import JOIN, PAIR
 from small_studies import PLACES, label_round, small_study, write_image
 
@@ -227,12 +228,60 @@ def test_clicking_goes_on_after_a_correction_and_a_drag_stays_on_its_image(user,
     )
 
 
-def test_labelling_over_another_layers_points_is_assisted(user, folder):
+def test_a_glimpse_of_another_layers_points_spoils_that_image_alone(user, folder):
     user.open(folder)
     user.sign_in("ann")
-    user.viewer.add_points(PLACES[:, ::-1])
+    layer = user.viewer.add_points(PLACES[:, ::-1])
+    layer.visible = False
     user.click(PLACES[0])
     assert list(stored(folder).kind) == ["assisted"]
+    layer.visible = True
+    user.press("B")
+    user.click(PLACES[0])
+    assert not layer.visible
+    assert sorted(stored(folder).kind) == ["assisted", "manual"]
+
+
+@pytest.mark.parametrize("plugin_has_the_study", [False, True])
+def test_each_plane_that_file_open_shows_is_a_look(user, folder, plugin_has_the_study):
+    label_round(open_study(folder), "bob")
+    if plugin_has_the_study:
+        user.open(folder)
+        user.sign_in("ann")
+        user.go_to("Study")
+        user.workspace.canvas.show(None)
+    user.viewer.open(folder, plugin="napari-truemark")
+    user.viewer.dims.set_current_step(0, 2)
+    if not plugin_has_the_study:
+        user.open(folder)
+        user.sign_in("ann")
+    study = open_study(folder)
+    assert study.image("2.png").id in study.seen_by("ann")
+    assert not unclaimed_looks(study)
+
+
+def test_no_click_is_taken_through_another_picture(user, folder):
+    user.open(folder)
+    user.sign_in("ann")
+    layer = user.viewer.add_image(np.zeros((48, 64)), name="other")
+    user.click(PLACES[0])
+    assert "'other' lies over" in user.message and not len(stored(folder))
+    layer.visible = False
+    user.click(PLACES[0])
+    assert list(stored(folder).kind) == ["manual"]
+
+
+def test_a_new_name_is_confirmed_and_anothers_looks_can_be_disowned(user, folder):
+    label_round(open_study(folder), "bob")
+    user.open(folder, "Fit")
+    sign_in = user.go_to("Label").sign_in
+    sign_in.rater.setCurrentText("bbo")
+    user.push(sign_in.start)
+    assert user.workspace.session is None and "'bob'" in sign_in.question.value
+    assert sign_in.not_me.native.isVisible()
+    sign_in.not_me.value = True
+    user.sign_in("BOB")
+    assert user.workspace.session.rater == "bob" and not open_study(folder).seen_by("bob")
 
 
 def test_images_of_every_kind_follow_each_other(user, tmp_path):

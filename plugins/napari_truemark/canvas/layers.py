@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 from napari.components import ViewerModel
-from napari.layers import Image, Layer, Points, Shapes, Vectors
+from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
 from napari.utils.colormaps.standardize_color import transform_color
 from numpy.typing import ArrayLike
+from psygnal import Signal
 from qtpy.QtCore import QTimer
 
 from aam.arrays import Array, Floats
@@ -28,6 +29,9 @@ _UNTRANSFORMED = {
 class Canvas:
     """An image with lines and marks over it, in napari's viewer."""
 
+    foreign_changed = Signal()
+    """A layer that is not ours has come or gone, been shown or filled, or shows another plane."""
+
     def __init__(self, viewer: ViewerModel) -> None:
         self.viewer = viewer
         self.metadata: dict[str, Any] = {}
@@ -46,9 +50,15 @@ class Canvas:
         self.picture = None
         self._write_image()
         self.draw()
-        viewer.layers.events.removed.connect(self._schedule_restore)
-        viewer.layers.events.reordered.connect(self._schedule_restore)
-        viewer.scene.camera.events.zoom.connect(self._zoomed)
+        self._listeners = (
+            (viewer.layers.events.removed, self._schedule_restore),
+            (viewer.layers.events.reordered, self._schedule_restore),
+            (viewer.scene.camera.events.zoom, self._zoomed),
+            (viewer.layers.events, self._layer_changed),
+            (viewer.dims.events.point, self._plane_changed),
+        )
+        for event, listener in self._listeners:
+            event.connect(listener)
 
     @property
     def zoom(self) -> float:
@@ -119,13 +129,13 @@ class Canvas:
         """Whether a layer is one of our three."""
         return any(layer is ours for ours in self._layers.values())
 
-    def shows_foreign_marks(self) -> bool:
-        """Whether points, shapes or vectors of another layer are visible."""
-        return any(
-            isinstance(layer, Points | Shapes | Vectors) and layer.visible and len(layer.data)
-            for layer in self.viewer.layers
-            if not self.owns(layer)
-        )
+    def foreign_marks(self) -> list[Layer]:
+        """The visible layers of points, shapes or vectors that are not ours, nor empty."""
+        return [x for x in self._foreign(Points, Shapes, Vectors) if len(x.data)]
+
+    def foreign_pictures(self) -> list[Layer]:
+        """The visible image and label layers that are not ours."""
+        return self._foreign(Image, Labels)
 
     def hide_foreign_layers(self) -> None:
         """Hide every layer but ours."""
@@ -136,15 +146,18 @@ class Canvas:
 
     def close(self) -> None:
         """Leave the viewer as it was."""
-        self.viewer.layers.events.removed.disconnect(self._schedule_restore)
-        self.viewer.layers.events.reordered.disconnect(self._schedule_restore)
-        self.viewer.scene.camera.events.zoom.disconnect(self._zoomed)
+        for event, listener in self._listeners:
+            event.disconnect(listener)
         self._repair.stop()
         self._rescale.stop()
         self.caption("")
         layers, self._layers, self.picture, self._writing = self._layers, {}, None, True
         for layer in layers.values():
             self._remove(layer)
+
+    def _foreign(self, *kinds: type[Layer]) -> list[Layer]:
+        layers = self.viewer.layers
+        return [x for x in layers if isinstance(x, kinds) and x.visible and not self.owns(x)]
 
     def _write_image(self) -> None:
         picture, old = self.picture, self._layers.get("image")
@@ -211,6 +224,16 @@ class Canvas:
         camera.center, camera.zoom = view
         for name in (*_UNTRANSFORMED, *(("data",) if role != "image" else ())):
             getattr(layer.events, name).connect(self._schedule_restore)
+
+    def _layer_changed(self, event: Any) -> None:
+        if event.type in ("inserted", "removed", "visible", "data") and not self._writing:
+            layer = event.value if event.type in ("inserted", "removed") else event.sources[0]
+            if not self.owns(layer):
+                self.foreign_changed.emit()
+
+    def _plane_changed(self, _: object) -> None:
+        if self.viewer.dims.ndim > 2:
+            self.foreign_changed.emit()
 
     def _schedule_restore(self, _: object) -> None:
         if not self._writing:

@@ -19,6 +19,7 @@ from annotate.study.view import Study, open_study
 from annotate.truth import TRUTH_FORMAT, GroundTruth, ground_truth, read_truth, write_truth
 from napari_truemark.canvas.axes import to_napari, to_vectors
 from napari_truemark.canvas.marks import SOURCE, ellipses
+from napari_truemark.foreign_layers import note_plane
 from napari_truemark.widgets.controls import ask_to_replace
 from truemark_sample import STUDY
 
@@ -122,6 +123,7 @@ def _images(study: Study, names: tuple[str, ...]) -> list[LayerData]:
     def plane(name: str) -> Array:
         padded = np.zeros((height, width, 3), np.uint8)
         if study.image(name).present:
+            note_plane(study, name)
             pixels = np.atleast_3d(as_bytes(study.pixels(name)))
             padded[: pixels.shape[0], : pixels.shape[1]] = pixels
         return padded

@@ -1,6 +1,7 @@
 """The small widgets that panels are made of. Users' text in them is always plain text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import (
     QComboBox,
     QFileDialog,
+    QInputDialog,
     QMessageBox,
     QSizePolicy,
     QWidget,
@@ -82,6 +84,34 @@ def section(
     return box
 
 
+def outermost(widget: QWidget) -> QWidget:
+    """The main window that a widget is docked in, even while its dock floats."""
+    while (parent := widget.parentWidget()) is not None:
+        widget = parent
+    return widget
+
+
+def ask_text(parent: QWidget, question: str, suggestions: Sequence[str] = ()) -> str | None:
+    """A line that the user types, or picks from `suggestions`; None if they cancel."""
+    label = f"<p>{escape(question)}</p>"
+    if suggestions:
+        answer, accepted = QInputDialog.getItem(parent, "Truemark", label, list(suggestions))
+    else:
+        answer, accepted = QInputDialog.getText(parent, "Truemark", label)
+    return answer if accepted else None
+
+
+def ask_choice(question: str, *answers: str) -> str | None:
+    """The answer whose button the user presses; None if they cancel, which is the default."""
+    box = QMessageBox(QMessageBox.Icon.Question, "Truemark", question)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    role = QMessageBox.ButtonRole.AcceptRole
+    buttons = {box.addButton(answer.replace("&", "&&"), role): answer for answer in answers}
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    return next((x for button, x in buttons.items() if button is box.clickedButton()), None)
+
+
 def ask_folder(parent: QWidget, title: str) -> Path | None:
     """A folder that the user picks; None if they cancel."""
     chosen = QFileDialog.getExistingDirectory(parent, title)
@@ -103,9 +133,4 @@ def ask_new_file(parent: QWidget, title: str, suggestion: Path, kinds: str) -> P
 
 def ask_to_replace(reason: str) -> bool:
     """Whether the user wants a file replaced, despite `reason`."""
-    box = QMessageBox(QMessageBox.Icon.Warning, "Truemark", reason)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    replace = box.addButton("Replace it", QMessageBox.ButtonRole.DestructiveRole)
-    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-    box.exec()
-    return box.clickedButton() is replace
+    return ask_choice(reason, "Replace it") is not None

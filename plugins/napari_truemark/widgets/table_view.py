@@ -1,9 +1,17 @@
 """The one table widget. Cells are made as they scroll into sight."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
-from qtpy.QtCore import QAbstractTableModel, Qt, Signal
+from qtpy.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QSignalBlocker,
+    Qt,
+    Signal,
+)
 from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QAbstractItemView, QTableView
 
@@ -18,6 +26,7 @@ class _Model(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.columns: Sequence[Column] = ()
+        self.rows: Sequence[int] = ()
         self.order: list[int] = []
         self.swatches: Sequence[str] = ()
 
@@ -48,13 +57,14 @@ class _Model(QAbstractTableModel):
     ) -> Any:
         if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal:
             return self.columns[section].title
+        if role == Qt.ItemDataRole.InitialSortOrderRole and self.columns[section].format:
+            return Qt.SortOrder.DescendingOrder.value
         return None
 
     def sort(self, column: int, order: Any = Qt.SortOrder.AscendingOrder) -> None:
         """By value, not by text, with the rows that have none at the end."""
         self.beginResetModel()
-        rows = range(len(self.columns[0].values) if self.columns else 0)
-        self.order = list(rows)
+        self.order = list(rows := self.rows)
         if 0 <= column < len(self.columns):
             values = [plain(value) for value in self.columns[column].values]
             known = (row for row in rows if values[row] is not None)
@@ -72,6 +82,7 @@ class TableView(QTableView):
 
     chosen = Signal()
     """The selection changed, or was lost to sorting."""
+    reordered = Signal()
 
     def __init__(self, rows: int | None = None, editable: bool = False) -> None:
         super().__init__()
@@ -93,16 +104,23 @@ class TableView(QTableView):
         header.setStretchLastSection(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.selectionModel().selectionChanged.connect(self.chosen)
+        header.sectionClicked.connect(self.reordered)
         header.sectionClicked.connect(self.chosen)
 
-    def show_table(self, table: Table | None, first: Sequence[str] = ()) -> None:
-        """first: the keys of the columns to put in front. The same columns stay sorted alike."""
+    def show_table(
+        self, table: Table | None, first: Sequence[str] = (), rows: Sequence[int] | None = None
+    ) -> None:
+        """Show all of a table, or only `rows`. The same columns stay sorted alike.
+
+        first: the keys of the columns to put in front.
+        """
         shown = {column.key: column for column in table.shown} if table is not None else {}
         columns = [shown[key] for key in dict.fromkeys([*first, *shown]) if key in shown]
         header = self.horizontalHeader()
         if [c.key for c in columns] != [c.key for c in self._model.columns]:
             header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self._model.columns = columns
+        self._model.rows = range(len(table or ())) if rows is None else rows
         header.setMaximumSectionSize(_WIDEST)
         self.setSortingEnabled(True)
         self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
@@ -114,16 +132,58 @@ class TableView(QTableView):
         """Rows that keep their order, each after a swatch of colour if those are given."""
         cells, model = list(rows), self._model
         resized = (len(cells), len(header)) != (model.rowCount(), model.columnCount())
-        model.swatches = swatches
+        model.rows, model.swatches = range(len(cells)), swatches
         model.columns = [Column(x, x, [row[n] for row in cells]) for n, x in enumerate(header)]
         if resized:  # Otherwise the selection stays, so that Tab goes on to edit the next cell.
             model.sort(-1)
         self.resizeColumnsToContents()
         self.viewport().update()
 
+    def show_changes(self, table: Table) -> None:
+        """New values for the table on show. No row moves, and the selection stays."""
+        columns = {column.key: column for column in table.columns}
+        self._model.columns = [columns.get(old.key, old) for old in self._model.columns]
+        self.viewport().update()
+
+    def sort_by(self, key: str, descending: bool = False) -> None:
+        """As a click on the heading of the column with this key would, if it is on show."""
+        keys = [column.key for column in self._model.columns]
+        if key in keys:
+            order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
+            self.sortByColumn(keys.index(key), order)
+            self.reordered.emit()
+
+    def select(self, rows: Iterable[int]) -> None:
+        """Select rows by their numbers in the table, without emitting `chosen`."""
+        wanted, model, selection = set(rows), self._model, QItemSelection()
+        places = groupby(range(len(model.order)), lambda place: model.order[place] in wanted)
+        for run in (list(run) for is_wanted, run in places if is_wanted):
+            selection.select(model.index(run[0], 0), model.index(run[-1], model.columnCount() - 1))
+        with QSignalBlocker(self):
+            self.selectionModel().select(
+                selection, QItemSelectionModel.SelectionFlag.ClearAndSelect
+            )
+
     def text(self, row: int, column: int) -> str:
         """What a cell shows."""
         return str(self._model.index(row, column).data())
+
+    @property
+    def sorted_by(self) -> str | None:
+        """The key of the column that the rows are sorted by."""
+        column, columns = self.horizontalHeader().sortIndicatorSection(), self._model.columns
+        return columns[column].key if 0 <= column < len(columns) else None
+
+    @property
+    def order(self) -> list[int]:
+        """The numbers in the table of the rows on show, from the top."""
+        return self._model.order
+
+    @property
+    def selection(self) -> list[int]:
+        """The numbers in the table of all the selected rows."""
+        ranges: Any = self.selectionModel().selection()
+        return [row for part in ranges for row in self.order[part.top() : part.bottom() + 1]]
 
     @property
     def place(self) -> int | None:

@@ -1,20 +1,13 @@
 """The Label panel: who is labelling, what to click next, and how far they are."""
 
-from collections.abc import Callable
 from functools import partial
 
 from magicgui.widgets import CheckBox, PushButton
-from qtpy.QtCore import QObject, Qt
-from qtpy.QtGui import QKeySequence, QShortcut
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import (
-    QComboBox,
-    QCompleter,
-    QDialog,
-    QLineEdit,
     QListWidget,
     QProgressBar,
     QSizePolicy,
-    QVBoxLayout,
 )
 
 from aam.arrays import Floats
@@ -25,12 +18,14 @@ from napari_truemark.panel import Drag, Panel, Prerequisite
 from napari_truemark.panels.label.assistance import Assistance
 from napari_truemark.panels.label.point_editor import PointEditor
 from napari_truemark.panels.label.reference_picture import ReferencePicture
-from napari_truemark.shortcuts import SHORTCUTS, help_rows
+from napari_truemark.panels.label.sign_in import SignIn
+from napari_truemark.shortcuts import SHORTCUTS, Shortcut, help_rows
 from napari_truemark.widgets.controls import column, row, stretch, text
-from napari_truemark.widgets.table_view import TableView
+from napari_truemark.widgets.keys import Keys, show_keys
 from napari_truemark.workspace import Workspace
 
 _SIGNS = {State.UNPLACED: "·", State.PLACED: "○", State.OCCLUDED: "◇", State.ABSENT: "✕"}
+_LATE = "You have finished this image. Only new landmarks are open; your other points are hidden."
 _WITHOUT_AN_IMAGE = ("undo", "redo", "step_image")
 
 
@@ -43,19 +38,10 @@ class LabelPanel(Panel):
         super().__init__(workspace)
         self.editor: PointEditor | None = None
         self.assistance = Assistance(self, self.redraw)
-        self._shortcuts: list[QShortcut] = []
+        self._keys = Keys(SHORTCUTS, self._pressed)
         self._picture_shown: object = None
 
-        self.rater = QComboBox()
-        name = QLineEdit()
-        name.setPlaceholderText("Your name")
-        self.rater.setLineEdit(name)
-        self.rater.setCompleter(QCompleter([]))  # Or typing Ann would sign in as Anna.
-        self.on(name.returnPressed, self._start_as_typed)
-        self.start = self.button("Start", self._start_as_typed)
-        advice = "Who is labelling? You will see nobody's marks, and every click is saved at once."
-        self._sign_in = column(text(advice), row(self.rater, self.start))
-
+        self.sign_in = SignIn(self, self.begin)
         self._who, self._progress = text(bold=True), QProgressBar()
         self._progress.setTextVisible(False)
         self._progress.setFixedHeight(6)
@@ -104,12 +90,11 @@ class LabelPanel(Panel):
                 self._action("▶", "step_image", 1),
                 self._action("Undo", "undo"),
                 self._action("Redo", "redo"),
-                self.button("Keys", self._show_keys),
+                self.button("Keys", lambda: show_keys(self.widget.native, help_rows())),
             ),
             self.assistance.widget,
         )
-        self.widget = column(self._sign_in, self._signed_in)
-        stretch(self._sign_in, 0, 0, 1)
+        self.widget = column(self.sign_in.widget, self._signed_in)
         stretch(self._all_done, 0, 0, 1)
         stretch(self._working, 0, 0, 1, 1)
         stretch(self._signed_in, 0, 0, 1, 1)
@@ -130,14 +115,14 @@ class LabelPanel(Panel):
     def enter(self) -> None:
         """Ask who is labelling, or carry on with the session."""
         study, session = self.workspace.study, self.workspace.session
+        if session is not (self.editor and self.editor.session):
+            self._take_up(session)
         if session is None:
-            self.rater.clear()
-            self.rater.addItems(study.people())
-            self.rater.setCurrentText("")
+            self.sign_in.refresh()
         elif self.editor is not None:
             session.requeue(self.assistance.doubt)
             self.editor.resume()
-            self._bind_keys()
+            self._keys.bind(self.widget.native)
         picture = study.template.picture
         if picture is not None and picture != self._picture_shown:
             self._picture_shown = picture
@@ -146,18 +131,12 @@ class LabelPanel(Panel):
 
     def leave(self) -> None:
         """Release the keys."""
-        for shortcut in self._shortcuts:
-            shortcut.setEnabled(False)
-            shortcut.deleteLater()
-        self._shortcuts.clear()
+        self._keys.release()
 
-    def begin(self, rater: str) -> None:
-        """Sign a rater in, and show their first image."""
-        session = self.workspace.blindness.sign_in(rater)
-        self.editor = PointEditor(self, session, self.assistance)
-        self.assistance.begin(session)
-        self.rater.clearFocus()
-        self._bind_keys()
+    def begin(self, rater: str, was_watching: bool = True) -> None:
+        """Sign a rater in with no question, and show their first image."""
+        self._take_up(self.workspace.blindness.sign_in(rater, was_watching))
+        self._keys.bind(self.widget.native)
         self.redraw()
 
     def act(self, action: str, *arguments: object) -> None:
@@ -196,7 +175,7 @@ class LabelPanel(Panel):
     def redraw(self) -> None:
         """Bring the widgets and the canvas up to date with the session."""
         editor = self.editor
-        self._sign_in.visible, self._signed_in.visible = editor is None, editor is not None
+        self.sign_in.widget.visible, self._signed_in.visible = editor is None, editor is not None
         if not self.in_front:
             return
         if editor is None or editor.session.task is None:
@@ -233,7 +212,8 @@ class LabelPanel(Panel):
     def _show_landmarks(self, session: Session) -> None:
         template, current = session.study.template, session.current
         self.name.value = f"{template.names[current]}  ({current + 1} of {len(template)})"
-        self.hint.value = template.landmarks[current].hint
+        hint = template.landmarks[current].hint
+        self.hint.value = f"{_LATE}\n{hint}".strip() if session.locked.any() else hint
         self._picture.show_landmark(template, current)
         self._picture_box.visible = any(landmark.place for landmark in template.landmarks)
         if self.landmarks.count() != len(template):
@@ -261,34 +241,15 @@ class LabelPanel(Panel):
             label, partial(self.act, action, *arguments), f"{item.meaning} ({item.keys[0]})"
         )
 
-    def _start_as_typed(self) -> None:
-        self.begin(self.rater.currentText())
+    def _take_up(self, session: Session | None) -> None:
+        self.assistance.begin(session)
+        self.editor = None if session is None else PointEditor(self, session, self.assistance)
 
     def _sign_out(self) -> None:
         self.leave()
-        self.assistance.begin(None)
-        self.editor = None
         self.workspace.blindness.sign_out()
         self.enter()
 
-    def _bind_keys(self) -> None:
-        # Qt's shortcuts, as napari's lose keys to whichever layer or button has the focus.
-        self.leave()
-        window: QObject = self.widget.native
-        while (parent := window.parent()) is not None:
-            window = parent
-        for item in SHORTCUTS:
-            for key in item.keys:
-                shortcut = QShortcut(QKeySequence(key), window)
-                shortcut.setAutoRepeat(item.repeats)
-                action: Callable[[], None] = partial(self.act, item.action, *item.arguments)
-                self.on(shortcut.activated, action)
-                self._shortcuts.append(shortcut)
-
-    def _show_keys(self) -> None:
-        dialog, table = QDialog(self.widget.native), TableView()
-        dialog.setWindowTitle("Truemark: mouse and keys")
-        table.show_rows(("Do", "To"), help_rows())
-        QVBoxLayout(dialog).addWidget(table)
-        dialog.resize(640, 560)
-        dialog.show()
+    def _pressed(self, item: Shortcut) -> None:
+        self.workspace.notify()
+        self.workspace.attempt(partial(self.act, item.action, *item.arguments))

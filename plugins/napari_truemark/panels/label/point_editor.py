@@ -216,8 +216,6 @@ class PointEditor:
 
     def _editing(self) -> Session:
         self.question = ""
-        if self._panel.canvas.shows_foreign_marks():
-            self._panel.workspace.blindness.note(self.session.image.id)
         return self.session
 
     def _doubts(self) -> str:
