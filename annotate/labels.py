@@ -1,16 +1,17 @@
 """Many labellings as one table of arrays: what statistics, readers and writers exchange."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
-from aam.errors import Caveat
+from aam.errors import Caveat, TruemarkError
 from annotate.images.names import Only, choose_images
+from annotate.text.wording import counted, listed
 
 MANUAL, ASSISTED, ALGORITHM = KINDS = ("manual", "assisted", "algorithm")
 MAX_LANDMARKS = 10_000
@@ -18,7 +19,17 @@ MAX_LANDMARKS = 10_000
 Links = tuple[tuple[int, int], ...]
 
 
+class Curve(NamedTuple):
+    """A run of landmarks along an outline. All but its ends may slide along it."""
+
+    name: str
+    points: tuple[int, ...]
+    """Indices of landmarks, in order, ends included. A closed outline ends where it begins."""
+
+
 class State(IntEnum):
+    """What a rater did about one landmark. Only placed and occluded points have a position."""
+
     UNPLACED = 0
     PLACED = 1
     OCCLUDED = 2
@@ -26,6 +37,7 @@ class State(IntEnum):
 
 
 def tidy_name(name: str) -> str:
+    """A name as it is stored: composed, and with single spaces."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
@@ -34,66 +46,126 @@ def name_key(name: str) -> str:
     return tidy_name(name).casefold()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Labels:
-    """L labellings of I images with V landmarks. An image may have no labelling.
+    """L labellings of I images with V landmarks, as arrays. An image may have no labelling.
 
-    Build one with `Labels.of`, which fills in the columns that are left out.
+    They come from ``study.labels()``, from `read_labels`, or from your arrays by `Labels.of`.
+
+    Attributes
+    ----------
+    images, landmarks : tuple of str
+        Their names.
+    points : ndarray, (L, V, 2)
+        x and y in pixels; NaN unless the state is placed or occluded.
+    state : ndarray, (L, V)
+        0 unplaced, 1 placed, 2 occluded, 3 absent.
+    excluded : ndarray of bool, (L, V)
+        Unplaced because a reviewer took the point out, and so not the rater's miss.
+    image : ndarray of int, (L,)
+        Indices into `images`.
+    rater, round, kind : ndarray, (L,)
+        Who made each labelling, in which round (from 1), and whether it is ``manual``,
+        ``assisted`` or ``algorithm``.
+    finished, reviewed, trained_on : ndarray of bool, (L,)
+        Its rater has finished it; a reviewer has kept it; it is a fit to a training image.
+    mm_per_pixel, subject : ndarray, (I,)
+        Each image's scale, and who or what it shows; NaN and empty where unknown.
+    size : ndarray of int, (I, 2)
+        Width and height in pixels; 0 where unknown.
+    metadata : mapping of str to ndarray, (I,)
+        The lab's own columns, as text; empty where an image has no value.
+    edges, pairs : tuple of (int, int)
+        The landmarks that lines join, and those that change places in a mirror.
+    curves : tuple of Curve
+    copies : mapping of str to str
+        Further names of the images, each with its name in `images`.
+    files : mapping of str to str
+        The path of each image's file, by its name, where a study has it. Never exported.
+    caveats : tuple of Caveat
+        What is wrong with the study that these came from. Every result carries them on.
     """
 
     images: tuple[str, ...]
     landmarks: tuple[str, ...]
     edges: Links
     pairs: Links
-    """Landmarks that change places in a mirror."""
 
     mm_per_pixel: Floats
-    """(I,), NaN where unknown."""
     subject: Array
-    """(I,) text: who or what is in the image; empty where unknown."""
     size: Ints
-    """(I, 2) width and height; 0 where unknown."""
 
     points: Floats
-    """(L, V, 2), NaN unless the state is placed or occluded."""
     state: Ints
-    """(L, V) of `State`."""
     image: Ints
-    """(L,) index into `images`."""
     rater: Array
-    """(L,) text, one spelling for each rater."""
     round: Ints
     kind: Array
-    """(L,) one of `KINDS`."""
     finished: Mask
     reviewed: Mask
-    """(L,): a reviewer has looked at the labelling and kept it."""
     trained_on: Mask
-    """(L,): a fit by a model that was trained on this image."""
     excluded: Mask
-    """(L, V): unplaced because a reviewer took the point out, and so not the rater's miss."""
 
     copies: Mapping[str, str] = field(default_factory=dict)
-    """Further names of the images, each with its name in `images`."""
     caveats: tuple[Caveat, ...] = ()
-    """What is wrong with the study that these came from. Every result carries them on."""
+    metadata: Mapping[str, Array] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
+    curves: tuple[Curve, ...] = ()
 
     @classmethod
     def of(
-        cls, images: Any, landmarks: Any, points: Any, image: Any, rater: Any, **columns: Any
+        cls,
+        images: Any,
+        landmarks: Any,
+        points: Any,
+        image: Any = None,
+        rater: Any = "unknown",
+        **columns: Any,
     ) -> Self:
-        """Each column is an array, or one value for every row."""
-        points = np.asarray(points, float).reshape(len(image), len(landmarks), 2)
-        columns = {"image": image, "rater": rater, **columns}
+        """Build labels from arrays, checking them and filling in what is left out.
+
+        Parameters
+        ----------
+        images, landmarks : sequence of str
+            The I images' and the V landmarks' names.
+        points : array_like, (L, V, 2)
+            x and y in pixels; NaN for an absent point.
+        image : array_like of int, (L,), optional
+            Each labelling's index into `images`. By default there is one for each, in order.
+        rater : str or array_like of str, (L,)
+        **columns
+            Any other attribute, as an array or as one value for all. By default labellings are
+            finished, ``manual`` and of round 1, so give predictions ``kind="algorithm"``.
+
+        Raises
+        ------
+        TruemarkError
+            If a shape, an index or a kind is wrong.
+
+        Examples
+        --------
+        >>> Labels.of(["a.png"], ["base", "tip"], [[[3, 4], [30, 9]]], rater="Ann")
+        <Labels: 1 labelling of 1 image by 1 rater, with 2 landmarks>
+        """
+        images, landmarks = tuple(map(str, images)), tuple(map(str, landmarks))
+        rows = (len(images if image is None else image),)
+        points = _points(points, (*rows, len(landmarks), 2))
+        columns |= {"image": np.arange(*rows) if image is None else image, "rater": rater}
         if "state" not in columns:
             columns["state"] = np.where(np.isnan(points[..., 0]), State.ABSENT, State.PLACED)
+        if unknown := sorted(columns.keys() - cls.__dataclass_fields__.keys()):
+            raise TruemarkError(f"Labels have no column {listed(unknown)}.")
 
         def column(name: str, default: Any, shape: tuple[int, ...]) -> Any:
-            return np.broadcast_to(np.asarray(columns.pop(name, default), type(default)), shape)
+            try:
+                return np.broadcast_to(np.asarray(columns.pop(name, default), type(default)), shape)
+            except (TypeError, ValueError, OverflowError):
+                wanted = f"one {type(default).__name__}, or an array of them of shape {shape}"
+                raise TruemarkError(f"`{name}` must be {wanted}.") from None
 
-        return cls(
-            images=tuple(map(str, images)),
-            landmarks=tuple(map(str, landmarks)),
+        labels = cls(
+            images=images,
+            landmarks=landmarks,
             edges=tuple((int(a), int(b)) for a, b in columns.pop("edges", ())),
             pairs=tuple((int(a), int(b)) for a, b in columns.pop("pairs", ())),
             mm_per_pixel=column("mm_per_pixel", np.nan, (len(images),)),
@@ -102,8 +174,23 @@ class Labels:
             points=points,
             state=column("state", np.uint8(0), points.shape[:2]),
             excluded=column("excluded", False, points.shape[:2]),
-            **{name: column(name, value, (len(points),)) for name, value in _ROW_DEFAULTS.items()},
+            **{name: column(name, value, rows) for name, value in _ROW_DEFAULTS.items()},
             **columns,
+        )
+        _check_indices("image", labels.image, len(images))
+        for name, links in (("edges", labels.edges), ("pairs", labels.pairs)):
+            _check_indices(name, links, len(landmarks))
+        for curve in labels.curves:
+            _check_indices("curves", curve.points, len(landmarks))
+        if len(odd := labels.kind[~np.isin(labels.kind, KINDS)]):
+            raise TruemarkError(f"There is no kind '{odd[0]}'; it is one of {listed(KINDS)}.")
+        return labels
+
+    def __repr__(self) -> str:
+        return (
+            f"<Labels: {counted(len(self), 'labelling')} of {counted(len(self.images), 'image')} "
+            f"by {counted(len(np.unique(self.rater)), 'rater')}, "
+            f"with {counted(len(self.landmarks), 'landmark')}>"
         )
 
     def __len__(self) -> int:
@@ -114,8 +201,32 @@ class Labels:
         return choose_images(only, self.images, self.copies)
 
     def take(self, rows: Mask | Ints) -> Self:
-        """Only these labellings; the images and landmarks stay as they are."""
+        """Only these labellings, by (L,) flags or by index. Images and landmarks all stay."""
         return replace(self, **{name: getattr(self, name)[rows] for name in ROW_COLUMNS})
+
+
+def _points(given: Any, shape: tuple[int, int, int]) -> Floats:
+    try:
+        points = np.asarray(given, float)
+    except (TypeError, ValueError):
+        raise TruemarkError(f"The points must be an array of numbers of shape {shape}.") from None
+    # Axes of length 1 may be left out, but no others: (V, L, 2) would reshape without complaint.
+    if points.squeeze().shape != tuple(n for n in shape if n != 1) and (points.size or all(shape)):
+        raise TruemarkError(
+            f"The points have the shape {points.shape}, but {counted(shape[0], 'labelling')} of "
+            f"{counted(shape[1], 'landmark')} need {shape}."
+        )
+    if np.isinf(points).any():
+        raise TruemarkError("A point is infinite. Give NaN for one that is missing.")
+    points = points.reshape(shape)
+    if (halves := np.isnan(points[..., 0]) != np.isnan(points[..., 1])).any():
+        return np.where(halves[..., None], np.nan, points)
+    return points
+
+
+def _check_indices(name: str, indices: Ints | Sequence[Any], count: int) -> None:
+    if len(indices) and not 0 <= np.min(indices) <= np.max(indices) < count:
+        raise TruemarkError(f"`{name}` must hold indices from 0 to {count - 1}.")
 
 
 _ROW_DEFAULTS: dict[str, Any] = {
