@@ -5,6 +5,7 @@ Records are copied as they are. Where two ids mean one landmark or image, one mo
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from aam.errors import Caveat, TruemarkError
 from aam.files import FilePath
@@ -65,10 +66,9 @@ def merge_studies(
         study.reload()
         if other.id != study.id and not study._store.ledger.facts("landmark"):
             set_template(study, other.template)
-        ledger = study._store.ledger
-        links = [*_same_landmarks(ledger), *_same_images(ledger, our_images, other)]
-        linked = ledger.facts("same landmark") | ledger.facts("same image")
-        study.commit(link for link in links if link.about not in linked)
+        _link(study, _added_in_two_copies(study._store.ledger))
+        _link(study, _our_landmarks_elsewhere(study._store.ledger))
+        _link(study, _same_images(study._store.ledger, our_images, other))
         new = sum(x.id not in before for x in study.stored_labellings())
         notes.append(f"{other.folder}: {counted(new, 'new or changed labelling')}.")
         notes += [*other._store.problems, *_differing_scales(study, other)]
@@ -105,20 +105,33 @@ def _refuse_unknown_landmarks(study: Study, others: list[Study]) -> None:
             )
 
 
-def _same_landmarks(ledger: Ledger) -> Iterator[Fact]:
-    """Landmarks that nothing links yet are the same if their names are.
+def _link(study: Study, links: Iterable[Fact]) -> None:
+    ledger = study._store.ledger
+    study.commit({link.key: link for link in links if not ledger.claims(link.key)}.values())
 
-    A name that a click gave, such as "point 16", says nothing when two copies each add one.
-    """
+
+def _ids_by_name(landmarks: dict[str, Any]) -> dict[str, list[str]]:
+    """Those still in the template come first."""
+    by_name = defaultdict(list)
+    for id in sorted(landmarks, key=lambda id: (landmarks[id]["removed"], id)):
+        by_name[name_key(landmarks[id]["name"])].append(id)
+    return by_name
+
+
+def _added_in_two_copies(ledger: Ledger) -> Iterator[Fact]:
+    """One name means one landmark, unless it is a name that a click gave, such as "point 16"."""
+    for study in ledger.studies("landmark"):
+        landmarks = ledger.facts("landmark", study)
+        for name, (first, *others) in _ids_by_name(landmarks).items():
+            for id in others:
+                if not (is_default_name(name) or landmarks[id]["removed"]):
+                    yield same("twin landmark", first, id)
+
+
+def _our_landmarks_elsewhere(ledger: Ledger) -> Iterator[Fact]:
+    """Another study's landmark that nothing links yet is ours of that name."""
     ours = ledger.facts("landmark")
-    by_name: dict[str, list[str]] = defaultdict(list)
-    for id, value in sorted(ours.items(), key=lambda item: (item[1]["removed"], item[0])):
-        by_name[name_key(value["name"])].append(id)
-    for name, (first, *others) in by_name.items():
-        if not is_default_name(name):
-            yield from (
-                same("same landmark", first, id) for id in others if not ours[id]["removed"]
-            )
+    by_name = _ids_by_name(ours)
     for study in ledger.studies("landmark"):
         theirs = ledger.facts("landmark", study)
         taken = theirs.keys() & ours.keys()

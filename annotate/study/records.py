@@ -59,6 +59,8 @@ class Labelling(NamedTuple):
     seconds: float = 0.0
     cursor: str = ""
     """The id of the landmark that the rater was about to place."""
+    handles: str = ""
+    """JSON text: the clicks that its curves were traced through."""
     clicked: float = 0.0
     """When the rater last changed it; 0 if it was imported."""
     corrects: int = 0
@@ -178,7 +180,7 @@ Record = Labelling | Fact
 
 
 def same(topic: str, one: str, other: str) -> Fact:
-    """The record that two ids mean one thing. `topic` is "same image" or "same landmark"."""
+    """The record that two ids mean one thing."""
     ids = sorted((one, other))
     return Fact(topic, " ".join(ids), ids)
 

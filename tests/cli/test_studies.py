@@ -40,7 +40,7 @@ def test_bad_arguments_name_the_cause_and_change_nothing(wings, tmp_path):
         (("new", new, "--template", "face99"), "face68"),
         (("new", new, "--rounds", 0), "rounds cannot be 0"),
         (("status", tmp_path), "not a study"),
-        (("set", wings), "Give one of"),
+        (("set", wings), "Give one thing"),
         (("set", wings, "--rename", "L2 tip", "l3 tip"), "Two landmarks"),
         (("set", wings, "--subjects", "wing-0"), "no subject for 'wing-10.jpg'"),
         (("images", wings, tmp_path / "images"), "one image folder"),

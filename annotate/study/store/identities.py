@@ -8,7 +8,7 @@ from annotate.labels import name_key
 from annotate.study.records import Fact, Labelling
 from annotate.study.store.layout import TOPICS
 
-IDENTITY_TOPICS = ("image", "same image", "same landmark", "rater")
+IDENTITY_TOPICS = ("image", "same image", "same landmark", "twin landmark", "rater")
 """A new fact on one of these can change how every other record is read."""
 
 
@@ -52,7 +52,9 @@ class Identities:
         self._images = self._join_images(by_topic["image"], by_topic["same image"])
         self.first_listed = {self.image(f.about): f.time for f in reversed(by_topic["image"])}
         """When each image joined a study."""
-        self._landmarks = _join_landmarks(by_topic["landmark"], by_topic["same landmark"])
+        self._landmarks = _join_landmarks(
+            by_topic["landmark"], by_topic["twin landmark"] + by_topic["same landmark"]
+        )
         self._names: dict[str, str] = {fact.about: fact.value for fact in by_topic["rater"]}
         self._layouts: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._changes_labellings = bool(self._images or self._landmarks or self._names)
@@ -144,13 +146,12 @@ class Identities:
 
 
 def _join_landmarks(landmarks: list[Fact], links: list[Fact]) -> dict[str, str]:
-    """Links through other studies never join two landmarks that their own study holds apart."""
-    origin = {fact.about: fact.study for fact in reversed(landmarks)}
-    groups = _Groups(origin)
-    for one, other in (link.value for link in links):
-        if origin.get(one) == origin.get(other):
-            groups.join(one, other)
-    for one, other in (link.value for link in links):
-        if not groups.share_a_tag(one, other):
-            groups.join(one, other)
+    """Twins are one landmark that two copies of a study both added.
+
+    Other links run between studies, and never join two that their own study holds apart.
+    """
+    groups = _Groups({fact.about: fact.study for fact in reversed(landmarks)})
+    for link in sorted(links, key=attrgetter("precedence")):
+        if link.topic == "twin landmark" or not groups.share_a_tag(*link.value):
+            groups.join(*link.value)
     return groups.leaders()

@@ -49,6 +49,7 @@ FIELDS = {
     "clicked": StoredField("<f8", 0.0, since=2),
     "corrects": StoredField("<i8", 0, since=2),
     "excluded": StoredField(JSON, (), since=2),
+    "handles": StoredField(JSON, "", since=2),
     "basis": StoredField(JSON, "", since=2),
 }
 FACT_FIELDS = ("topic", "about", "value", "study", "id", "time", "replaces")
@@ -71,6 +72,8 @@ TOPICS = {
     "landmark": Topic("landmark", defaults={"hint": "", "place": None, "removed": False}),
     "edge": Topic("landmarks"),
     "pair": Topic("landmarks"),
+    "curve": Topic("other"),
+    "measurement": Topic("other"),
     "image": Topic(
         "image",
         can_conflict=False,
@@ -84,6 +87,7 @@ TOPICS = {
     "rater": Topic("other", shared=True),
     "same image": Topic("other", shared=True),
     "same landmark": Topic("other", shared=True),
+    "twin landmark": Topic("other", shared=True),
     "seen": Topic("other", shared=True, can_conflict=False),
     "seen here": Topic("other", shared=True, can_conflict=False),
 }
