@@ -1,9 +1,11 @@
+from .anonymity import Pseudonyms as Pseudonyms
 from .doubt import DOUBTFUL as DOUBTFUL
 from .doubt import Doubt as Doubt
 from .doubt import find_doubt as find_doubt
 from .editor import DatasetEditor as DatasetEditor
 from .editor import Edit as Edit
 from .final import read_dataset as read_dataset
+from .handing_out import final_labels as final_labels
 from .history import Version as Version
 from .metadata import edit_metadata as edit_metadata
 from .metadata import metadata_facts as metadata_facts

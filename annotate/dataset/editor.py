@@ -11,7 +11,7 @@ from aam.errors import Caveat, Remedy, TruemarkError
 from aam.progress import Progress, silent
 from annotate.dataset.doubt import DOUBTFUL, find_doubt
 from annotate.dataset.evidence import gather_evidence
-from annotate.dataset.final import APPROVED, CORRECTED, decide
+from annotate.dataset.final import APPROVED, CORRECTED, decide, decide_again
 from annotate.dataset.history import Version, history
 from annotate.dataset.shapes import CHECKED, DROPPED, PROPOSED
 from annotate.images.names import Only
@@ -78,7 +78,7 @@ class DatasetEditor:
     def refresh(self, progress: Progress = silent) -> None:
         """Take in what has changed in the study. Edits can still be undone."""
         revision, evidence = self.study.revision, gather_evidence(self.study, progress=progress)
-        data = decide(self.study, evidence, evidence.data, range(len(evidence.entries)))
+        data = decide(self.study, evidence)
         self.data, self.doubt = data, find_doubt(data)
         self._revision, self._evidence = revision, evidence
 
@@ -263,8 +263,9 @@ class DatasetEditor:
             self.study.append(*fresh)
         if not was_stale:
             self._revision = self.study.revision
-        rows = [row for row, entry in enumerate(self._evidence.entries) if entry.id in changes]
-        self.data = decide(self.study, self._evidence, self.data, rows)
+        ids = set(map(self.study.current_id, changes))
+        rows = [row for row, entry in enumerate(self._evidence.entries) if entry.id in ids]
+        self.data = decide_again(self.study, self._evidence, self.data, rows)
         self.doubt = self.doubt.after(self.data, np.array(rows, int))
         return tuple(self.data.images[row] for row in rows)
 

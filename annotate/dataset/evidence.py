@@ -32,6 +32,8 @@ class Evidence:
     """Row for row with `data`."""
     landmarks: tuple[str, ...]
     """Their ids."""
+    labels: Labels
+    """Its images are those of `data`."""
     labellings: Sequence[Labelling]
     checkable: Mask
     """(I,) the images whose checks count."""
@@ -71,16 +73,12 @@ def gather_evidence(
     names = [entry.name for entry in entries]
     usable = np.array([entry.usable for entry in entries], bool)
     wanted = usable if only is None else usable & np.isin(names, study.choose_images(only))
-    labels, labellings = study.labels(), study.labellings()
-    # The labels have no place for an image whose pixels have changed.
-    labels = replace(labels, images=tuple(names), image=np.flatnonzero(usable)[labels.image])
+    labels, labellings = _on_every_image(study, entries), study.labellings()
     chosen = wanted[labels.image] & (True if rows is None else rows)
     if not chosen.all():
         labels, labellings = labels.take(chosen), list(compress(labellings, chosen))
 
     mean = mean_of_latest_words(labels, labellings, protocol, progress)
-    metadata, subjects, scales = study.facts("metadata"), study.facts("subject"), study.scales()
-    cells = [metadata.get(entry.id) or {} for entry in entries]
     data = Dataset(
         images=labels.images,
         landmarks=labels.landmarks,
@@ -95,13 +93,10 @@ def gather_evidence(
         taken_back=np.zeros(len(entries), bool),
         changed=~usable,
         raters=tuple(mean.raters),
-        size=np.array([entry.size or (0, 0) for entry in entries], int).reshape(-1, 2),
-        mm_per_pixel=np.array([scales[name] for name in names], float),
-        subject=_texts([subjects.get(entry.id) for entry in entries]),
-        metadata={
-            column: _texts([own.get(column) for own in cells])
-            for column in dict.fromkeys(column for own in cells for column in own)
-        },
+        size=labels.size,
+        mm_per_pixel=labels.mm_per_pixel,
+        subject=labels.subject,
+        metadata=labels.metadata,
         caveats=labels.caveats,
     )
     checkable = wanted & (rows is None)
@@ -109,7 +104,26 @@ def gather_evidence(
         if entry.id == study.reference and checkable[row]:
             _take_template(data, row, study.template.shape)
     _take_fits(data, labels, labellings, study.template.ids)
-    return Evidence(data, entries, study.template.ids, labellings, checkable)
+    return Evidence(data, entries, study.template.ids, labels, labellings, checkable)
+
+
+def _on_every_image(study: Study, entries: list[ImageEntry]) -> Labels:
+    """The study's labels, with a place too for the images whose pixels have changed."""
+    labels = study.labels()
+    metadata, subjects, scales = study.facts("metadata"), study.facts("subject"), study.scales()
+    cells = [metadata.get(entry.id) or {} for entry in entries]
+    return replace(
+        labels,
+        images=tuple(entry.name for entry in entries),
+        image=np.flatnonzero([entry.usable for entry in entries])[labels.image],
+        size=np.array([entry.size or (0, 0) for entry in entries], int).reshape(-1, 2),
+        mm_per_pixel=np.array([scales[entry.name] for entry in entries], float),
+        subject=_texts([subjects.get(entry.id) for entry in entries]),
+        metadata={
+            column: _texts([own.get(column) for own in cells])
+            for column in dict.fromkeys(column for own in cells for column in own)
+        },
+    )
 
 
 def _take_template(data: Dataset, row: int, places: Floats) -> None:

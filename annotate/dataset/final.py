@@ -1,6 +1,5 @@
 """Each image's final shape and status: the evidence, overruled by whoever checked or dropped it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -63,13 +62,16 @@ def read_dataset(
     >>> data.final.shape == (len(data.images), len(data.landmarks), 2)
     True
     """
-    evidence = gather_evidence(study, only, rows, protocol, progress)
-    return decide(study, evidence, evidence.data, range(len(evidence.entries)))
+    return decide(study, gather_evidence(study, only, rows, protocol, progress))
 
 
-def decide(study: Study, evidence: Evidence, data: Dataset, rows: Iterable[int]) -> Dataset:
+def decide(study: Study, evidence: Evidence) -> Dataset:
+    """The data set that the evidence and the study's checks and drops give."""
+    return decide_again(study, evidence, evidence.data, list(range(len(evidence.entries))))
+
+
+def decide_again(study: Study, evidence: Evidence, data: Dataset, rows: list[int]) -> Dataset:
     """A copy of `data`, in which these rows follow the study's checks and drops as they are now."""
-    rows = list(rows)
     data = replace(data, **{name: getattr(data, name).copy() for name in _DECIDED})
     for name in _DECIDED:
         getattr(data, name)[rows] = getattr(evidence.data, name)[rows]

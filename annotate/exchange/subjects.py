@@ -5,12 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aam.errors import TruemarkError
-from aam.progress import silent
-from annotate.formats.parsing.sheet import Sheet
-from annotate.images.names import ImageNames
+from annotate.dataset.image_columns import SUBJECT, read_image_columns
 from annotate.labels import name_key
-from annotate.text.decoding import read_text
-from annotate.text.spreadsheet import cell_text
 from annotate.text.wording import listed
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -39,16 +35,11 @@ def _from_pattern(pattern: str, names: Sequence[str]) -> dict[str, str]:
 
 
 def _from_table(path: Path, names: Sequence[str]) -> dict[str, str]:
-    table, known = Sheet(path, read_text(path), silent), ImageNames(names)
-    header = table.find(lambda row: {"image", "subject"} <= set(row.keys))
-    if header is None:
+    cells, _ = read_image_columns(path, names)
+    if SUBJECT not in next(iter(cells.values())):
         raise TruemarkError(f"{path} needs a header with the columns `image` and `subject`.")
-    columns = [header.keys.index(key) for key in ("image", "subject")]
-    subjects: dict[str, str] = {}
-    for block in table.blocks(header.line, len(header.cells), header):
-        for line, row in zip(block.lines, block.rows, strict=True):
-            image, subject = (cell_text(row[column].strip()) for column in columns)
-            index, subject = known.find(image), name_key(subject)
-            if index is not None and subjects.setdefault(names[index], subject) != subject:
-                raise TruemarkError(f"{path}, line {line}: {image} has two subjects.")
-    return subjects
+    spelling: dict[str, str] = {}
+    return {
+        name: spelling.setdefault(name_key(row[SUBJECT]), row[SUBJECT])
+        for name, row in cells.items()
+    }

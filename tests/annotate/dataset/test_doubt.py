@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from annotate import Template, create_study
 from annotate.dataset import DOUBTFUL, DatasetEditor, find_doubt, read_dataset, tile_frames
 from annotate.labels import State
+from annotate.study.catalogue import ImageEntry
 from small_studies import PLACES
-from specimens import NAMES, TRUE, add, add_rater, moved
+from specimens import NAMES, TRUE, add, add_rater, labelling, moved
 
 ODD, ROW = NAMES[7], 7
 OTHERS = [name for name in NAMES if name != ODD]
@@ -89,3 +91,19 @@ def test_tiles_show_the_same_part_of_turned_scaled_and_mirrored_specimens(study)
     for row, linear in enumerate(maps):
         assert_allclose(corners[row], corners[0] @ linear.T)
     assert np.isnan(corners[4]).all()
+
+
+@pytest.mark.parametrize("landmarks", [0, 1, 2, 3])
+@pytest.mark.parametrize("images", [0, 12])
+def test_the_smallest_studies_and_shapes_of_no_size_can_be_listed(tmp_path, images, landmarks):
+    names = NAMES[:images]
+    study = create_study(tmp_path / "study", template=Template.of("abc"[:landmarks]))
+    study.commit(ImageEntry.named(name, study.id).fact() for name in names)
+    for rater in ("AB", "CD") if landmarks else ():
+        study.commit([labelling(study, name, rater, np.ones((landmarks, 2))) for name in names])
+    data = read_dataset(study)
+    doubt = find_doubt(data)
+    assert len(data.final_images()) == (images if landmarks else 0)
+    assert not any(doubt.reason(row) for row in doubt.order())
+    for landmark in range(landmarks):
+        assert_array_equal(tile_frames(data, landmark).shift, np.ones((images, 2)))
