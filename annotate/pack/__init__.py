@@ -1,0 +1,5 @@
+"""A study folder for one outside rater, which installs Truemark and opens itself."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,148 @@
+"""Making a pack. It is a study set up apart, whose images are known again by their pixels."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from aam.errors import Caveat, Remedy, TruemarkError
+from aam.files import FilePath
+from aam.outputs import LABELS_FOLDER
+from aam.progress import Progress, silent
+from aam.threads import in_threads
+from annotate.dataset import Pseudonyms
+from annotate.images.pixels import load_image
+from annotate.labels import name_key, tidy_name
+from annotate.pack.program import write_program
+from annotate.pack.untagged import write_untagged
+from annotate.study.catalogue import FileStatus
+from annotate.study.design import design_of, repeat_images, rounds_wanted, set_design
+from annotate.study.edits import adopt_template, create_study
+from annotate.study.sightings import images_seen
+from annotate.study.view import Study
+from annotate.text.wording import counted, listed, readable
+
+_ABSENT = (FileStatus.MISSING, FileStatus.CHANGED, FileStatus.NO_FILE)
+
+
+def make_pack(study: Study, out: FilePath, rater: str, progress: Progress = silent) -> list[str]:
+    """Make a folder in which an outside rater can label, with nothing installed beforehand.
+
+    It holds the rater's images under neutral names and without tags, the template, nobody's
+    labels, and Truemark with a launcher for each system. `merge_studies` takes the work back.
+
+    Parameters
+    ----------
+    study : Study
+        It is only read.
+    out : path
+        A new or empty folder.
+    rater : str
+        Their name, under which the work comes back.
+    progress : callable, optional
+
+    Returns
+    -------
+    list of str
+        What was packed, and a `Caveat` for whatever was left out.
+
+    Examples
+    --------
+    >>> from annotate import make_pack, open_study
+    >>> notes = make_pack(open_study("wings"), "for-maria", "Maria")
+    >>> open_study("for-maria").labellings()
+    []
+    """
+    out, rater = Path(out), tidy_name(readable(rater))
+    if not rater:
+        raise TruemarkError("A pack is for one rater.", Remedy("To say who", "rater"))
+    if not study.template.landmarks:
+        raise TruemarkError("The study has no landmarks yet. Make a template first.")
+    _check_place(study, out)
+    rater = study.raters().get(name_key(rater), rater)
+    wanted = rounds_wanted(study, rater)
+    known = images_seen(study, rater) | {x.image for x in study.stored_labellings(rater)}
+    rounds = {study.images_by_id[id].name: n for id, n in wanted.items() if id not in known}
+    caveats = list(_caveats(study, rater, wanted.keys() & known))
+    if not rounds:
+        texts = (caveat.text for caveat in caveats)
+        raise TruemarkError(" ".join([f"There is no image for {rater} to label.", *texts]))
+    with _whole_folder(out):
+        write_program(out, rater)
+        _write_study(study, out, rounds, progress)
+    work = f"{counted(len(rounds), 'image')} ({counted(sum(rounds.values()), 'labelling')})"
+    return [*caveats, f"Packed {work} for {rater} in {out}."]
+
+
+def _check_place(study: Study, out: Path) -> None:
+    # Never replaced, even on request: an earlier pack may hold a rater's work.
+    if out.is_file() or (out.is_dir() and any(out.iterdir())):
+        raise TruemarkError(f"{out} exists; a pack needs a new or an empty folder.")
+    if not out.absolute().parent.is_dir():
+        raise TruemarkError(f"Cannot make {out}: there is no folder {out.parent}.")
+    for folder in filter(None, (study.root, study.folder / LABELS_FOLDER)):
+        if out.resolve().is_relative_to(folder.resolve()):
+            raise TruemarkError(
+                f"{out} is among the study's own files, in {folder}; choose another."
+            )
+
+
+def _caveats(study: Study, rater: str, begun: set[str]) -> Iterator[Caveat]:
+    absent = [e.name for e in study.images.values() if e.status in _ABSENT]
+    for kind, names, why in (
+        ("not-blind", sorted(study.images_by_id[id].name for id in begun), f"known to {rater}"),
+        ("not-packed", absent, "missing or changed"),
+    ):
+        if names:
+            text = f"Left out {counted(len(names), 'image')}, {why}: {listed(names)}."
+            yield Caveat(kind, text, about=names)
+    design = design_of(study)
+    if design.repeated is not None and design.rest == "shared" and not design.raters:
+        text = "The pack has all the images that are shared out, so others may label them too."
+        yield Caveat("not-dealt", text, Remedy("To deal them out", "share", command="set"))
+    if study.template.picture is None:
+        yield Caveat("no-picture", "The template has no picture to show where the landmarks are.")
+
+
+@contextmanager
+def _whole_folder(folder: Path) -> Iterator[None]:
+    """A new or empty folder, which is left as it was if the block fails."""
+    existed = folder.is_dir()
+    folder.mkdir(exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        if existed:
+            folder.mkdir(exist_ok=True)
+        raise
+
+
+def _write_study(study: Study, folder: Path, rounds: Mapping[str, int], progress: Progress) -> None:
+    images, pseudonyms = folder / "images", Pseudonyms(study)
+    images.mkdir()
+
+    def copy(name: str) -> Path:
+        stem = images / pseudonyms.image(name)
+        return write_untagged(study.path_of(name), study.pixels(name), stem)
+
+    # In the order of the new names, so that the files' times do not give the old order away.
+    names, repeated = sorted(rounds, key=pseudonyms.image), []
+    for done, (name, path) in enumerate(zip(names, in_threads(copy, names), strict=True)):
+        progress("Copying the images", done, len(names))
+        if rounds[name] == study.rounds:
+            repeated.append(path.name)
+
+    with (
+        create_study(folder, images, None, study.rounds, progress) as pack,
+        TemporaryDirectory() as scratch,
+    ):
+        if (picture := study.template.picture) is not None:
+            picture = write_untagged(picture, load_image(picture), Path(scratch, "picture"))
+        adopt_template(pack, replace(study.template, picture=picture))
+        if len(repeated) < len(names):
+            repeat_images(pack, (pack.image(name).id for name in repeated))
+        if wait := design_of(study).wait:
+            set_design(pack, wait=wait)
