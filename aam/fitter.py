@@ -1,7 +1,7 @@
 """What a fitter is, and what it gives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from aam.arrays import Array, Floats
 from aam.layouts import Tree
 from aam.progress import Progress
 from aam.settings import Settings
+from aam.shape.procrustes import is_mirrored
 from aam.training_set import LEAST_IMAGES, TrainingSet
 
 
@@ -31,6 +32,9 @@ class Fit:
         The whole time, and the part of it that went to finding a start.
     costs : array or None
         (iterations,) in seconds, from fitters whose iterations differ much in cost.
+    similarity : float
+        How like the training images the result looks, from ``cascade``: 1 is usual for a new
+        image, and 0 for anything else.
     """
 
     shapes: Floats
@@ -40,6 +44,7 @@ class Fit:
     seconds: float = 0.0
     costs: Floats | None = None
     search_seconds: float = 0.0
+    similarity: float = 1.0
 
     def __repr__(self) -> str:
         verdict = f": {self.failure}" if self.failure else ""
@@ -57,6 +62,25 @@ class Fit:
         costs = np.ones(len(self.shapes) - 1) if self.costs is None else self.costs
         shares = np.append(0, costs.cumsum() / costs.sum())
         return self.search_seconds + shares * (self.seconds - self.search_seconds)
+
+
+def either_handed(
+    fit: Callable[[Array, Floats, Floats | None], Fit],
+    mean: Floats,
+    image: Array,
+    start: Floats,
+    pinned: Floats | None,
+) -> Fit:
+    """Fitters know one handedness, so a mirrored start is fitted in the flipped image."""
+    if not is_mirrored(start, mean):
+        return fit(image, start, pinned)
+
+    def flip(points: Floats) -> Floats:
+        return points * [-1, 1] + [image.shape[1] - 1, 0]
+
+    result = fit(image[:, ::-1], flip(start), None if pinned is None else flip(pinned))
+    covariance = None if result.covariance is None else result.covariance * [[1, -1], [-1, 1]]
+    return replace(result, shapes=flip(result.shapes), covariance=covariance)
 
 
 @dataclass(frozen=True)

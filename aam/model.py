@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,10 @@ import numpy as np
 from aam.appearance.appearance_model import Appearance
 from aam.arrays import Array, Floats
 from aam.errors import TruemarkError
-from aam.fitter import Fit
+from aam.fitter import Fit, either_handed
 from aam.fitters.cascade.cascade_fitting import Cascade
 from aam.registry import available_fitters, check_fitters
-from aam.search.finding import Search, find_object
-from aam.shape.procrustes import is_mirrored
+from aam.search.finding import SEVERAL, Search, find_objects, posed_mean
 from aam.shape.shape_model import ShapeModel, size_of
 from aam.training_set import is_outside
 from aam.views import checked_image
@@ -136,33 +136,30 @@ def fit(
         pinned = _checked_points(model, pinned, "The pinned points")
         known = np.isfinite(pinned).all(-1, keepdims=True)
         pinned = np.where(known, pinned, np.nan) if known.any() else None
-    lost, searched = None, 0.0
+    lost, result, searched = None, None, 0.0
     if start is None:
-        found = find_object(model.search, model.search_cascade, image, pinned, any_way_round)
-        # The cascade judges its own fit; the other fitters cannot.
-        start, lost = found.start, None if name == "cascade" else found.failure
+        found, *others = find_objects(
+            model.search, model.search_cascade, image, pinned, any_way_round, 2
+        )
+        lost = SEVERAL if others else found.failure
+        if name == "cascade":
+            result = found
+        else:
+            start = posed_mean(model.search_cascade, found.shape)
         searched = time.perf_counter() - began
     else:
         start = _checked_start(model, start, image.shape)
-    result = _fit_from(model, name, image, start, pinned)
+    if result is None:
+        assert start is not None
+        result = either_handed(partial(_run, model, name), model.shape.points, image, start, pinned)
     failure = lost or result.failure or _divergence(result.shapes, image.shape)
-    seconds = time.perf_counter() - began
-    return Fit(result.shapes, failure, result.covariance, name, seconds, result.costs, searched)
-
-
-def _fit_from(model: Model, name: str, image: Array, start: Floats, pinned: Floats | None) -> Fit:
-    """Fitters know one handedness, so a mirrored start is fitted in the flipped image."""
-    if not is_mirrored(start, model.shape.points):
-        return _run(model, name, image, start, pinned)
-
-    def flip(points: Floats) -> Floats:
-        return points * [-1, 1] + [image.shape[1] - 1, 0]
-
-    result = _run(
-        model, name, image[:, ::-1], flip(start), None if pinned is None else flip(pinned)
+    return replace(
+        result,
+        failure=failure,
+        fitter=name,
+        seconds=time.perf_counter() - began,
+        search_seconds=searched,
     )
-    covariance = None if result.covariance is None else result.covariance * [[1, -1], [-1, 1]]
-    return replace(result, shapes=flip(result.shapes), covariance=covariance)
 
 
 def _run(model: Model, name: str, image: Array, start: Floats, pinned: Floats | None) -> Fit:

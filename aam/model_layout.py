@@ -74,7 +74,9 @@ _SEARCH = Group(
     Search,
     "radii",
     "shares",
-    detector=StoredAs("template", Group(Detector, "weights", "corner", neutral=_NUMBER)),
+    detector=StoredAs(
+        "template", Group(Detector, "weights", "corner", neutral=_NUMBER, cell=_NUMBER)
+    ),
     rotations=StoredAs("turns", ARRAY),
     mirrors=Scalar(bool),
 )

@@ -12,7 +12,8 @@ from aam.settings import Displacement, Settings
 from aam.shape.procrustes import radius
 from aam.shape.shape_model import learn_shape_model
 from annotate.formats import read_labels
-from annotate.images.pixels import find_images, load_image
+from annotate.images.folders import image_files
+from annotate.images.pixels import load_image
 from annotate.truth import GroundTruth, ground_truth
 
 
@@ -48,7 +49,9 @@ def load(name: str, *lists: str) -> list[Part]:
     """The images that each list names; by default train.txt and test.txt. imm has imm320's."""
     truth = ground_truth(read_labels([label_source(name)]).labels)
     index = {Path(image).stem: i for i, image in enumerate(truth.labels.images)}
-    paths = {path.stem: path for path in find_images(folder_of(name))}
+    paths = {
+        Path(file).stem: folder_of(name) / file for file in image_files(folder_of(name)).images
+    }
     parts = []
     for file in lists or ("train.txt", "test.txt"):
         text = (folder_of("imm320" if name == "imm" else name) / file).read_text()

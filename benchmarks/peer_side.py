@@ -2,6 +2,7 @@
 
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -45,6 +46,36 @@ def fit_dlib(images, which, starts, predictor):
         seconds.append(time.perf_counter() - began)
         shapes.append([(point.x, point.y) for point in found.parts()])
     return {"shapes": np.array(shapes, float), "seconds": seconds}
+
+
+def whole_job_dlib(images, shapes, test_images, folder, oversampling):
+    """A detector, and a predictor on its boxes, as ml-morph has them. Both are kept in `folder`."""
+    import dlib
+
+    kept = Path(str(folder), "detector.svm"), Path(str(folder), "predictor.dat")
+    if not all(path.exists() for path in kept):
+        half = np.ptp(shapes, axis=1).mean(0) / 2
+        middles = (shapes.min(1) + shapes.max(1)) / 2
+        frames = boxes(np.stack([middles - half, middles + half], 1))
+        options = dlib.simple_object_detector_training_options()
+        options.C, options.num_threads = 5, 1
+        detector = dlib.train_simple_object_detector(list(images), [[b] for b in frames], options)
+        detector.save(str(kept[0]))
+        # The predictor learns from boxes that are as far off as the detector's.
+        random = np.random.default_rng(0)
+        size = half * random.uniform(0.9, 1.1, (len(shapes), int(oversampling), 1))
+        middles = middles[:, None] + half * random.uniform(-0.12, 0.12, size.shape)
+        train_dlib(images, shapes, np.stack([middles - size, middles + size], 2), kept[1])
+    detect, predict = dlib.simple_object_detector(str(kept[0])), dlib.shape_predictor(str(kept[1]))
+    found, seconds = np.full((len(test_images), *shapes.shape[1:]), np.nan), []
+    for pixels, shape in zip(test_images, found, strict=True):
+        began = time.process_time()
+        detections = detect(pixels, 0)
+        parts = predict(pixels, detections[0]).parts() if detections else None
+        seconds.append(time.process_time() - began)
+        if parts:
+            shape[:] = [(point.x, point.y) for point in parts]
+    return {"shapes": found, "seconds": seconds}
 
 
 def menpo_image(pixels, shape):
@@ -114,5 +145,4 @@ def fit_menpofit(
 
 if __name__ == "__main__":
     job, given, answer = sys.argv[1:]
-    jobs = {work.__name__: work for work in (train_dlib, fit_dlib, iterate_menpofit, fit_menpofit)}
-    np.savez(answer, **jobs[job](**np.load(given)))
+    np.savez(answer, **globals()[job](**np.load(given)))

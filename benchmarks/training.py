@@ -11,7 +11,7 @@ import numpy as np
 
 import aam
 from aam.arrays import Array, Floats
-from annotate.images.pixels import find_images, load_image
+from annotate.images.pixels import load_image
 from benchmarks.measuring import in_own_process, print_markdown
 from truemark_sample import STUDY
 from truemark_sample.draw import true_points
@@ -25,7 +25,7 @@ class Wings(Sequence[Any]):
 
     def __init__(self, count: int, enlargement: float) -> None:
         self.count, self.enlargement = count, enlargement
-        originals = map(load_image, find_images(STUDY / "images"))
+        originals = map(load_image, sorted((STUDY / "images").iterdir()))
         self.widened = [self._stretched(image, 1) for image in originals]
 
     def __len__(self) -> int:

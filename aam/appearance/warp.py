@@ -10,6 +10,7 @@ from aam.arrays import Array, Floats, Ints
 from aam.kernels import kernel
 from aam.shape.procrustes import as_complex, as_points
 from aam.shape.shape_model import ShapeModel
+from aam.views import interpolate
 
 MARGIN = 0.3
 """In radii. Landmarks sit on edges, which show only if the texture reaches past them."""
@@ -129,30 +130,8 @@ def sample(mesh: Mesh, vertices: Array, pixels: Floats, texture: Floats) -> None
         for i in range(np.uint64(mesh.first[t]), np.uint64(mesh.first[t + 1])):
             u, v = mesh.corner_weights[0, i], mesh.corner_weights[1, i]
             xs[i], ys[i] = ax + u * bx + v * cx, ay + u * by + v * cy
-    _interpolate(pixels, xs, ys, texture)
+    interpolate(pixels, xs, ys, texture)
     _normalise(texture)
-
-
-@kernel
-def _interpolate(pixels: Floats, xs: Floats, ys: Floats, out: Floats) -> None:
-    """Bilinear, in passes of which all but the look-up vectorise. Overwrites xs and ys."""
-    height, width = pixels.shape
-    zero, inside = np.float32(0), np.float32(1 - 1e-6)
-    right, bottom = np.float32(width - 1) * inside, np.float32(height - 1) * inside
-    corners = np.empty(len(out), np.uint32)
-    for i in range(len(out)):
-        # Written so that NaN lands on zero.
-        x, y = xs[i] if xs[i] > zero else zero, ys[i] if ys[i] > zero else zero
-        x, y = x if x < right else right, y if y < bottom else bottom
-        column, row = np.int32(x), np.int32(y)
-        xs[i], ys[i] = x - np.float32(column), y - np.float32(row)
-        corners[i] = row * np.int32(width) + column
-    flat, one, down = pixels.reshape(-1), np.uint64(1), np.uint64(width)
-    for i in range(len(out)):
-        at = np.uint64(corners[i])
-        upper = flat[at] + xs[i] * (flat[at + one] - flat[at])
-        lower = flat[at + down] + xs[i] * (flat[at + down + one] - flat[at + down])
-        out[i] = upper + ys[i] * (lower - upper)
 
 
 @kernel

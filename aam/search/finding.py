@@ -1,33 +1,49 @@
-"""Finding the object with no start: a detector proposes poses, and a cascade tries the best."""
+"""Finding objects with no start: a detector proposes poses, and a cascade tries the best."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from aam.arrays import Array, Floats
-from aam.fitters.cascade.cascade_fitting import Cascade, judged_fit
-from aam.fitters.cascade.patches import build_pyramid
+from aam.fitter import Fit, either_handed
+from aam.fitters.cascade.cascade_fitting import Cascade, fit_cascade, rough_fit
+from aam.fitters.cascade.patches import LONGEST_STEP, build_pyramid
 from aam.search.detector import (
     ROTATION_STEP,
     SCALE_STEP,
-    STEP,
     Detector,
-    best_places,
+    DetectorBank,
     learn_detector,
+    make_bank,
 )
 from aam.settings import Settings
-from aam.shape.procrustes import as_complex, as_points, poses_of
+from aam.shape.procrustes import align, as_complex, as_points, is_mirrored, poses_of
 from aam.training_set import OVERVIEW_RADIUS, TrainingSet
-from aam.views import reduce
+from aam.views import View, reduce
 
-SPARE_ROTATION, SPARE_SCALE = math.radians(30), 1.3
+SPARE_ROTATION, SPARE_SCALE = math.radians(22.5), 1.2
 """How far the search goes beyond the poses of the training images."""
-CANDIDATES = 6
 SMALLEST, SMALLEST_SHARE, LARGEST_SHARE = 8, 1 / 40, 0.6
 """The radii of the wider search: in pixels, and as shares of the image's side."""
+CANDIDATES = 8
+"""Are tried, and as many more for each object that is found."""
+RIVAL_SCORE, RIVAL_SIMILARITY = 0.55, 0.8
+"""As shares of a found object's: what a candidate needs to be tried, and to be fitted over it."""
+PROMISING = 0.3
+"""The similarity of a rough fit that may be on an object."""
+DOUBTFUL = 0.75
+"""The similarity below which a better fit is worth looking for."""
+FURTHER_OBJECT = 0.62
+"""The similarity that counts as an object where none is expected."""
 MIRROR_DISCOUNT = 0.88
 """A symmetric object fits both ways, and must keep its left on the left."""
+SAME_POSE, SAME_PLACE = 0.6, 0.7
+"""In radii: between two candidates' points, and between two objects' centres."""
+SEVERAL = "There is more than one such object in the image; these points are on one of them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +58,43 @@ class Search:
     mirrors: bool
     """Whether the training images show the object both ways."""
 
+    @cached_property
+    def as_trained(self) -> DetectorBank:
+        return make_bank(self.detector, self.rotations, self.mirrors)
 
-@dataclass(frozen=True, eq=False)
-class Detection:
-    start: Floats
-    """(V, 2) the mean shape, or its mirror image, on the object."""
-    failure: str | None
-    similarity: float
+    @cached_property
+    def any_way_round(self) -> DetectorBank:
+        return make_bank(self.detector, _all_rotations(float(np.median(self.rotations))), True)
+
+
+class _Candidate(NamedTuple):
+    """The mean shape at a pose. If mirrored, that is in the image in which x has become -x."""
+
+    merit: float
+    centre: complex
+    pose: complex
+    mirrored: bool
+
+    def points(self, mean: Array) -> Floats:
+        shape = self.centre + self.pose * mean
+        return as_points(-shape.conj() if self.mirrored else shape)
+
+    def overlaps(self, other: "_Candidate") -> bool:
+        centre = other.centre if other.mirrored == self.mirrored else -other.centre.conjugate()
+        return abs(self.centre - centre) < SAME_PLACE * max(abs(self.pose), abs(other.pose))
+
+    def repeats(self, other: "_Candidate") -> bool:
+        distance = math.hypot(abs(self.centre - other.centre), abs(self.pose - other.pose))
+        return self.mirrored == other.mirrored and distance < SAME_POSE / 2 * abs(self.pose)
+
+
+class _Detection(NamedTuple):
+    candidate: _Candidate
+    fit: Fit
+
+    @property
+    def merit(self) -> float:
+        return _discounted(self.fit.similarity, self.candidate.mirrored)
 
 
 def learn_search(data: TrainingSet, mean: Array, settings: Settings) -> Search:
@@ -58,90 +104,138 @@ def learn_search(data: TrainingSet, mean: Array, settings: Settings) -> Search:
     gaps = np.diff(angles, append=angles[0] + 2 * np.pi)
     arc = 2 * np.pi - gaps.max()
     middle = angles[gaps.argmax()] - arc / 2
-    # Specimens strewn over more than a right angle may lie any way round.
     steps = round((arc / 2 + SPARE_ROTATION) / ROTATION_STEP)
-    rotations = (
-        _all_rotations(middle)
-        if arc > np.pi / 2
-        else middle + ROTATION_STEP * np.arange(-steps, steps + 1)
-    )
+    rotations = middle + ROTATION_STEP * np.arange(-steps, steps + 1)
+    if arc > np.pi / 2:
+        # Specimens strewn over more than a right angle may lie any way round.
+        rotations = _all_rotations(middle)
     radii, shares = abs(poses), abs(poses) / np.sqrt(data.sizes.prod(1))
     detector = learn_detector(data, mean, np.random.default_rng(settings.seed))
     radii, shares = (np.array([sizes.min(), sizes.max()]) for sizes in (radii, shares))
     return Search(detector, rotations, radii, shares, bool(data.mirrored.any()))
 
 
-def find_object(
-    search: Search, cascade: Cascade, image: Array, pinned: Floats | None, any_way_round: bool
-) -> Detection:
-    """At the sizes seen in training, relative to the image; while in doubt, at those sizes in
-    pixels, and then at the rest."""
+def find_objects(
+    search: Search,
+    cascade: Cascade,
+    image: Array,
+    pinned: Floats | None,
+    any_way_round: bool,
+    most: int,
+) -> list[Fit]:
+    """The cascade's fits to at most `most` objects, best first; or one fit that has failed.
+
+    It looks at the sizes seen in training, relative to the image; while in doubt, at those sizes
+    in pixels, and then at the rest.
+    """
+    bank = search.any_way_round if any_way_round else search.as_trained
     side = math.sqrt(image.shape[0] * image.shape[1])
     spare = np.array([1 / SPARE_SCALE, SPARE_SCALE])
-    relative, absolute = (
-        _size_steps(search.shares * side * spare),
-        _size_steps(search.radii * spare),
-    )
-    possible = _size_steps(np.array([max(SMALLEST, SMALLEST_SHARE * side), LARGEST_SHARE * side]))
-    rotations = (
-        _all_rotations(search.rotations[len(search.rotations) // 2])
-        if any_way_round
-        else search.rotations
-    )
+    possible = np.array([max(SMALLEST, SMALLEST_SHARE * side), LARGEST_SHARE * side])
+    found: list[_Detection] = []
+    searched: set[int] = set()
+    for sizes in (search.shares * side * spare, search.radii * spare, possible):
+        if found and found[0].fit.similarity > DOUBTFUL:
+            break
+        steps = _size_steps(sizes) - searched
+        searched |= steps
+        if steps:
+            radii = [SCALE_STEP**step for step in sorted(steps)]
+            found = _best_apart(found + _detect(bank, cascade, image, radii, pinned, most))
+    best, *others = (detection.fit for detection in found)
+    if pinned is not None:
+        return [best]
+    return [best, *(fit for fit in others if fit.similarity > FURTHER_OBJECT)][:most]
 
-    def among(steps: set[int]) -> Detection:
-        radii = SCALE_STEP ** np.array(sorted(steps), float)
-        view = reduce(image, cascade.scale_for(radii[0]))
-        pins = None if pinned is None else view.from_image(pinned)
-        poses = view.scale * radii[:, None] * np.exp(1j * rotations)
-        found = _find(search.detector, cascade, view.pixels, poses, pins)
-        if any_way_round or search.mirrors:
-            flip, edge = np.array([-1, 1]), np.array([view.pixels.shape[1] - 1, 0])
-            flipped = np.ascontiguousarray(view.pixels[:, ::-1])
-            other = _find(
-                search.detector,
-                cascade,
-                flipped,
-                poses,
-                None if pins is None else pins * flip + edge,
-            )
-            if MIRROR_DISCOUNT * other.similarity > found.similarity:
-                found = Detection(other.start * flip + edge, other.failure, other.similarity)
-        return Detection(view.to_image(found.start), found.failure, found.similarity)
 
-    found = among(relative)
-    for steps in (absolute - relative, possible - absolute - relative):
-        if steps and found.similarity < cascade.confidence.doubtful:
-            found = max(found, among(steps), key=lambda result: result.similarity)
+def posed_mean(cascade: Cascade, shape: Floats) -> Floats:
+    """(V, 2) the mean shape, or its mirror image, on a fitted shape."""
+    mean = as_points(cascade.mean)
+    return align(mean, shape, reflect=bool(is_mirrored(shape, mean)))(mean)
+
+
+def _detect(
+    bank: DetectorBank,
+    cascade: Cascade,
+    image: Array,
+    radii: list[float],
+    pinned: Floats | None,
+    most: int,
+) -> list[_Detection]:
+    """Each step costs several times the one before, and is spent on fewer candidates."""
+    view = reduce(image, OVERVIEW_RADIUS / radii[0])
+
+    views = (view, view.flipped()) if bank.mirrored.any() else (view,)
+    pyramids = [build_pyramid(own, LONGEST_STEP * radii[-1]) for own in views]
+
+    tried: list[_Candidate] = []
+    promising: list[_Candidate] = []
+    best_score = None
+    for score, centre, pose, mirrored in _proposals(bank, view, pyramids[0].contrast, radii):
+        best_score = score if best_score is None else best_score
+        if len(tried) >= CANDIDATES * max(min(len(promising), most - 1), 1):
+            break
+        if promising and score < RIVAL_SCORE * best_score:
+            break
+        similarity, centre, pose = rough_fit(cascade, pyramids[mirrored], centre, pose)
+        tried.append(_Candidate(_discounted(similarity, mirrored), centre, pose, mirrored))
+        if similarity > PROMISING and not any(map(tried[-1].overlaps, promising)):
+            promising.append(tried[-1])
+
+    found: list[_Detection] = []
+    for candidate in sorted(tried, key=lambda candidate: -candidate.merit):
+        if not found or _worth_fitting(candidate, found):
+            start, run = candidate.points(cascade.mean), partial(fit_cascade, cascade)
+            fit = either_handed(run, as_points(cascade.mean), image, start, pinned)
+            found.append(_Detection(candidate, fit))
     return found
 
 
-def _find(
-    detector: Detector, cascade: Cascade, pixels: Floats, poses: Array, pinned: Floats | None
-) -> Detection:
-    """poses: (radii, rotations), smallest first."""
-    size, mean = np.array(pixels.shape[::-1]), cascade.mean
-    coarse = reduce(pixels, OVERVIEW_RADIUS / abs(poses[0, 0]))
-    pyramid = build_pyramid(coarse, STEP * abs(poses[-1, 0]))
-    proposals = [
-        (score, centre, pose)
-        for pose in poses.ravel().tolist()
-        for score, centre in best_places(detector, pyramid, size, pose, 2)
-    ]
-    tried: list[Array] = []
-    results = []
-    for _, centre, pose in sorted(proposals, key=lambda proposal: -proposal[0]):
-        start = centre + pose * mean
-        if any(abs(start - other).mean() < 0.35 * abs(pose) for other in tried):
-            continue
-        tried.append(start)
-        fit, similarity = judged_fit(cascade, pixels, as_points(start), pinned)
-        points = as_complex(fit.shape)
-        posed = points.mean() + poses_of(points, mean) * mean
-        results.append(Detection(as_points(posed), fit.failure, similarity))
-        if len(results) == CANDIDATES:
-            break
-    return max(results, key=lambda result: result.similarity)
+def _worth_fitting(candidate: _Candidate, found: list[_Detection]) -> bool:
+    here = [other for other in found if candidate.overlaps(other.candidate)]
+    if any(candidate.repeats(other.candidate) for other in here):
+        return False
+    if all(other.fit.similarity < DOUBTFUL for other in found) and len(found) < 3:
+        return candidate.merit > RIVAL_SCORE * found[0].candidate.merit
+    if here:
+        return candidate.merit > RIVAL_SIMILARITY * here[0].candidate.merit
+    return candidate.merit > PROMISING
+
+
+def _proposals(
+    bank: DetectorBank, view: View, contrast: float, radii: list[float]
+) -> Iterator[_Candidate]:
+    """The detector's peaks, best first, without those that repeat a better one."""
+    peaks = []
+    for size in radii:
+        # From twice the pixels that it needs, at the least, a size is reduced as well and sooner.
+        if view.scale * size > 2 * OVERVIEW_RADIUS:
+            view = view.reduced(view.scale / 2)
+        peaks.append(bank.peaks(view, contrast, size))
+    scores, x, y, window = np.vstack(peaks).T
+    mirrored = bank.mirrored[window.astype(int)]
+    centres = np.where(mirrored, -x, x) + 1j * y
+    poses = np.repeat(radii, list(map(len, peaks))) * np.exp(
+        1j * bank.rotations[window.astype(int)]
+    )
+    while scores[best := scores.argmax()] > -np.inf:
+        centre, pose = complex(centres[best]), complex(poses[best])
+        yield _Candidate(float(scores[best]), centre, pose, bool(mirrored[best]))
+        near = np.hypot(abs(centres - centre), abs(poses - pose)) < SAME_POSE * abs(pose)
+        scores[near & (mirrored == mirrored[best])] = -np.inf
+
+
+def _best_apart(found: list[_Detection]) -> list[_Detection]:
+    """The best at each place, best first."""
+    kept: list[_Detection] = []
+    for detection in sorted(found, key=lambda detection: -detection.merit):
+        if not any(detection.candidate.overlaps(other.candidate) for other in kept):
+            kept.append(detection)
+    return kept
+
+
+def _discounted(similarity: float, mirrored: bool) -> float:
+    return MIRROR_DISCOUNT * similarity if mirrored else similarity
 
 
 def _all_rotations(first: float) -> Floats:
@@ -150,5 +244,5 @@ def _all_rotations(first: float) -> Floats:
 
 def _size_steps(radii: Floats) -> set[int]:
     """The powers of SCALE_STEP that cover a range of radii."""
-    low, high = np.round(np.log(np.maximum(radii, 2)) / math.log(SCALE_STEP)).astype(int).tolist()
+    low, high = (round(math.log(max(size, 2), SCALE_STEP)) for size in radii.tolist())
     return set(range(low, high + 1))

@@ -39,7 +39,7 @@ def as_complex(shapes: Floats) -> Array:
 
 def as_points(z: Array) -> Floats:
     """Complex x + iy (...) as (..., 2)."""
-    return np.stack([z.real, z.imag], -1)
+    return np.array(np.asarray(z)[..., None], complex, order="C").view(float)
 
 
 def as_coordinates(z: Array) -> Floats:

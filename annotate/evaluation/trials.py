@@ -155,8 +155,10 @@ def evaluate(
     check_fitters(plan.fitters)
     data = examples(study, only, progress)
     truth = ground_truth(study.labels(), plan.protocol, progress)
-    subjects = _subjects(truth, data.images, plan.subjects)
-    splits = _splits(plan, data.images, is_trainable(truth.mean)[data.images], subjects)
+    row_of = {name: row for row, name in enumerate(truth.labels.images)}
+    images = np.array([row_of[name] for name in data.names], int)
+    subjects = _subjects(truth, images, plan.subjects)
+    splits = _splits(plan, images, is_trainable(truth.mean)[images], subjects)
     trials: dict[str, list[Trial]] = {}
     bounds: list[Floats] = []
     notes: list[str] = []
@@ -166,10 +168,9 @@ def evaluate(
             progress("Training and testing", done, len(splits))
 
         own = examples(study, [truth.labels.images[image] for image in training], in_fold)
+        groups = subjects[[row_of[name] for name in own.names]]
         with own.naming_files():
-            model = train(
-                own, own.shapes, plan.fitters, settings, subjects[own.images], in_fold, own.assisted
-            )
+            model = train(own, own.shapes, plan.fitters, settings, groups, in_fold, own.assisted)
         notes += model.notes
         if "iebm" in model.parameters:
             bounds.append(model.parameters["iebm"].point_bounds)
@@ -193,7 +194,7 @@ def evaluate(
                     )
     if plan.test == "known":
         notes.append(_KNOWN_IMAGES)
-    elif len(np.unique(subjects[data.images])) == len(data):
+    elif len(np.unique(subjects[images])) == len(data):
         notes.append(_NO_SUBJECTS)
     unique = tuple(dict.fromkeys([*truth.labels.caveats, *truth.notes(), *notes]))
     return Evaluation(plan, truth, rater_band(truth), subjects, trials, np.array(bounds), unique)

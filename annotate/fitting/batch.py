@@ -18,10 +18,11 @@ from aam.progress import Progress, silent
 from aam.threads import in_threads
 from annotate.exchange.exporting import ExportOptions, write_labels
 from annotate.formats import FORMATS, Known, ReadOptions, long_csv, read_labels
+from annotate.images.folders import Listing, image_files
 from annotate.images.names import Only, choose_images
-from annotate.images.pixels import file_digest, find_images, image_size, load_image, pixel_digest
+from annotate.images.pixels import file_digest, image_size, load_image, pixel_digest
 from annotate.labels import ALGORITHM, ROW_COLUMNS, Labels, State
-from annotate.text.wording import counted, listed
+from annotate.text.wording import counted, listed, readable
 
 FITS_OUTPUT = Output("a file of fits", (".csv", ".txt"))
 _DECIMALS = 3
@@ -74,7 +75,9 @@ class FitSummary:
         return [*self.flagged, *self.unreadable, f"{summary}."]
 
 
-def find_targets(paths: Sequence[FilePath], only: Only | None = None) -> list[Target]:
+def find_targets(
+    paths: Sequence[FilePath], only: Only | None = None, notes: list[str] | None = None
+) -> list[Target]:
     """List the images to fit.
 
     Parameters
@@ -83,6 +86,8 @@ def find_targets(paths: Sequence[FilePath], only: Only | None = None) -> list[Ta
         Image files, and folders to look through.
     only : list of str, or path, optional
         The images to keep to, by name or in a text file.
+    notes : list, optional
+        Receives a caveat on the files in the folders that are no images.
 
     Returns
     -------
@@ -93,19 +98,22 @@ def find_targets(paths: Sequence[FilePath], only: Only | None = None) -> list[Ta
     for path in map(Path, paths):
         if not path.exists():
             raise TruemarkError(f"{path}: no such file or folder.")
-        files = find_images(path) if path.is_dir() else [path]
-        if not files:
+        folder, listing = (
+            (path, image_files(path)) if path.is_dir() else (path.parent, Listing([path.name], []))
+        )
+        if notes is not None and only is None:
+            notes += listing.caveats()
+        if not listing.images:
             raise TruemarkError(f"{path} holds no JPEG, PNG, TIFF or BMP image.")
-        for file in files:
-            name = file.relative_to(path).as_posix() if path.is_dir() else file.name
-            names.setdefault(Path(os.path.normpath(file.absolute())), name)
+        for name in listing.images:
+            names.setdefault(Path(os.path.normpath(folder.absolute() / name)), name)
     if len(set(names.values())) < len(names):
         common = os.path.commonpath(list(names))
         names = {file: file.relative_to(common).as_posix() for file in names}
-    targets = [Target(name, file) for file, name in names.items()]
+    targets = [Target(readable(name), file) for file, name in names.items()]
     if only is None:
         return targets
-    return [targets[index] for index in choose_images(only, list(names.values()))]
+    return [targets[index] for index in choose_images(only, [target.name for target in targets])]
 
 
 def with_starts(

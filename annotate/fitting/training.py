@@ -1,4 +1,4 @@
-"""Training a model on a study's ground truth."""
+"""Training a model on a study's final shapes."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from aam.arrays import Array, Floats, Ints, Mask
-from aam.errors import TruemarkError
+from aam.arrays import Array, Floats, Mask
+from aam.errors import Caveat, TruemarkError
 from aam.files import FilePath
 from aam.fitters.displacements import LEAST_EXAMPLES
 from aam.model import Model
@@ -18,11 +18,11 @@ from aam.progress import Progress, silent
 from aam.registry import check_fitters
 from aam.settings import DEFAULTS, Settings
 from aam.training_set import ShapeOutsideError, is_trainable
+from annotate.dataset import read_dataset
 from annotate.formats import Known, ReadOptions, read_labels
 from annotate.images.names import Only
 from annotate.labels import ALGORITHM
 from annotate.study.view import Study
-from annotate.truth import GroundTruth, ground_truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,29 +30,18 @@ class StudyExamples(Sequence[Array]):
     """A study's labelled images, each read when it is asked for, and the shapes to learn."""
 
     study: Study
-    truth: GroundTruth
-    images: Ints
-    """(I,) index among the truth's images."""
+    names: list[str]
     shapes: Floats
-    """(I, V, 2) the ground truth or, where there is none, the mean of the assisted labellings."""
-
-    @property
-    def names(self) -> list[str]:
-        return [self.truth.labels.images[image] for image in self.images]
-
-    @property
-    def subjects(self) -> Array:
-        return self.truth.labels.subject[self.images]
-
-    @property
-    def assisted(self) -> Mask:
-        return np.asarray(self.truth.count[self.images].sum(1) == 0)
+    """(I, V, 2) their final shapes."""
+    subjects: Array
+    assisted: Mask
+    caveats: tuple[Caveat, ...]
 
     def __len__(self) -> int:
-        return len(self.images)
+        return len(self.names)
 
     def __getitem__(self, index: Any) -> Any:
-        return self.study.pixels(self.truth.labels.images[self.images[index]])
+        return self.study.pixels(self.names[index])
 
     @contextmanager
     def naming_files(self) -> Iterator[None]:
@@ -65,24 +54,24 @@ class StudyExamples(Sequence[Array]):
 
 def examples(study: Study, only: Only | None = None, progress: Progress = silent) -> StudyExamples:
     """Labels of images other than `only` have no influence, so those stay fit to test on."""
-    labels = study.labels()
     if only is not None:
         only = study.choose_images(only)
         for name in only:
             if not study.image(name).usable:
                 study.path_of(name)
-        labels = labels.take(np.isin(labels.images, only)[labels.image])
-    if not labels.finished.any():
+    data = read_dataset(study, only, progress=progress)
+    if not data.final_images():
         raise TruemarkError("Too few images to train: none has a finished labelling.")
-    truth = ground_truth(labels, progress=progress)
-    shapes = np.where(np.isnan(truth.mean), truth.assisted_mean, truth.mean)
-    images = np.flatnonzero(is_trainable(shapes))
-    for image in images:
-        study.path_of(labels.images[image])
-    if len(images) and (never := np.isnan(shapes[images, :, 0]).all(0)).any():
-        name = labels.landmarks[never.argmax()]
+    rows = is_trainable(data.final)
+    names, shapes = data.named(rows), data.final[rows]
+    for name in names:
+        study.path_of(name)
+    if names and (never := np.isnan(shapes[..., 0]).all(0)).any():
+        name = data.landmarks[never.argmax()]
         raise TruemarkError(f"Cannot train: the landmark {name!r} is placed in no training image.")
-    return StudyExamples(study, truth, images, shapes[images])
+    return StudyExamples(
+        study, names, shapes, data.subject[rows], data.assisted[rows], data.caveats
+    )
 
 
 def read_start_examples(
@@ -91,11 +80,10 @@ def read_start_examples(
     """The file's whole shapes on training images beside their truths, and notes on the reading."""
     data = examples(study, only)
     options = replace(options, repeats_as_rounds=True)
-    reading = read_labels(
-        [Path(path)], options, Known.of(data.truth.labels), default_kind=ALGORITHM
-    )
+    reading = read_labels([Path(path)], options, Known.of(study.labels()), default_kind=ALGORITHM)
+    row_of = {name: row for row, name in enumerate(reading.labels.images)}
     truths = np.full((len(reading.labels.images), *data.shapes.shape[1:]), np.nan)
-    truths[data.images] = data.shapes
+    truths[[row_of[name] for name in data.names]] = data.shapes
     starts, truths = reading.labels.points, truths[reading.labels.image]
     usable = np.isfinite(starts + truths).all((1, 2))
     if usable.sum() < LEAST_EXAMPLES:
@@ -114,7 +102,7 @@ def train_study(
     settings: Settings = DEFAULTS,
     progress: Progress = silent,
 ) -> Model:
-    """Train a model on a study.
+    """Train a model on a study's final shapes: those checked, or else the raters' mean.
 
     Parameters
     ----------
@@ -145,7 +133,7 @@ def train_study(
     with data.naming_files():
         model = train(data, data.shapes, fitters, settings, data.subjects, progress, data.assisted)
     marks = filter(None, (study.image(name).fingerprint for name in data.names))
-    notes = (*data.truth.labels.caveats, *model.notes)
+    notes = (*data.caveats, *model.notes)
     if only is not None and len(data) < len(only):
         notes = (f"{len(only) - len(data)} of the listed images have too few labels.", *notes)
     return replace(

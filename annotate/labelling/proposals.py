@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -56,8 +57,10 @@ def train_proposer(study: Study, progress: Progress = silent) -> "Model":
     from annotate.fitting.training import train_study  # Blind labelling need not wait for numba.
 
     # Labels of images that are not here, as after a merge, must not stop the proposals.
-    entries = (study.images_by_id[id] for id in study.labelled_images())
-    present = sorted(entry.name for entry in entries if entry.present)
+    # Nor must a damaged file: a proposal is no figure, and is corrected by whoever sees it.
+    study = copy(study)
+    study.ignore_damage = True
+    present = [entry.name for entry in study.present_images()]
     return train_study(study, present, fitters=[FITTER], progress=progress)
 
 

@@ -10,7 +10,7 @@ from aam.settings import DEFAULTS, Displacement, Settings
 from annotate.evaluation.plan import Plan, Start, Test
 from truemark_cli.models import AnyWayRound, Only
 from truemark_cli.statistics import AsJson, Protocol, print_json, print_tables
-from truemark_cli.studies import StudyFolder, opened
+from truemark_cli.studies import IgnoreDamage, StudyFolder, opened
 from truemark_cli.terminal import Overwrite, note, progress_bar
 
 _AS_IN_TRAIN = "As for `train`."
@@ -46,6 +46,7 @@ def evaluate(
         Path | None, Option(metavar="DIR", help="Save the plots as SVG and the tables as CSV.")
     ] = None,
     as_json: AsJson = False,
+    ignore_damage: IgnoreDamage = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Train and test fitters on a study, beside its raters."""
@@ -58,10 +59,10 @@ def evaluate(
     settings = Settings(shape_modes, appearance_modes, pixels, Displacement(*displacement))
     if out is not None:
         check_evaluation_folder(out, overwrite)
-    study = opened(folder)
+    study = opened(folder, ignore_damage)
     with progress_bar() as progress:
         found = trials.evaluate(study, plan, only, settings, progress)
-    note(*found.notes)
+    note(*(text for text in found.notes if text not in study.caveats()))
     tables = [table for table in evaluation_tables(found) if table.key != "caveats"]
     if as_json:
         records = {table.key: table.records() for table in tables}

@@ -10,7 +10,7 @@ from aam.errors import TruemarkError
 from aam.settings import DEFAULTS, Displacement, Settings
 from annotate.formats import ReadOptions
 from truemark_cli.reading_options import with_options
-from truemark_cli.studies import StudyFolder, opened
+from truemark_cli.studies import IgnoreDamage, StudyFolder, opened
 from truemark_cli.terminal import Overwrite, note, progress_bar
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL.h5", help="The model file.")]
@@ -44,17 +44,18 @@ def train(
     shape_modes: Annotated[float, Option(help=_MODES)] = DEFAULTS.shape_modes,
     appearance_modes: Annotated[float, Option(help=_MODES)] = DEFAULTS.appearance_modes,
     pixels: Annotated[int, Option(help="In the finest reference frame.")] = DEFAULTS.pixels,
+    ignore_damage: IgnoreDamage = False,
     overwrite: Overwrite = False,
     *,
     reading: ReadOptions,
 ) -> None:
-    """Train a model on a study's ground truth and assisted labellings."""
+    """Train a model on a study's final shapes."""
     from aam.model_file import MODEL_OUTPUT, save_model
     from annotate.fitting.training import read_start_examples, train_study
 
     settings = Settings(shape_modes, appearance_modes, pixels, Displacement(*displacement))
     MODEL_OUTPUT.check(model_file, overwrite)
-    study = opened(folder)
+    study = opened(folder, ignore_damage)
     if start_examples is not None:
         pairs, notes = read_start_examples(study, only, start_examples, reading)
         settings = replace(settings, start_examples=pairs)
@@ -63,7 +64,10 @@ def train(
         model = train_study(study, only, fitter, settings, progress)
     save_model(model, model_file, overwrite)
     trained = f"Trained {', '.join(model.fitters)} on {len(model.image_names)} images"
-    note(*model.notes, f"{trained}, and wrote {model_file}.")
+    note(
+        *(text for text in model.notes if text not in study.caveats()),
+        f"{trained}, and wrote {model_file}.",
+    )
 
 
 @with_options
@@ -93,7 +97,9 @@ def fit(
     if start is not None and out.exists() and start.exists() and out.samefile(start):
         raise TruemarkError(f"{out} holds the starts; write the fits to another file.")
     model = load_model(model_file)
-    targets = find_targets(images, only)
+    notes: list[str] = []
+    targets = find_targets(images, only, notes)
+    note(*notes)
     if start is not None:
         targets, notes = with_starts(model, targets, start, reading)
         note(*notes)

@@ -9,9 +9,10 @@ import numpy as np
 from aam.arrays import Array, Floats, Mask
 from aam.fitter import Fit
 from aam.fitters.cascade.confidence import STEP, Confidence
-from aam.fitters.cascade.patches import LONGEST_STEP, axes_of, build_pyramid, describe
+from aam.fitters.cascade.covariances import TINY
+from aam.fitters.cascade.patches import LONGEST_STEP, Pyramid, build_pyramid
 from aam.fitters.cascade.pins import Pins
-from aam.fitters.cascade.stage import Stage, advance
+from aam.fitters.cascade.stage import Stage, advance, describe_shape
 from aam.shape.prediction import PointGaussian
 from aam.shape.procrustes import (
     align,
@@ -22,6 +23,7 @@ from aam.shape.procrustes import (
     poses_of,
     without_pose,
 )
+from aam.shape.shape_model import size_of
 from aam.training_set import CLOSE_MARGIN
 from aam.views import box_around, reduce
 
@@ -29,6 +31,7 @@ LEAST_SOUND = 5
 """Fewer points say too little about the rest."""
 IMPLAUSIBLE = 2.5
 """In deviations of a point, given the others."""
+ROUGH_PATCHES = 16
 NOT_FOUND = "The object was not found: it is not in the image, or is unlike the training images."
 
 
@@ -57,13 +60,6 @@ class Cascade:
 
 def fit_cascade(cascade: Cascade, image: Array, start: Floats, pinned: Floats | None = None) -> Fit:
     """pinned: (V, 2), NaN for the points that are free."""
-    return judged_fit(cascade, image, start, pinned)[0]
-
-
-def judged_fit(
-    cascade: Cascade, image: Array, start: Floats, pinned: Floats | None
-) -> tuple[Fit, float]:
-    """The fit, and its mean similarity to the training images."""
     mean, confidence = cascade.mean, cascade.confidence
     path = [as_complex(start)]
     pose = poses_of(path[0], mean)
@@ -77,9 +73,11 @@ def judged_fit(
     if pins:
         path[0] = shape = pins.place(shape, mean, cascade.start_gaussian)
 
-    size = max(float(shape.std()), 1.0)
+    size = max(size_of(as_points(shape)), 1.0)
     view = reduce(image, cascade.scale_for(size), box_around(as_points(shape), CLOSE_MARGIN * size))
     pyramid = build_pyramid(view, LONGEST_STEP * size)
+
+    steps = np.full(len(mean), STEP)
 
     def run(shape: Array, stages: Iterable[Stage]) -> Floats:
         """Extend the path, and give the similarity at its end."""
@@ -88,8 +86,8 @@ def judged_fit(
             if pins:
                 shape = pins.hold(shape, mean, stage.error_gaussian)
             path.append(shape)
-        axes, steps = axes_of(poses_of(shape, mean))[None], np.full(len(mean), STEP)
-        return confidence.appearance.similarity(describe(pyramid, shape[None], axes, steps)[0])
+        patches = describe_shape(pyramid, shape, complex(poses_of(shape, mean)), steps)
+        return confidence.appearance.similarity(patches)
 
     similarity, unseen = run(shape, cascade.stages), None
     # Stray points start again from where the others imply. Those that stray again are hidden.
@@ -102,14 +100,39 @@ def judged_fit(
             path[-1], unseen = implied
 
     pose = poses_of(path[-1], mean)
-    ellipses, score = confidence.ellipses(similarity, complex(pose)), float(similarity.mean())
+    ellipses, score = (
+        confidence.ellipses(similarity, complex(pose)),
+        confidence.relative(similarity),
+    )
     if unseen is not None:
         ellipses += abs(pose) ** 2 * unseen[:, None, None] * np.eye(2)
     if pins:
         ellipses *= pins.remaining(cascade.stages[-1].error_gaussian)[:, None, None]
     # Whoever pins a point has seen the object.
     failure = None if pins or score > confidence.least else NOT_FOUND
-    return Fit(as_points(np.array(path)), failure, ellipses), score
+    return Fit(as_points(np.array(path)), failure, ellipses, similarity=score)
+
+
+def rough_fit(
+    cascade: Cascade, pyramid: Pyramid, centre: complex, pose: complex
+) -> tuple[float, complex, complex]:
+    """The similarity, centre and pose after the whole-shape stages alone."""
+    mean, confidence = cascade.mean, cascade.confidence
+    shape = centre + pose * mean
+    for stage in cascade.stages:
+        if stage.shape_prior is None:
+            shape = advance(stage, mean, mean, pyramid, shape)
+    pose, judged = (
+        complex(poses_of(shape, mean)),
+        np.arange(0, len(mean), -(-len(mean) // ROUGH_PATCHES)),
+    )
+    patches = describe_shape(pyramid, shape[judged], pose, np.full(len(judged), STEP))
+    similarity = confidence.appearance.similarity(patches, judged).sum()
+    return (
+        float(similarity / max(confidence.usual[judged].sum(), TINY)),
+        complex(shape.sum() / len(mean)),
+        pose,
+    )
 
 
 def _without_strays(cascade: Cascade, shape: Array, sound: Mask) -> tuple[Array, Floats] | None:

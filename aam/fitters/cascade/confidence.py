@@ -1,10 +1,11 @@
 """How far to trust a fit: whether it looks like the object at all, and each point's ellipse."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aam.arrays import Array, Floats
+from aam.arrays import Array, Floats, Ints
 from aam.fitters.cascade.covariances import TINY, blocks
 from aam.fitters.cascade.examples import Examples
 from aam.fitters.cascade.patches import LENGTH, axes_of
@@ -35,9 +36,9 @@ class PatchAppearance:
     def whiten(self, descriptors: Floats) -> Floats:
         return _unit((descriptors - self.background) @ self.whitening)
 
-    def similarity(self, descriptors: Floats) -> Floats:
+    def similarity(self, descriptors: Floats, landmarks: Ints | slice = slice(None)) -> Floats:
         """(..., V) from -1 to 1, near 0 for a patch of anything else."""
-        return (self.whiten(descriptors) * self.expected).sum(-1)
+        return (self.whiten(descriptors) * self.expected[landmarks]).sum(-1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +55,12 @@ class Confidence:
 
     @property
     def least(self) -> float:
-        """The mean similarity below which a fit has failed. Few landmarks match by chance more."""
-        return (0.41 + 0.17 / len(self.usual) ** 0.5) * float(self.usual.mean())
+        """The `relative` similarity of a failed fit. Few landmarks match by chance more."""
+        return 0.41 + 0.17 / math.sqrt(len(self.usual))
 
-    @property
-    def doubtful(self) -> float:
-        """The mean similarity below which a better fit is worth looking for."""
-        return 0.75 * float(self.usual.mean())
+    def relative(self, similarity: Floats) -> float:
+        """The mean of (V,) similarities, as a share of the usual one."""
+        return float(similarity.sum() / max(self.usual.sum(), TINY))
 
     def ellipses(self, similarity: Floats, pose: complex) -> Floats:
         """(V, 2, 2) covariances in image pixels."""
@@ -135,8 +135,10 @@ def _learn_appearance(
 
 
 def _shortfalls(similarity: Floats, usual: Floats) -> Floats:
-    own = usual - similarity
-    return np.stack([own, np.broadcast_to(own.mean(-1, keepdims=True), own.shape)], -1)
+    shortfalls = np.empty((*similarity.shape, 2))
+    shortfalls[..., 0] = own = usual - similarity
+    shortfalls[..., 1] = own.sum(-1, keepdims=True) / len(usual)
+    return shortfalls
 
 
 def _unit(vectors: Floats) -> Floats:

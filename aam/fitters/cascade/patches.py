@@ -1,11 +1,12 @@
 """Describing patches of an image by histograms of gradient direction, at any rotation and scale."""
 
 import math
-from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from aam.arrays import Array, Floats
+from aam.arrays import Array, Floats, Ints
 from aam.kernels import kernel
 from aam.views import View
 
@@ -30,10 +31,17 @@ _CELL_CENTRES = (np.arange(CELLS)[:, None] + 0.5) * SIDE / CELLS - 0.5
 _POOL = np.maximum(1 - abs(np.arange(SIDE) - _CELL_CENTRES) * CELLS / SIDE, 0).astype(np.float32)
 
 
-@dataclass(frozen=True, eq=False)
-class Pyramid:
-    levels: tuple[View, ...]
-    """Each half the size of the one before."""
+class Pyramid(NamedTuple):
+    """An image at L levels, each half the size of the one before, in a form that kernels take."""
+
+    finest: Floats
+    """The first level's pixels, flat. They are shared with its view."""
+    coarser: Floats
+    """Those of the other levels, one after another."""
+    extents: Ints
+    """(L, 3) where each level begins in its array, its height and its width."""
+    placements: Floats
+    """(L, 3) each level's scale and offset, as in `View`."""
     contrast: float
     brightest: float
 
@@ -43,8 +51,32 @@ def build_pyramid(view: View, longest_step: float) -> Pyramid:
     levels = [view]
     while levels[-1].scale * longest_step > STRIDE and min(levels[-1].pixels.shape) > 4:
         levels.append(levels[-1].reduced(levels[-1].scale / 2))
-    coarsest = levels[-1].pixels
-    return Pyramid(tuple(levels), float(coarsest.std()) or 1.0, float(coarsest.max()))
+    finest, *coarser = (level.pixels.ravel() for level in levels)
+    starts = (0, *accumulate(map(len, coarser), initial=0))
+    return Pyramid(
+        finest,
+        np.concatenate([finest[:0], *coarser]),
+        np.array(
+            [(start, *level.pixels.shape) for start, level in zip(starts, levels, strict=False)]
+        ),
+        np.array([(level.scale, *level.offset.tolist()) for level in levels]),
+        *contrast_and_brightest(levels[-1].pixels),
+    )
+
+
+@kernel
+def contrast_and_brightest(pixels: Floats) -> tuple[float, float]:
+    """The standard deviation, or 1 for a blank, and the maximum."""
+    flat = pixels.reshape(-1)
+    total, squares, brightest = 0.0, 0.0, flat[0]
+    for value in flat:
+        brightest = value if value > brightest else brightest
+    for i in range(len(flat)):
+        difference = np.float64(flat[i] - brightest)
+        total += difference
+        squares += difference * difference
+    variance = squares / len(flat) - (total / len(flat)) ** 2
+    return math.sqrt(variance) if variance > 0 else 1.0, float(brightest)
 
 
 def axes_of(poses: Array) -> Array:
@@ -62,62 +94,22 @@ def describe(
     is NaN or None the border is repeated.
     """
     beyond = np.full(len(centres), np.nan) if beyond is None else beyond * pyramid.brightest
-    faint = FAINT * pyramid.contrast
-    centres = np.ascontiguousarray(centres)
-    out = np.empty((*centres.shape, LENGTH), np.float32)
-    shortest = -1.0
-    for view in pyramid.levels:
-        longest = math.inf if view is pyramid.levels[-1] else STRIDE / view.scale
-        _histograms(
-            view.pixels,
-            view.scale,
-            view.offset,
-            shortest,
-            longest,
-            centres,
-            axes,
-            steps,
-            beyond,
-            faint,
-            out,
-        )
-        shortest = longest
-    return out
+    return histograms(pyramid, np.ascontiguousarray(centres), axes, steps, beyond)
 
 
 @kernel
-def _histograms(
-    pixels: Floats,
-    scale: float,
-    offset: Floats,
-    shortest: float,
-    longest: float,
-    centres: Array,
-    axes: Array,
-    steps: Floats,
-    beyond: Floats,
-    faint: float,
-    out: Floats,
-) -> None:
-    """Do the patches whose step, in image pixels, suits this level.
+def histograms(
+    pyramid: Pyramid, centres: Array, axes: Array, steps: Floats, beyond: Floats
+) -> Floats:
+    """`describe` for kernels, with `beyond` as a brightness.
 
     Several patches are interleaved in the buffers, to give the inner loops a length worth
     vectorising.
     """
-    chosen = np.empty((centres.size, 2), np.int64)
-    count = 0
-    for s in range(centres.shape[0]):
-        size = abs(axes[s, 0])
-        for p in range(centres.shape[1]):
-            if shortest < size * steps[p] <= longest:
-                chosen[count, 0], chosen[count, 1] = s, p
-                count += 1
-    if count == 0:
-        return
-
-    zero, root2, one = np.float32(0), np.float32(2**0.5), np.uint32(1)
-    right, bottom = np.float32(pixels.shape[1] - 1.01), np.float32(pixels.shape[0] - 1.01)
-    corners = np.empty((2, _GRID * _GRID), np.uint32)
+    count, faint = centres.size, FAINT * pyramid.contrast
+    out = np.empty((centres.shape[0], centres.shape[1], LENGTH), np.float32)
+    zero, root2, one = np.float32(0), np.float32(2**0.5), np.uint64(1)
+    corners = np.empty(_GRID * _GRID, np.uint32)
     fractions = np.empty((2, _GRID * _GRID), np.float32)
     grid = np.empty((1, _GRID * _GRID * _LANES), np.float32)
     votes = np.empty((1, DIRECTIONS * _ROW), np.float32)
@@ -127,10 +119,17 @@ def _histograms(
     for first in range(0, count, _LANES):
         lanes = min(_LANES, count - first)
         for lane in range(lanes):
-            s, p = chosen[first + lane, 0], chosen[first + lane, 1]
+            s, p = divmod(first + lane, len(steps))
+            level, span = 0, abs(axes[s, 0]) * steps[p]
+            while level + 1 < len(pyramid.extents) and span * pyramid.placements[level, 0] > STRIDE:
+                level += 1
+            pixels = pyramid.coarser if level else pyramid.finest
+            start, width = np.int32(pyramid.extents[level, 0]), np.int32(pyramid.extents[level, 2])
+            right, bottom = np.float32(width - 1.01), np.float32(pyramid.extents[level, 1] - 1.01)
+            scale, down = pyramid.placements[level, 0], np.uint64(width)
             step = steps[p] * scale
-            x0 = np.float32(centres[s, p].real * scale + offset[0])
-            y0 = np.float32(centres[s, p].imag * scale + offset[1])
+            x0 = np.float32(centres[s, p].real * scale + pyramid.placements[level, 1])
+            y0 = np.float32(centres[s, p].imag * scale + pyramid.placements[level, 2])
             xu, yu = np.float32(axes[s, 0].real * step), np.float32(axes[s, 0].imag * step)
             xv, yv = np.float32(axes[s, 1].real * step), np.float32(axes[s, 1].imag * step)
             for i in range(_GRID * _GRID):
@@ -138,13 +137,13 @@ def _histograms(
                 # Written so that NaN, too, ends up inside the image.
                 x, y = x if x > zero else zero, y if y > zero else zero
                 x, y = x if x < right else right, y if y < bottom else bottom
-                corners[0, i], corners[1, i] = np.int32(x), np.int32(y)
+                corners[i] = np.int32(np.int32(y) * width) + np.int32(x) + start
                 fractions[0, i], fractions[1, i] = x - np.floor(x), y - np.floor(y)
             for i in range(_GRID * _GRID):
-                u, v, along = corners[0, i], corners[1, i], fractions[0, i]
-                upper, lower = pixels[v, u], pixels[v + one, u]
-                upper += along * (pixels[v, u + one] - upper)
-                lower += along * (pixels[v + one, u + one] - lower)
+                corner, along = np.uint64(corners[i]), fractions[0, i]
+                upper, lower = pixels[corner], pixels[corner + down]
+                upper += along * (pixels[corner + one] - upper)
+                lower += along * (pixels[corner + down + one] - lower)
                 grid[0, i * _LANES + lane] = upper + fractions[1, i] * (lower - upper)
             if beyond[s] == beyond[s]:
                 for i in range(_GRID * _GRID):
@@ -176,7 +175,7 @@ def _histograms(
                         bands[band, i] += weight * votes[0, i]
 
         for lane in range(lanes):
-            s, p = chosen[first + lane, 0], chosen[first + lane, 1]
+            s, p = divmod(first + lane, len(steps))
             energy = np.float32(faint)
             for band in range(CELLS):
                 for direction in range(DIRECTIONS):
@@ -192,3 +191,4 @@ def _histograms(
                         energy += total
             for i in range(LENGTH):
                 out[s, p, i] = np.sqrt(out[s, p, i] / energy)
+    return out

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from aam.arrays import Array, Floats, Ints
-from aam.fitters.cascade.patches import Pyramid, axes_of, describe
+from aam.fitters.cascade.patches import Pyramid, histograms
+from aam.kernels import kernel
 from aam.shape.prediction import PointGaussian
-from aam.shape.procrustes import as_coordinates, from_coordinates, poses_of, without_pose
+
+_NO_PRIOR = np.empty((0, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +37,56 @@ class Stage:
 
 def advance(stage: Stage, mean: Array, expected: Array, pyramid: Pyramid, shape: Array) -> Array:
     """The (V,) shape after the stage. `expected`, in radii, is what it is pulled towards."""
-    pose = poses_of(shape, mean)
-    features = describe(pyramid, shape[None, stage.landmarks], axes_of(pose)[None], stage.steps)
-    moves = stage.weights @ features.reshape(len(stage.weights), -1, 1)
-    moves = from_coordinates(moves.ravel()) + stage.bias
-    if stage.shape_prior is not None:
-        moves += from_coordinates(
-            as_coordinates(expected - without_pose(shape, pose) - moves) @ stage.shape_prior
-        )
-    return shape + pose * moves
+    prior = _NO_PRIOR if stage.shape_prior is None else stage.shape_prior
+    regression = stage.landmarks, stage.steps, stage.weights, stage.bias
+    return _advance(*regression, prior, mean, expected, pyramid, shape)
+
+
+@kernel
+def describe_shape(pyramid: Pyramid, places: Array, pose: complex, steps: Floats) -> Floats:
+    """(P, LENGTH) upright patches of an object at this pose."""
+    axes = np.empty((1, 2), np.complex128)
+    axes[0, 0], axes[0, 1] = pose, 1j * pose
+    return histograms(pyramid, places.reshape(1, -1), axes, steps, np.full(1, np.nan))[0]
+
+
+@kernel
+def _advance(
+    landmarks: Ints,
+    steps: Floats,
+    weights: Floats,
+    bias: Array,
+    prior: Floats,
+    mean: Array,
+    expected: Array,
+    pyramid: Pyramid,
+    shape: Array,
+) -> Array:
+    centre = pose = 0j
+    for k in range(len(shape)):
+        centre += shape[k] * (1 / len(shape))
+        pose += shape[k] * mean[k].conjugate() * (1 / len(shape))
+    pose = pose if pose else 1 + 0j
+    places = np.empty(len(landmarks), np.complex128)
+    for k in range(len(landmarks)):
+        places[k] = shape[landmarks[k]]
+    blocks, outputs, length = weights.shape
+    features = describe_shape(pyramid, places, pose, steps).reshape(blocks, length)
+
+    moves, gaps = bias.copy(), np.empty_like(shape)
+    coordinates, gap_coordinates = moves.view(np.float64), gaps.view(np.float64)
+    for block in range(blocks):
+        for output in range(outputs):
+            total = np.float32(0)
+            for i in range(length):
+                total += weights[block, output, i] * features[block, i]
+            coordinates[block * outputs + output] += total
+    for k in range(len(shape)):
+        gaps[k] = expected[k] - (shape[k] - centre) / pose - moves[k]
+    for row in range(len(prior)):
+        gap = gap_coordinates[row]
+        for i in range(len(coordinates)):
+            coordinates[i] += gap * prior[row, i]
+    for k in range(len(shape)):
+        moves[k] = shape[k] + pose * moves[k]
+    return moves

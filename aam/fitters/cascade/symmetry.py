@@ -9,7 +9,6 @@ from aam.arrays import Array, Ints
 from aam.fitters.cascade.patches import axes_of, build_pyramid, describe
 from aam.shape.procrustes import as_complex, mean_shape, poses_of, without_pose
 from aam.training_set import TrainingSet
-from aam.views import View
 
 MOST_IMAGES = 40
 """With more, the slight asymmetry of people's labels costs more than the twins bring."""
@@ -25,7 +24,7 @@ def with_mirror_twins(data: TrainingSet) -> TrainingSet:
     both = data.take(np.arange(len(data)).repeat(2))
     both.shapes[1::2] = data.shapes[:, partners] * [-1, 1]
     both.present[1::2] = data.present[:, partners]
-    return replace(both, views=tuple(v for view in data.views for v in (view, _flipped(view))))
+    return replace(both, views=tuple(v for view in data.views for v in (view, view.flipped())))
 
 
 def mirror_partners(data: TrainingSet) -> Ints | None:
@@ -61,9 +60,3 @@ def _best_reflection(mean: Array) -> tuple[Ints, complex, float]:
     partners = linear_sum_assignment(abs(rotation * mean.conj()[:, None] - mean) ** 2)[1]
     rotation = np.exp(1j * np.angle(mean @ mean[partners]))
     return partners, rotation, float((rotation * mean.conj() - mean[partners]).std())
-
-
-def _flipped(view: View) -> View:
-    """Of the image in which x has become -x."""
-    offset = np.array([view.pixels.shape[1] - 1 - view.offset[0], view.offset[1]])
-    return View(np.ascontiguousarray(view.pixels[:, ::-1]), view.scale, offset)
