@@ -1,8 +1,8 @@
-"""The ordered landmarks of a study, and the facts that store them."""
+"""The ordered landmarks of a study, with its curves and measurements."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -13,11 +13,16 @@ import numpy as np
 
 from aam.arrays import Floats
 from aam.errors import TruemarkError
+from annotate.geometry.curves import Curve, semilandmark_names
+from annotate.geometry.quantities import CENTROID_SIZE, Measurement, dimensions_of, usable
+from annotate.geometry.splines import resampled
 from annotate.labels import MAX_LANDMARKS, Links, name_key, tidy_name
 from annotate.study.records import Fact
 from annotate.study.store.journal import new_id
 from annotate.study.store.ledger import Ledger
 from annotate.text.wording import counted, listed, readable
+
+MAX_MEASUREMENTS = 500
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,10 @@ class Template:
         Landmarks that change places in a mirror.
     picture : path, optional
         The reference picture.
+    curves : tuple of Curve
+        Runs of landmarks that lie along an outline. `with_curve` adds one with its points.
+    measurements : tuple of Measurement
+        Distances, angles and so on, for `measure`.
 
     Examples
     --------
@@ -66,11 +75,21 @@ class Template:
     edges: Links = ()
     pairs: Links = ()
     picture: Path | None = None
+    curves: tuple[Curve, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
 
     @classmethod
-    def of(cls, names: Iterable[str], edges: Links = (), pairs: Links = ()) -> "Template":
+    def of(
+        cls,
+        names: Iterable[str],
+        edges: Links = (),
+        pairs: Links = (),
+        curves: Iterable[Curve] = (),
+        measurements: Iterable[Measurement] = (),
+    ) -> "Template":
         """A template from the landmarks' names alone."""
-        return cls(tuple(map(Landmark, names)), tuple(edges), tuple(pairs))
+        landmarks = tuple(map(Landmark, names))
+        return cls(landmarks, tuple(edges), tuple(pairs), None, tuple(curves), tuple(measurements))
 
     def __repr__(self) -> str:
         return f"<Template of {counted(len(self), 'landmark')}: {listed(self.names)}>"
@@ -101,13 +120,79 @@ class Template:
         return replace(self, landmarks=tuple(landmarks))
 
     def selected(self, order: Iterable[int]) -> "Template":
-        """Only these landmarks, in this order, with the edges and pairs among them."""
+        """Only these landmarks, in this order, with whatever is made of them alone.
+
+        A curve outlives the loss of some of its semilandmarks.
+        """
         new = {old: index for index, old in enumerate(order)}
         edges, pairs = (
             tuple((new[a], new[b]) for a, b in links if a in new and b in new)
             for links in (self.edges, self.pairs)
         )
-        return Template(tuple(self.landmarks[old] for old in new), edges, pairs, self.picture)
+        curves = tuple(
+            replace(curve, points=tuple(new[v] for v in curve.points if v in new))
+            for curve in self.curves
+            if new.keys() >= set(curve.ends)
+        )
+        curves = tuple(curve for curve in curves if len(curve.sliding) > int(curve.closed))
+        measurements = (
+            replace(x, parts=tuple(p if isinstance(p, str) else new[p] for p in x.parts))
+            for x in self.measurements
+            if new.keys() >= set(x.landmarks)
+        )
+        landmarks = tuple(self.landmarks[old] for old in new)
+        return Template(landmarks, edges, pairs, self.picture, curves, usable(measurements, curves))
+
+    def with_curve(
+        self,
+        name: str,
+        start: int,
+        end: int,
+        count: int,
+        via: Sequence[tuple[float, float]] = (),
+        hint: str = "",
+    ) -> "Template":
+        """A copy with a traced curve, whose semilandmarks follow the other landmarks.
+
+        Parameters
+        ----------
+        name : str
+            The semilandmarks are called ``name.1``, ``name.2`` and so on.
+        start, end : int
+            Landmarks by index; the same one for a closed outline.
+        count : int
+            How many semilandmarks lie between them.
+        via : sequence of (float, float)
+            Places on the reference picture that the curve passes through.
+        hint : str
+            How to find it; raters see this.
+
+        Returns
+        -------
+        Template
+        """
+        if not 1 <= count <= MAX_LANDMARKS - len(self):
+            raise TruemarkError(
+                f"The curve {name!r} can have from 1 to {MAX_LANDMARKS - len(self):,} points."
+            )
+        through = np.array([self.shape[start], *via, self.shape[end]])
+        places = resampled(through, count + 2, start == end)[1:-1]
+        if len(via) == count:
+            places = through[1:-1]
+        added = tuple(
+            Landmark(point, hint, None if np.isnan(x) else (x, y))
+            for point, (x, y) in zip(semilandmark_names(name, count), places.tolist(), strict=True)
+        )
+        curve = Curve(name, (start, *range(len(self), len(self) + count), end), traced=True)
+        return replace(self, landmarks=self.landmarks + added, curves=(*self.curves, curve))
+
+    def curve_of(self, landmark: int) -> Curve | None:
+        """The curve along which this landmark slides, if any."""
+        return self._curves_by_point.get(landmark)
+
+    @cached_property
+    def _curves_by_point(self) -> dict[int, Curve]:
+        return {point: curve for curve in self.curves for point in curve.sliding}
 
     def check(self) -> None:
         """Raise if a study could not use it."""
@@ -115,13 +200,7 @@ class Template:
             raise TruemarkError(
                 f"{len(self):,} landmarks are too many; the limit is {MAX_LANDMARKS:,}."
             )
-        seen = set()
-        for number, key in enumerate(map(name_key, self.names), 1):
-            if not key:
-                raise TruemarkError(f"Landmark {number} needs a name.")
-            if key in seen:
-                raise TruemarkError(f"Two landmarks are called {self.names[number - 1]!r}.")
-            seen.add(key)
+        _check_names("landmark", self.names)
         for end in (end for link in (*self.edges, *self.pairs) for end in link):
             if not 0 <= end < len(self):
                 raise TruemarkError(
@@ -130,6 +209,58 @@ class Template:
         for index, partners in Counter(index for pair in self.pairs for index in pair).items():
             if partners > 1:
                 raise TruemarkError(f"{self.names[index]!r} can have only one mirror partner.")
+        self._check_curves()
+        self._check_measurements()
+
+    def _check_curves(self) -> None:
+        _check_names("curve", [curve.name for curve in self.curves])
+        sliding: set[int] = set()
+        fixed: set[int] = set()
+        for curve in self.curves:
+            if not all(0 <= point < len(self) for point in curve.points):
+                raise TruemarkError(f"The curve {curve.name!r} has a point that is no landmark.")
+            if len(curve.points) < 3 or (curve.closed and len(curve.sliding) < 2):
+                raise TruemarkError(
+                    f"The curve {curve.name!r} needs a point between its ends, or two if closed."
+                )
+            if (point := _claim(curve, sliding, fixed)) is not None:
+                raise TruemarkError(
+                    f"{self.names[point]!r} slides along a curve, so {curve.name!r} cannot use it "
+                    "again. Curves can share only their ends."
+                )
+
+    def _check_measurements(self) -> None:
+        if len(self.measurements) > MAX_MEASUREMENTS:
+            raise TruemarkError(f"A template can have up to {MAX_MEASUREMENTS} measurements.")
+        names = [measurement.name for measurement in self.measurements]
+        if CENTROID_SIZE in map(name_key, names):
+            raise TruemarkError("Centroid size is always measured; choose another name.")
+        _check_names("measurement", names)
+        for measurement in self.measurements:
+            if not all(0 <= point < len(self) for point in measurement.landmarks):
+                raise TruemarkError(f"{measurement.name!r} uses a point that is no landmark.")
+        dimensions_of(self.measurements, self.curves)
+
+
+def _check_names(noun: str, names: Sequence[str]) -> None:
+    seen = set()
+    for number, name in enumerate(names, 1):
+        if not name_key(name):
+            raise TruemarkError(f"{noun.capitalize()} {number} needs a name.")
+        if name_key(name) in seen:
+            raise TruemarkError(f"Two {noun}s are called {name!r}.")
+        seen.add(name_key(name))
+
+
+def _claim(curve: Curve, sliding: set[int], fixed: set[int]) -> int | None:
+    """Add a curve's points to those in use; or else give one that it would use a second time."""
+    uses = Counter([*set(curve.ends), *curve.sliding])
+    for point, times in uses.items():
+        if times > 1 or point in sliding or (point in fixed and point not in curve.ends):
+            return point
+    sliding.update(curve.sliding)
+    fixed.update(curve.ends)
+    return None
 
 
 def stored_template(ledger: Ledger, picture: Path | None) -> Template:
@@ -149,7 +280,32 @@ def stored_template(ledger: Ledger, picture: Path | None) -> Template:
         known = (sorted((index[a], index[b])) for a, b in ends if a != b and {a, b} <= index.keys())
         return tuple(sorted((a, b) for a, b in known))
 
-    return Template(tuple(landmarks), links("edge"), links("pair"), picture)
+    def parts(stored: list[Any]) -> tuple[Any, ...]:
+        """Names as they are, landmarks by index, and None for those that have been removed."""
+        return tuple(
+            part["name"] if isinstance(part, dict) else index.get(ledger.identities.landmark(part))
+            for part in stored
+        )
+
+    # Copies of a study that were edited apart can leave curves and measurements that do not fit.
+    curves: list[Curve] = []
+    sliding: set[int] = set()
+    fixed: set[int] = set()
+    for value in _in_order(ledger.facts("curve")):
+        start, *between, end = parts(value["points"])
+        between = [point for point in between if point is not None]
+        curve = Curve(value["name"], (start, *between, end), value["traced"])
+        whole = None not in curve.ends and len(between) > int(curve.closed)
+        if whole and _claim(curve, sliding, fixed) is None:
+            curves.append(curve)
+    stored = _in_order(ledger.facts("measurement"))
+    measurements = [Measurement(x["name"], x["kind"], parts(x["parts"])) for x in stored]
+    fitting = usable((x for x in measurements if None not in x.parts), curves)
+    return Template(tuple(landmarks), links("edge"), links("pair"), picture, tuple(curves), fitting)
+
+
+def _in_order(facts: dict[str, Any]) -> list[dict[str, Any]]:
+    return sorted(filter(None, facts.values()), key=lambda value: (value["order"], value["name"]))
 
 
 def default_name(template: Template, used: Iterable[str]) -> str:
@@ -179,13 +335,13 @@ def with_ids(template: Template, ledger: Ledger) -> Template:
 
 
 def template_facts(template: Template, ledger: Ledger) -> Iterator[Fact]:
-    """What turns the stored landmarks, edges and pairs into these, which have their ids."""
+    """What turns the stored template into this one, whose landmarks have their ids."""
     template.check()
     ids = template.ids
     landmarks = {id: {**value, "removed": True} for id, value in ledger.facts("landmark").items()}
     for order, landmark in enumerate(template.landmarks):
         landmarks[landmark.id] = {
-            "name": tidy_name(readable(landmark.name)),
+            "name": _tidied(landmark.name),
             "hint": landmark.hint,
             "place": landmark.place and [float(value) for value in landmark.place],
             "order": order,
@@ -195,6 +351,26 @@ def template_facts(template: Template, ledger: Ledger) -> Iterator[Fact]:
     for topic, links in (("edge", template.edges), ("pair", template.pairs)):
         joined = (" ".join(sorted((ids[a], ids[b]))) for a, b in links if a != b)
         wanted[topic] = dict.fromkeys(ledger.facts(topic), False) | dict.fromkeys(joined, True)
+    wanted["curve"] = dict.fromkeys(ledger.facts("curve"))
+    for order, curve in enumerate(template.curves):
+        wanted["curve"][name_key(curve.name)] = {
+            "name": _tidied(curve.name),
+            "points": [ids[point] for point in curve.points],
+            "traced": curve.traced,
+            "order": order,
+        }
+    wanted["measurement"] = dict.fromkeys(ledger.facts("measurement"))
+    for order, x in enumerate(template.measurements):
+        wanted["measurement"][name_key(x.name)] = {
+            "name": _tidied(x.name),
+            "kind": x.kind,
+            "parts": [{"name": _tidied(p)} if isinstance(p, str) else ids[p] for p in x.parts],
+            "order": order,
+        }
     for topic, values in wanted.items():
         stored = ledger.facts(topic)
         yield from (Fact(topic, k, value) for k, value in values.items() if stored.get(k) != value)
+
+
+def _tidied(name: str) -> str:
+    return tidy_name(readable(name))

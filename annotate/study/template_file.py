@@ -9,6 +9,7 @@ import yaml
 from aam.errors import TruemarkError
 from aam.files import FileFormat, FilePath
 from aam.outputs import Output
+from annotate.geometry.curves import Curve, semilandmark_names
 from annotate.labels import name_key
 from annotate.study.template import Template
 
@@ -78,13 +79,52 @@ def write_template(template: Template, path: FilePath, overwrite: bool = False) 
     picture = template.picture and Path(template.picture).resolve()
     if picture and picture.anchor == folder.anchor:
         content["picture"] = Path(os.path.relpath(picture, folder)).as_posix()
+    short = _short_curves(template)
+    listed = len(template) - sum(len(curve.sliding) for curve in short)
     content["landmarks"] = [
         {"name": x.name}
         | ({"hint": x.hint} if x.hint else {})
-        | ({"at": [round(float(value), 2) for value in x.place]} if x.place else {})
-        for x in template.landmarks
+        | ({"at": _rounded(x.place)} if x.place else {})
+        for x in template.landmarks[:listed]
     ]
     content["edges"] = [[names[a], names[b]] for a, b in template.edges]
     content["pairs"] = [[names[a], names[b]] for a, b in template.pairs]
+    if template.curves:
+        content["curves"] = [_curve_entry(template, x, x in short) for x in template.curves]
+    if template.measurements:
+        content["measurements"] = [
+            {"name": x.name, x.kind: [p if isinstance(p, str) else names[p] for p in x.parts]}
+            for x in template.measurements
+        ]
     text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None)
     TEMPLATE_OUTPUT.write(path, [text], overwrite)
+
+
+def _short_curves(template: Template) -> list[Curve]:
+    """Those whose semilandmarks `with_curve` would add again just as they are."""
+    short, listed = [], len(template)
+    for curve in reversed(template.curves):
+        points = [template.landmarks[v] for v in curve.sliding]
+        if (
+            curve.traced
+            and curve.sliding == tuple(range(listed - len(points), listed))
+            and [x.name for x in points] == semilandmark_names(curve.name, len(points))
+            and len({(x.hint, x.place is None) for x in points}) == 1
+        ):
+            short.append(curve)
+            listed -= len(points)
+    return short
+
+
+def _curve_entry(template: Template, curve: Curve, short: bool) -> dict[str, Any]:
+    start, *between, end = (template.landmarks[v] for v in curve.points)
+    if not short:
+        through = [x.name for x in (start, *between, end)]
+        return {"name": curve.name, "through": through} | ({"traced": True} if curve.traced else {})
+    entry = {"name": curve.name, "from": start.name, "to": end.name, "points": len(between)}
+    optional = {"hint": between[0].hint, "via": [_rounded(x.place) for x in between if x.place]}
+    return entry | {key: value for key, value in optional.items() if value}
+
+
+def _rounded(place: tuple[float, float]) -> list[float]:
+    return [round(float(value), 2) for value in place]

@@ -1,0 +1,1 @@
+"""Curves and measurements as plain geometry on arrays of points."""
