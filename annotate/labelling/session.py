@@ -342,6 +342,9 @@ class Session:
         if not source:
             return False
         self._go(source[-1].task)
+        if not self.labelling.agrees_with(source[-1].after):
+            self._forget_steps()  # A reviewer or another window has changed it since.
+            return False
         self._keep_blind_work_blind()
         self._save(source[-1].before)
         step = source.pop()

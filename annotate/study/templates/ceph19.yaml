@@ -72,3 +72,16 @@ edges:
 - [upper lip, subnasale]
 - [lower lip, soft tissue pogonion]
 pairs: []
+measurements:
+- {name: SNA, angle: [sella, nasion, subspinale]}
+- {name: SNB, angle: [sella, nasion, supramentale]}
+- {name: ANB, difference: [SNA, SNB]}
+- name: APDI
+  angle: [anterior nasal spine, posterior nasal spine, subspinale, supramentale]
+- {name: AB to mandibular plane, angle: [supramentale, subspinale, menton, gonion]}
+- {name: AB to Frankfort plane, angle: [orbitale, porion, subspinale, supramentale]}
+- {name: palatal plane angle, difference: [APDI, AB to Frankfort plane]}
+- {name: ODI, sum: [AB to mandibular plane, palatal plane angle]}
+- {name: FHI, ratio: [sella, gonion, nasion, menton]}
+- {name: FHA, angle: [sella, nasion, gonion, gnathion]}
+- {name: MW, signed_distance: [lower incisor, upper incisor, porion, orbitale]}

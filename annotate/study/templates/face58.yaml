@@ -258,3 +258,30 @@ pairs:
 - [nose 3, nose 9]
 - [nose 4, nose 8]
 - [nose 5, nose 7]
+curves:
+- name: right jaw
+  through: [jaw 1, jaw 2, jaw 3, jaw 4, jaw 5, jaw 6, jaw 7]
+- name: left jaw
+  through: [jaw 7, jaw 8, jaw 9, jaw 10, jaw 11, jaw 12, jaw 13]
+- name: left upper lid
+  through: [left eye 1, left eye 2, left eye 3, left eye 4, left eye 5]
+- name: left lower lid
+  through: [left eye 5, left eye 6, left eye 7, left eye 8, left eye 1]
+- name: right upper lid
+  through: [right eye 1, right eye 2, right eye 3, right eye 4, right eye 5]
+- name: right lower lid
+  through: [right eye 5, right eye 6, right eye 7, right eye 8, right eye 1]
+- name: left brow
+  through: [left brow 1, left brow 2, left brow 3, left brow 4, left brow 5]
+- name: right brow
+  through: [right brow 1, right brow 2, right brow 3, right brow 4, right brow 5]
+- name: right upper lip
+  through: [mouth 1, mouth 2, mouth 3]
+- name: left upper lip
+  through: [mouth 3, mouth 4, mouth 5]
+- name: lower lip
+  through: [mouth 5, mouth 6, mouth 7, mouth 8, mouth 1]
+- name: right nose
+  through: [nose 1, nose 2, nose 3, nose 4, nose 5, nose 6]
+- name: left nose
+  through: [nose 6, nose 7, nose 8, nose 9, nose 10, nose 11]

@@ -299,3 +299,36 @@ pairs:
 - [inner lip 1, inner lip 5]
 - [inner lip 2, inner lip 4]
 - [inner lip 6, inner lip 8]
+curves:
+- name: right jaw
+  through: [jaw 1, jaw 2, jaw 3, jaw 4, jaw 5, jaw 6, jaw 7, jaw 8, jaw 9]
+- name: left jaw
+  through: [jaw 9, jaw 10, jaw 11, jaw 12, jaw 13, jaw 14, jaw 15, jaw 16, jaw 17]
+- name: right brow
+  through: [right brow 1, right brow 2, right brow 3, right brow 4, right brow 5]
+- name: left brow
+  through: [left brow 1, left brow 2, left brow 3, left brow 4, left brow 5]
+- name: nose ridge
+  through: [nose ridge 1, nose ridge 2, nose ridge 3, nose ridge 4]
+- name: right nose base
+  through: [nose base 1, nose base 2, nose base 3]
+- name: left nose base
+  through: [nose base 3, nose base 4, nose base 5]
+- name: right upper lid
+  through: [right eye 1, right eye 2, right eye 3, right eye 4]
+- name: right lower lid
+  through: [right eye 4, right eye 5, right eye 6, right eye 1]
+- name: left upper lid
+  through: [left eye 1, left eye 2, left eye 3, left eye 4]
+- name: left lower lid
+  through: [left eye 4, left eye 5, left eye 6, left eye 1]
+- name: right upper lip
+  through: [outer lip 1, outer lip 2, outer lip 3, outer lip 4]
+- name: left upper lip
+  through: [outer lip 4, outer lip 5, outer lip 6, outer lip 7]
+- name: lower lip
+  through: [outer lip 7, outer lip 8, outer lip 9, outer lip 10, outer lip 11, outer lip 12, outer lip 1]
+- name: inner upper lip
+  through: [inner lip 1, inner lip 2, inner lip 3, inner lip 4, inner lip 5]
+- name: inner lower lip
+  through: [inner lip 5, inner lip 6, inner lip 7, inner lip 8, inner lip 1]
