@@ -98,9 +98,9 @@ class Pseudonyms:
 
 
 def _is_our_fitter(name: str) -> bool:
-    from aam.fitters import FITTERS  # Only labels that hold fits wait for numba.
+    from aam.registry import available_fitters  # Only labels with fits wait for numba.
 
-    return name in FITTERS
+    return name in available_fitters()
 
 
 def _without_names(caveat: Caveat) -> Caveat:
