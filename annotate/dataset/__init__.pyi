@@ -5,6 +5,7 @@ from .doubt import find_doubt as find_doubt
 from .editor import DatasetEditor as DatasetEditor
 from .editor import Edit as Edit
 from .final import read_dataset as read_dataset
+from .first_look import glance as glance
 from .handing_out import final_labels as final_labels
 from .history import Version as Version
 from .metadata import edit_metadata as edit_metadata

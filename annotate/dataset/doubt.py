@@ -51,11 +51,11 @@ class Doubt:
         Roughly in standard deviations; above 6 deserves a look. NaN for an image that is dropped
         or has no shape.
     cause : (I, V) array of `Cause`
-        What most of each point's doubt comes from.
+        The greatest of each point's reasons for doubt.
     """
 
     data: Dataset
-    norms: Norms
+    norms: Norms | None
     point: Floats
     cause: Ints
 
@@ -103,7 +103,7 @@ class Doubt:
     def after(self, data: Dataset, rows: Ints) -> "Doubt":
         """With these rows of an edited data set judged again, and the others as they were."""
         point, cause = self.point.copy(), self.cause.copy()
-        point[rows], cause[rows] = _judge(data, self.norms, rows)
+        point[rows], cause[rows] = _judge(data, self.norms or Norms.of(data), rows)
         return replace(self, data=data, point=point, cause=cause)
 
 
@@ -136,11 +136,10 @@ def find_doubt(data: Dataset) -> Doubt:
 def _judge(data: Dataset, norms: Norms, rows: Ints) -> tuple[Floats, Ints]:
     shapes, state, size = data.shapes[rows], data.state[rows], data.size[rows, None]
     proposed = data.status[rows] == PROPOSED
-    oddity, uncertainty = norms.oddity(data, rows), norms.uncertainty(data, rows)
     pose = np.minimum(norms.pose_oddity(shapes), _MOST_FOR_POSE) * proposed
 
-    doubt = np.hypot(oddity, uncertainty)
-    cause = np.where(uncertainty > oddity, Cause.UNCERTAIN, Cause.SHAPE).astype(np.uint8)
+    doubt = norms.oddity(data, rows)
+    cause = np.full(doubt.shape, Cause.SHAPE, np.uint8)
     beyond = ((shapes < -1) | (shapes > size)) & (size > 0)
     found = {
         Cause.TAKEN_BACK: data.taken_back[rows, None],
@@ -150,7 +149,8 @@ def _judge(data: Dataset, norms: Norms, rows: Ints) -> tuple[Floats, Ints]:
         Cause.DISPUTED: data.disputed[rows],
         Cause.FAILED: data.failure[rows, None] != "",
     }
-    others = {Cause.POSE: pose[:, None]} | {key: _FIXED[key] * at for key, at in found.items()}
+    others = {Cause.UNCERTAIN: norms.uncertainty(data, rows), Cause.POSE: pose[:, None]}
+    others |= {key: _FIXED[key] * at for key, at in found.items()}
     for other, amount in others.items():
         cause[amount > doubt] = other
         doubt = np.maximum(doubt, amount)

@@ -65,7 +65,7 @@ def gather_evidence(
     study: Study,
     only: Only | None = None,
     rows: Mask | None = None,
-    protocol: str = FAIR,
+    protocol: str | None = FAIR,
     progress: Progress = silent,
 ) -> Evidence:
     """The arguments are those of `read_dataset`."""
@@ -100,8 +100,9 @@ def gather_evidence(
         caveats=labels.caveats,
     )
     checkable = wanted & (rows is None)
-    for row, entry in enumerate(entries):
-        if entry.id == study.reference and checkable[row]:
+    if (reference := study.images_by_id.get(study.reference or "")) and reference.usable:
+        row = data.index(reference.name)
+        if checkable[row]:
             _take_template(data, row, study.template.shape)
     _take_fits(data, labels, labellings, study.template.ids)
     return Evidence(data, entries, study.template.ids, labels, labellings, checkable)

@@ -24,9 +24,12 @@ class MeanShapes:
 
 
 def mean_of_latest_words(
-    labels: Labels, labellings: Sequence[Labelling], protocol: str, progress: Progress
+    labels: Labels, labellings: Sequence[Labelling], protocol: str | None, progress: Progress
 ) -> MeanShapes:
-    """Raters count equally, and slips are set aside. `labellings` is row for row with `labels`."""
+    """Raters count equally, and slips are set aside. `labellings` is row for row with `labels`.
+
+    Without a protocol, one labelling of each image stands for its mean, which is much quicker.
+    """
     words, corrections = _latest_words(labels, labellings)
     # A correction is a second look, so it settles a dispute as a reviewer's decision does.
     as_blind = replace(
@@ -35,7 +38,7 @@ def mean_of_latest_words(
     image = labels.image[words]
     size = (len(labels.images), len(labels.landmarks))
     shapes, disputed = np.full((*size, 2), np.nan), np.zeros(size, bool)
-    if len(np.unique(image)) == len(image):
+    if protocol is None or len(np.unique(image)) == len(image):
         shapes[image] = labels.points[words]
     else:
         truth = ground_truth(as_blind.take(words), protocol, progress=progress)

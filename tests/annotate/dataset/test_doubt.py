@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from annotate import Template, create_study
-from annotate.dataset import DOUBTFUL, DatasetEditor, find_doubt, read_dataset, tile_frames
+from annotate.dataset import DOUBTFUL, DatasetEditor, find_doubt, glance, read_dataset, tile_frames
 from annotate.labels import State
 from annotate.study.catalogue import ImageEntry
 from small_studies import PLACES
@@ -107,3 +107,15 @@ def test_the_smallest_studies_and_shapes_of_no_size_can_be_listed(tmp_path, imag
     assert not any(doubt.reason(row) for row in doubt.order())
     for landmark in range(landmarks):
         assert_array_equal(tile_frames(data, landmark).shift, np.ones((images, 2)))
+
+
+def test_a_glance_has_the_true_statuses_and_nearly_the_shapes_but_no_doubt(study):
+    add_rater(study, "AB", NAMES[:9], seed=1)
+    add_rater(study, "CD", NAMES[:9], seed=2)
+    add_rater(study, "model", NAMES[9:12], **FIT)
+    editor = DatasetEditor(study)
+    editor.correct(ODD, PLACES + 3)
+    first = glance(study)
+    assert_array_equal(first.data.status, editor.data.status)
+    assert_allclose(first.data.shapes, editor.data.shapes, atol=1)
+    assert np.isnan(first.image).all()

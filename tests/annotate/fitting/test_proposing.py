@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+from aam.errors import TruemarkError
+from annotate import Template, create_study, open_study
+from annotate.dataset import DatasetEditor, read_dataset
+from annotate.fitting.proposing import propose_shapes
+from drawn_objects import distance, drawn, drawn_model
+from specimens import add
+
+IMAGES, SHAPES = drawn(10, seed=5)
+NAMES = [f"{number}.png" for number in range(10)]
+
+
+@pytest.fixture
+def study(tmp_path):
+    (tmp_path / "images").mkdir()
+    for name, pixels in zip(NAMES, IMAGES, strict=True):
+        Image.fromarray(pixels).save(tmp_path / "images" / name)
+    with create_study(tmp_path / "study", tmp_path / "images", Template.of("abcdef")) as study:
+        yield study
+
+
+def test_fits_are_stored_with_their_uncertainty_under_the_name_of_their_own_model(study):
+    for name, shape in zip(NAMES[:5], SHAPES, strict=False):
+        add(study, name, "AB", shape)
+    DatasetEditor(study).drop([NAMES[9]], "torn")
+    first = propose_shapes(study)
+    data = read_dataset(open_study(study.folder))
+    assert first.images == tuple(NAMES[5:9])
+    assert distance(data.shapes[5:9], SHAPES[5:9]).max() < 2
+    assert (np.linalg.eigvalsh(data.covariance[5:9]) > 0).all()
+
+    DatasetEditor(study).correct(NAMES[5], SHAPES[5])
+    study.path_of(NAMES[8]).unlink()
+    study.reload()
+    second = propose_shapes(study)
+    data = read_dataset(study)
+    assert second.name != first.name
+    assert list(data.source[6:9]) == [f"proposed by {x.name}" for x in (second, second, first)]
+    assert [caveat.about for caveat in second.caveats] == [(NAMES[8],)]
+    assert_array_equal(data.final[5], SHAPES[5])
+
+
+def test_a_given_models_landmarks_are_matched_by_name(study):
+    with pytest.raises(TruemarkError, match="The model has the landmarks 'u'"):
+        propose_shapes(study, replace(drawn_model(), landmarks=tuple("uvwxyz")))
+    propose_shapes(study, replace(drawn_model(), landmarks=tuple("FEDCBA")))
+    assert np.median(distance(read_dataset(study).shapes, SHAPES[:, ::-1])) < 2
+
+
+def test_without_labels_or_a_model_it_says_what_to_do(study):
+    with pytest.raises(TruemarkError, match="label a few images first"):
+        propose_shapes(study)
