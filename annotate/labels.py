@@ -4,12 +4,14 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.errors import Caveat, TruemarkError
+from annotate.geometry.curves import Curve
+from annotate.geometry.quantities import Measurement
 from annotate.images.names import Only, choose_images
 from annotate.text.wording import counted, listed
 
@@ -17,14 +19,6 @@ MANUAL, ASSISTED, ALGORITHM = KINDS = ("manual", "assisted", "algorithm")
 MAX_LANDMARKS = 10_000
 
 Links = tuple[tuple[int, int], ...]
-
-
-class Curve(NamedTuple):
-    """A run of landmarks along an outline. All but its ends may slide along it."""
-
-    name: str
-    points: tuple[int, ...]
-    """Indices of landmarks, in order, ends included. A closed outline ends where it begins."""
 
 
 class State(IntEnum):
@@ -78,6 +72,8 @@ class Labels:
     edges, pairs : tuple of (int, int)
         The landmarks that lines join, and those that change places in a mirror.
     curves : tuple of Curve
+    measurements : tuple of Measurement
+        What the template measures on each shape.
     copies : mapping of str to str
         Further names of the images, each with its name in `images`.
     files : mapping of str to str
@@ -111,6 +107,7 @@ class Labels:
     metadata: Mapping[str, Array] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
     curves: tuple[Curve, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
 
     @classmethod
     def of(

@@ -44,6 +44,8 @@ def tabulate(
         trained_on=[row.trained_on for row in rows],
         edges=template.edges,
         pairs=template.pairs,
+        curves=template.curves,
+        measurements=template.measurements,
         mm_per_pixel=[scales[entry.id] for entry in images],
         subject=[subjects.get(entry.id) or "" for entry in images],
         size=np.reshape([entry.size or (0, 0) for entry in images], (-1, 2)),
