@@ -1,9 +1,11 @@
 """A study's labellings as one table of arrays."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
+from aam.arrays import Array
 from aam.errors import Caveat
 from annotate.labels import Labels, name_key
 from annotate.study.catalogue import ImageEntry, copies_of, stored_scales
@@ -19,6 +21,7 @@ def tabulate(
     ledger: Ledger,
     raters: Mapping[str, str],
     caveats: Sequence[Caveat],
+    root: Path | None,
 ) -> Labels:
     """`raters` gives each rater's one spelling by its `name_key`."""
     place = {entry.id: index for index, entry in enumerate(images)}
@@ -49,6 +52,15 @@ def tabulate(
         mm_per_pixel=[scales[entry.id] for entry in images],
         subject=[subjects.get(entry.id) or "" for entry in images],
         size=np.reshape([entry.size or (0, 0) for entry in images], (-1, 2)),
+        metadata=_metadata(ledger, images),
+        files={entry.name: f"{root}/{entry.file}" for entry in images if entry.present},
         copies=copies_of(images),
         caveats=tuple(caveats),
     )
+
+
+def _metadata(ledger: Ledger, images: Sequence[ImageEntry]) -> dict[str, Array]:
+    stored = ledger.everyones_facts("metadata")
+    rows = [stored.get(entry.id) or {} for entry in images]
+    titles = dict.fromkeys(title for row in rows for title in row)
+    return {title: np.array([row.get(title, "") for row in rows], str) for title in titles}

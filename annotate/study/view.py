@@ -215,7 +215,7 @@ class Study:
             refuse_damage(caveats)
         images = [entry for entry in self.images.values() if entry.usable]
         rows, ledger = self.labellings(), self._store.ledger
-        return tabulate(rows, images, self.template, ledger, self.raters(), caveats)
+        return tabulate(rows, images, self.template, ledger, self.raters(), caveats, self.root)
 
     def labellings(self) -> list[Labelling]:
         """The labellings that count: not withdrawn in review, nor empty, nor of changed images."""

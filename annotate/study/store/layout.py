@@ -77,7 +77,7 @@ TOPICS = {
     "image": Topic(
         "image",
         can_conflict=False,
-        defaults={"aliases": [], "fingerprint": None, "retired": False, "file": None},
+        defaults={"aliases": [], "fingerprint": None, "retired": False, "file": None, "box": None},
     ),
     "scale": Topic("image"),
     "subject": Topic("image"),
