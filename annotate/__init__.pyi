@@ -22,6 +22,7 @@ from .formats import read_labels as read_labels
 from .images.pixels import load_image as load_image
 from .labelling.session import Session as Session
 from .labels import Labels as Labels
+from .pack.packing import make_pack as make_pack
 from .report import write_report as write_report
 from .review import suspects as suspects
 from .scores import score as score

@@ -5,6 +5,7 @@ Records are copied as they are. Where two ids mean one landmark or image, one mo
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from aam.errors import Caveat, TruemarkError
@@ -155,10 +156,14 @@ def _same_images(ledger: Ledger, our_images: list[ImageEntry], other: Study) -> 
     only_ours = {name: id for id, name in ours.items() if id not in theirs}
     only_theirs = {name: id for id, name in theirs.items() if id not in ours}
     pairs = {(only_theirs[a], only_ours[b]) for a, b in pair_names(only_theirs, only_ours).items()}
-    namesakes: dict[str, list[ImageEntry]] = defaultdict(list)
-    for entry in now.values():
-        namesakes[entry.name].append(entry)
-    pairs |= {(group[0].id, group[1].id) for group in namesakes.values() if len(group) == 2}
+    bearers = defaultdict(set)
+    for study in ledger.studies("image"):
+        for id, listing in ledger.facts("image", study).items():
+            bearers[listing["name"]].add(id)
+    for ids in bearers.values():
+        # A name that two different pictures bear says nothing.
+        if sum(bool(now[id].fingerprint) for id in ids) < 2:
+            pairs.update(pairwise(sorted(ids)))
     for one, another in sorted({tuple(sorted(pair)) for pair in pairs}):
         if not (now[one].fingerprint and now[another].fingerprint):
             yield same("same image", one, another)

@@ -28,7 +28,7 @@ def test_subjects_come_from_a_table_as_a_spreadsheet_saves_it(wings, tmp_path):
     rows = "".join(f"Fly {n // 2};WING-{n:02}\r\n" for n in range(1, 31))
     (tmp_path / "s.csv").write_text(f"Our flies\r\n\r\nSubject;Image\r\n{rows}", "utf-8-sig")
     succeeds("set", wings, "--subjects", tmp_path / "s.csv")
-    assert list(open_study(wings).labels().subject[:3]) == ["fly 0", "fly 1", "fly 1"]
+    assert list(open_study(wings).labels().subject[:3]) == ["Fly 0", "Fly 1", "Fly 1"]
 
 
 def test_bad_arguments_name_the_cause_and_change_nothing(wings, tmp_path):

@@ -80,18 +80,20 @@ class Store:
         if not stamped:
             return []
         log = Log(new_id(), 1, stamped)
-        self.add_log(log)
+        log = self.add_log(log)
         with self._lock:
             self._own[log.writer] = log
             return self._adopt(stamped)
 
-    def add_log(self, log: Log) -> None:
+    def add_log(self, log: Log) -> Log:
         """Write a log as it is. Another writer's counts from the next `reload`."""
         try:
             self.folder.mkdir(exist_ok=True)
         except OSError as error:
             raise self._not_saved(error) from error
-        self._reader.remember(seal(self.folder, log), log)
+        path = seal(self.folder, log)
+        self._reader.remember(path, log := log._replace(source=path))
+        return log
 
     def close(self) -> None:
         """Seal our journal. If that fails the journal stays, and reads just as well."""

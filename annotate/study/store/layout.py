@@ -6,6 +6,7 @@ that lack it then give its default. A change of meaning needs a step in `migrati
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from aam.files import FileFormat
@@ -99,6 +100,8 @@ class Log(NamedTuple):
     writer: str
     length: int
     records: Sequence[Record]
+    source: Path | None = None
+    """The sealed file that it came from, if that can be copied as it is."""
 
 
 Columns = dict[str, Iterable[Any]]

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections import defaultdict
+from contextlib import suppress
 from itertools import count, pairwise
 from operator import attrgetter
 from pathlib import Path
@@ -33,18 +34,23 @@ _VERSION_1_LABELLINGS = {"landmarks", "labellings", "points", "state"}
 
 def seal(folder: Path, log: Log) -> Path:
     """Write the log, under a name that tells its writer and its length."""
-    content = hdf5_bytes(SEALED_FORMAT, lambda file: _fill(file, log))
+    content = b""
+    if log.source is not None:
+        with suppress(OSError):
+            content = log.source.read_bytes()
+    if not _is_intact(content):
+        fresh = hdf5_bytes(SEALED_FORMAT, lambda file: _fill(file, log))
+        content = b"".join([fresh, _SEAL % zlib.crc32(fresh)])
     path = folder / f"{log.writer}-{log.length}.h5"
-    write_file(path, b"".join([content, _SEAL % zlib.crc32(content)]))
+    write_file(path, content)
     return path
 
 
 def read_sealed(path: Path, study: str, writer: str, length: int) -> Log:
     """`writer` and `length` are what the file's name suggests; version 1 has no other word."""
-    content = memoryview(path.read_bytes())
-    ending = bytes(content[-_SEAL_LENGTH:])
-    intact = ending == _SEAL % zlib.crc32(content[:-_SEAL_LENGTH])
-    if not intact and ending.startswith((_SEAL % 0)[:-8]):
+    content = path.read_bytes()
+    intact = _is_intact(content)
+    if not intact and content[-_SEAL_LENGTH:-8] == (_SEAL % 0)[:-8]:
         raise DamagedFileError(f"{path} is damaged: it fails its checksum.")
     with read_hdf5(path, SEALED_FORMAT) as file:
         if intact:
@@ -58,7 +64,11 @@ def read_sealed(path: Path, study: str, writer: str, length: int) -> Log:
         records: list[Record] = [migrated_fact(fact, version, study) for fact in facts]
         if columns:
             records += migrated_labellings(columns, version, study)
-    return Log(writer, length, records)
+    return Log(writer, length, records, path if intact else None)
+
+
+def _is_intact(content: bytes) -> bool:
+    return content[-_SEAL_LENGTH:] == _SEAL % zlib.crc32(memoryview(content)[:-_SEAL_LENGTH])
 
 
 def _fill(file: h5py.File, log: Log) -> None:
