@@ -1,9 +1,11 @@
 """Tiny studies of noise images, for tests of everything but the fitters."""
 
+import shutil
+
 import numpy as np
 from PIL import Image
 
-from annotate import Landmark, Template, create_study
+from annotate import Landmark, Template, create_study, open_study
 from annotate.labelling.session import Session
 
 PLACES = np.array([[10.0, 10.0], [50.0, 8.0], [56.0, 30.0], [35.0, 42.0], [6.0, 36.0]])
@@ -26,6 +28,11 @@ def small_study(folder, names=("0.png", "1.png", "2.png"), seeds=None, template=
     for seed, name in zip(seeds or range(len(names)), names, strict=True):
         write_image(folder / "images" / name, seed)
     return create_study(folder, folder / "images", template, rounds)
+
+
+def copies(folder, *names, rounds=2):
+    small_study(folder / "original", rounds=rounds)
+    return [open_study(shutil.copytree(folder / "original", folder / name)) for name in names]
 
 
 def label(session, points=PLACES):
