@@ -4,8 +4,16 @@ import numpy as np
 import pytest
 
 from aam import TruemarkError
-from annotate import Session, find_conflicts, keep_both, keep_version, merge_studies, open_study
-from annotate import rename_rater, set_scale
+from annotate import (
+    Session,
+    find_conflicts,
+    keep_both,
+    keep_version,
+    merge_studies,
+    open_study,
+    rename_rater,
+    set_scale,
+)
 from annotate.study import decisions
 from command_line import refused, succeeds
 from small_studies import copies, label_round, points_by_image

@@ -5,10 +5,29 @@ import numpy as np
 import pytest
 
 from aam import TruemarkError
-from annotate import Landmark, Session, Template, add_images, create_study, import_files, open_study, set_scale, set_template
+from annotate import (
+    Landmark,
+    Session,
+    Template,
+    add_images,
+    create_study,
+    import_files,
+    open_study,
+    set_scale,
+    set_template,
+)
 from annotate.study.edits import new_landmark, rename_landmark
 from annotate.study.merge import merge_studies
-from small_studies import PLACES, TEMPLATE, copies, files_in, label, label_round, points_by_image, small_study
+from small_studies import (
+    PLACES,
+    TEMPLATE,
+    copies,
+    files_in,
+    label,
+    label_round,
+    points_by_image,
+    small_study,
+)
 
 
 def test_a_conflict_is_shown_and_settled_alike_in_either_merge_order(tmp_path):
@@ -116,7 +135,9 @@ def test_landmarks_that_began_under_one_default_name_stay_apart(tmp_path, names)
 def test_copies_that_add_images_and_labels_in_either_order_have_each_image_once(tmp_path):
     images = small_study(tmp_path / "source").root
     create_study(tmp_path / "one", None, Template.of("a"))
-    one, two = map(open_study, (tmp_path / "one", shutil.copytree(tmp_path / "one", tmp_path / "two")))
+    one, two = map(
+        open_study, (tmp_path / "one", shutil.copytree(tmp_path / "one", tmp_path / "two"))
+    )
     add_images(two, images)
     for study in (one, two):
         (tmp_path / "a.csv").write_text(f"image,rater,landmark,x,y\n0,{study.folder.name},a,5,5\n")

@@ -22,7 +22,9 @@ def test_every_field_comes_back_from_the_disk(tmp_path, sealed):
     ids, image = study.template.ids, study.image("0.png").id
     plain = Labelling(ids[:2], PLACES[:2], np.ones(2, np.uint8), image, "é \udcfc")
     texts = {name: name for name, field in FIELDS.items() if field.default == ""}
-    full = plain._replace(**texts | {"image": image, "id": ""}, round=3, kind="algorithm", seconds=2.5)
+    full = plain._replace(
+        **texts | {"image": image, "id": ""}, round=3, kind="algorithm", seconds=2.5
+    )
     full = full._replace(corrects=2, trained_on=True, excluded=ids[4:], clicked=1.5)
     full = full._replace(covariance=np.arange(8.0).reshape(2, 2, 2))
     stored = study.append(plain, full)
