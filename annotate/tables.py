@@ -1,18 +1,23 @@
 """A table of results that the terminal, the panels, the report, CSV and JSON all draw on."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import chain
+from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from aam.errors import Caveat
 from aam.files import FilePath
 from aam.outputs import Output
 from annotate.text.spreadsheet import table_lines
+from annotate.text.wording import counted
 
 P_VALUE = "p-value"
+_ROWS_SHOWN = 30
 TABLE_OUTPUT = Output("a table of results", (".csv",))
 
 
@@ -25,6 +30,8 @@ class Estimate(NamedTuple):
 
 
 class Column(NamedTuple):
+    """A table's values under one heading."""
+
     key: str
     """Its name in CSV and JSON."""
     title: str
@@ -33,6 +40,7 @@ class Column(NamedTuple):
     """How a number is shown; empty for text."""
 
     def text(self, row: int) -> str:
+        """One value, rounded for reading."""
         value = self.values[row]
         if isinstance(value, Estimate):
             mean, low, high = (self._shown(number) for number in value)
@@ -47,8 +55,22 @@ class Column(NamedTuple):
         return format(value, self.format)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Table:
+    """Rows of results, with a title and a caption that says what they mean.
+
+    Examples
+    --------
+    >>> table = Table("errors", "Errors", "In pixels.", (Column("px", "px", [1.25, 3], ".1f"),))
+    >>> table
+    Errors. In pixels.
+    px
+    1.2
+    3.0
+    >>> table.to_pandas()["px"].tolist()
+    [1.25, 3.0]
+    """
+
     key: str
     title: str
     caption: str
@@ -57,25 +79,40 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0].values)
 
+    def __repr__(self) -> str:
+        header, rows = self.text(_ROWS_SHOWN)
+        widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)]
+        more = [f"... {counted(len(self), 'row')} in all"] if len(self) > len(rows) else []
+        return "\n".join([fill(f"{self.title}. {self.caption}", 100), *lines, *more])
+
     @property
     def shown(self) -> list[Column]:
         """The columns that have something to say. Files keep them all, for scripts."""
         first, *rest = self.columns
         return [first, *(c for c in rest if any(plain(v) not in (None, "") for v in c.values))]
 
-    def text(self) -> tuple[list[str], list[list[str]]]:
-        shown = self.shown
-        return [c.title for c in shown], [[c.text(row) for c in shown] for row in range(len(self))]
+    def text(self, most: int | None = None) -> tuple[list[str], list[list[str]]]:
+        """The header and the first `most` rows, rounded for reading."""
+        shown, rows = self.shown, range(len(self))[:most]
+        return [c.title for c in shown], [[c.text(row) for c in shown] for row in rows]
+
+    def to_pandas(self) -> Any:
+        """A ``pandas.DataFrame`` of the CSV's columns, unrounded. pandas must be installed."""
+        return import_module("pandas").DataFrame(dict(self._flat()))
 
     def records(self) -> list[dict[str, Any]]:
+        """A dict for each row, by the columns' keys, as JSON holds it."""
         flat = dict(self._flat())
         return [dict(zip(flat, row, strict=True)) for row in zip(*flat.values(), strict=True)]
 
     def csv(self) -> Iterator[str]:
+        """The lines of its CSV file."""
         flat = dict(self._flat())
         return table_lines(chain([list(flat)], zip(*flat.values(), strict=True)))
 
     def save(self, path: FilePath, overwrite: bool = False) -> None:
+        """Write it as CSV. Only an unchanged table of ours is replaced, unless `overwrite`."""
         TABLE_OUTPUT.write(path, self.csv(), overwrite)
 
     def _flat(self) -> Iterable[tuple[str, list[Any]]]:
@@ -84,6 +121,14 @@ class Table:
             if len(values) and isinstance(values[0], Estimate):
                 yield f"{key}_low", [plain(value.low) for value in values]
                 yield f"{key}_high", [plain(value.high) for value in values]
+
+
+def notes_json(notes: Sequence[str]) -> dict[str, Any]:
+    """The part of every JSON result that says what to beware of."""
+    return {
+        "caveats": [note.record() for note in notes if isinstance(note, Caveat)],
+        "notes": [note.text if isinstance(note, Caveat) else note for note in notes],
+    }
 
 
 def plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from annotate.scores import score, shape_errors
-from annotate.scores.ranking import NOT_DISTINGUISHABLE
+from annotate.scores.results import NOT_DISTINGUISHABLE
 from annotate.truth import ground_truth
 from benchmarks.simulated_raters import simulate
 

@@ -48,8 +48,8 @@ def simulate(
     same over their rounds.
     """
     rng = np.random.default_rng(seed)
-    turn = np.linspace(0, 2 * np.pi, landmarks, endpoint=False)
-    outline = np.stack([np.cos(turn), np.sin(turn)], 1) * rng.uniform(150, 300, (landmarks, 2))
+    phase = np.linspace(0, 2 * np.pi, landmarks, endpoint=False)
+    outline = np.stack([np.cos(phase), np.sin(phase)], 1) * rng.uniform(150, 300, (landmarks, 2))
     shapes = (
         outline + rng.normal(0, 6, (images, landmarks, 2)) + rng.uniform(400, 900, (images, 1, 2))
     )

@@ -1,6 +1,5 @@
 """How well raters agree: by landmark, by rater, and beside the variation among images."""
 
-from annotate.agreement.summary import Agreement, agreement
-from annotate.agreement.tables import agreement_tables
+import lazy_loader
 
-__all__ = ["Agreement", "agreement", "agreement_tables"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

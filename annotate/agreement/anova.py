@@ -17,7 +17,7 @@ from annotate.truth.pooling import Design, by_landmark, ratio
 @dataclass(frozen=True)
 class Effect:
     name: str
-    freedom: float
+    dof: float
     """The design's degrees of freedom times the 2V - 4 dimensions of shape."""
     sum_of_squares: float
     mean_square: float
@@ -57,7 +57,7 @@ def procrustes_anova(truth: GroundTruth, progress: Progress) -> ProcrustesAnova 
     stacked = [np.array([getattr(part, field.name) for part in parts]) for field in fields(Squares)]
     whole = Squares(*(values.sum(0) for values in stacked))
 
-    size = 1 / np.sqrt(np.abs(np.linalg.det(onto.linear)))
+    size = 1 / np.abs(onto.factor)
     if np.isfinite(scale := labels.mm_per_pixel[design.image]).all():
         size *= scale
     return ProcrustesAnova(
@@ -72,15 +72,15 @@ def procrustes_anova(truth: GroundTruth, progress: Progress) -> ProcrustesAnova 
 def _effects(squares: Squares, dimensions_per_landmark: float) -> tuple[Effect, ...]:
     """Goodall's F for random effects: image and rater against their interaction, if any."""
     sums = squares.sums * [*[squares.rounds] * 3, 1]
-    freedom = squares.freedom * dimensions_per_landmark
-    means = ratio(sums, freedom)
+    dof = squares.dof * dimensions_per_landmark
+    means = ratio(sums, dof)
     variances = np.maximum(squares.variances, 0)
     shares = ratio(variances, np.nansum(variances))
     effects = []
-    for row in np.flatnonzero(freedom):
-        error = 2 if row < 2 and freedom[2] else 3
+    for row in np.flatnonzero(dof):
+        error = 2 if row < 2 and dof[2] else 3
         f = float(ratio(means[row], means[error])) if row != error else np.nan
-        p = float(fdtrc(freedom[row], freedom[error], f))
-        figures = map(float, (freedom[row], sums[row], means[row], f, p, shares[row]))
+        p = float(fdtrc(dof[row], dof[error], f))
+        figures = map(float, (dof[row], sums[row], means[row], f, p, shares[row]))
         effects.append(Effect(EFFECTS[row], *figures))
     return tuple(effects)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import false_discovery_control
 
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.progress import Progress
@@ -40,22 +41,22 @@ def rater_agreement(truth: GroundTruth, progress: Progress) -> RaterAgreement:
     frames, raters = truth.frames.take(design.image), len(design.raters)
     who = design.cell_rater[design.cell]
     angles = np.nan_to_num(principal_axes(truth.covariance)[2])
-    biases, chances, spreads = [], [], np.zeros((4, raters))
+    biases, p_values, spreads = [], [], np.zeros((4, raters))
     for v, counted in enumerate(truth.counted[rows].T):
         progress("Comparing the raters", v, len(z))
         mean = np.nan_to_num(as_complex(truth.mean[:, v]))[design.image]
         offsets = frames.to_pose(z[v] - mean) * counted
         effects = rater_effects(design, offsets, counted)
-        bias, chance = _bias(design, effects, np.exp(1j * angles[v]))
+        bias, p_value = _bias(design, effects, np.exp(1j * angles[v]))
         biases.append(bias)
-        chances.append(chance)
+        p_values.append(p_value)
         spreads += _spreads(design, offsets, counted, effects)
     return RaterAgreement(
         names=tuple(design.raters.tolist()),
         labellings=np.bincount(who, minlength=raters),
         set_aside=sum_by(who, truth.set_aside[rows].sum(1), raters).astype(int),
         bias=as_points(np.stack(biases, 1)),
-        systematic=_discoveries(np.stack(chances, 1)),
+        systematic=_discoveries(np.stack(p_values, 1)),
         precision=np.sqrt(np.maximum(ratio(spreads[0], spreads[1]), 0)),
         repeat_spread=np.sqrt(ratio(spreads[2], spreads[3])),
     )
@@ -85,8 +86,8 @@ def _bias(design: Design, effects: RaterEffects, axis: complex) -> tuple[Array, 
     sums = np.stack([_by_rater(design, part) for part in (x * x, x * y, x * y, y * y)], -1)
     scatters = sums.reshape(-1, 2, 2) + 1e-6 * np.eye(2)
     distance = np.minimum(*(mahalanobis(b, scatters) for b in (from_mean, from_mean - middle)))
-    chance = (1 + images * distance**2) ** (1 - images / 2)
-    return from_mean - middle, np.where(images > 2, chance, np.nan)
+    p_value = (1 + images * distance**2) ** (1 - images / 2)
+    return from_mean - middle, np.where(images > 2, p_value, np.nan)
 
 
 def _spreads(design: Design, z: Array, counted: Mask, effects: RaterEffects) -> Floats:
@@ -113,8 +114,9 @@ def _spreads(design: Design, z: Array, counted: Mask, effects: RaterEffects) -> 
     )
 
 
-def _discoveries(chances: Floats) -> Mask:
+def _discoveries(p_values: Floats) -> Mask:
     """Benjamini and Hochberg's procedure over every rater and landmark that could be tested."""
-    ordered = np.sort(chances[np.isfinite(chances)])
-    passed = ordered <= FALSE_DISCOVERIES * np.arange(1, len(ordered) + 1) / max(len(ordered), 1)
-    return chances <= ordered[passed].max(initial=-1)
+    tested = np.isfinite(p_values)
+    adjusted = np.ones_like(p_values)
+    adjusted[tested] = false_discovery_control(p_values[tested])
+    return adjusted <= FALSE_DISCOVERIES

@@ -9,6 +9,7 @@ from aam.errors import TruemarkError
 from aam.progress import Progress, silent
 from annotate.agreement.anova import ProcrustesAnova, procrustes_anova
 from annotate.agreement.raters import RaterAgreement, rater_agreement
+from annotate.text.wording import counted
 from annotate.truth.covariance import principal_axes
 from annotate.truth.estimate import FAIR, GroundTruth
 
@@ -26,18 +27,61 @@ class LandmarkSpread:
     """(V,) of the long axis, in degrees from x towards y."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Agreement:
+    """How well the raters agree. `agreement_tables` lays it out to read or to save.
+
+    Attributes
+    ----------
+    truth : GroundTruth
+        Under the fair protocol.
+    mm_per_pixel : float
+        At the mean pose; NaN without a scale.
+    landmarks : LandmarkSpread
+        Each landmark's standard deviations: in all, within a rater and between raters.
+    raters : RaterAgreement
+        Each rater's bias and precision.
+    anova : ProcrustesAnova or None
+        With ``repeatability`` and ``icc``; None without enough repeated shapes.
+    """
+
     truth: GroundTruth
     mm_per_pixel: float
-    """At the mean pose; NaN without a scale."""
     landmarks: LandmarkSpread
     raters: RaterAgreement
     anova: ProcrustesAnova | None
 
+    def __repr__(self) -> str:
+        raters, images = len(self.raters.names), self.truth.count.any(1).sum()
+        icc = f", ICC of shape {self.anova.icc:.3f}" if self.anova else ""
+        return f"<Agreement: {counted(raters, 'rater')} on {counted(images, 'image')}{icc}>"
+
+    def notes(self) -> list[str]:
+        """All that the user should be told. Each `Caveat` among them is also data."""
+        return self.truth.notes()
+
 
 def agreement(truth: GroundTruth, progress: Progress = silent) -> Agreement:
-    """Always under the fair protocol: mercier's does not tell raters from rounds."""
+    """Find which landmarks are ill defined and which raters are off.
+
+    Parameters
+    ----------
+    truth : GroundTruth
+        Taken under the fair protocol in any case, as mercier's does not tell raters from rounds.
+    progress : callable, optional
+        Called with a task's name, the steps done and the steps in all.
+
+    Returns
+    -------
+    Agreement
+
+    Examples
+    --------
+    >>> from annotate import ground_truth, open_study
+    >>> found = agreement(ground_truth(open_study("wings").labels()))
+    >>> found.raters.names
+    ('simulated-A', 'simulated-B', 'simulated-C')
+    """
     truth = truth.under(FAIR, progress)
     if not truth.count.any():
         raise TruemarkError("No agreement to measure: the study has no finished manual labelling.")

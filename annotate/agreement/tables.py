@@ -129,7 +129,12 @@ def anova_table(anova: ProcrustesAnova) -> Table:
         "Of shapes at unit centroid size, with Goodall's F for random effects. With one round "
         "each, image x rater is the error term.",
         tuple(
-            Column(key, title, [getattr(effect, key) for effect in anova.effects], shown)
+            Column(
+                key,
+                title,
+                [getattr(effect, "dof" if key == "freedom" else key) for effect in anova.effects],
+                shown,
+            )
             for key, title, shown in columns
         ),
     )

@@ -55,7 +55,7 @@ class Squares:
 
     sums: Floats
     """(..., 4) for `EFFECTS`, of the cells' means; image and rater each adjusted for the other."""
-    freedom: Floats
+    dof: Floats
     """(..., 4)"""
     weights: Floats
     """(..., 2) how often the variances of image and of rater enter their sums."""
@@ -65,7 +65,7 @@ class Squares:
     one_way: Floats
     """(..., 4) ignoring raters: the sums among and within images, the second's degrees of
     freedom, and how often the variance of image enters the first."""
-    images_freedom: Floats
+    images_dof: Floats
 
     @property
     def rounds(self) -> Floats:
@@ -78,10 +78,10 @@ class Squares:
 
         With one round each, the variance of rounds is part of image x rater.
         """
-        mean = ratio(self.sums, self.freedom)
+        mean = ratio(self.sums, self.dof)
         from_rounds = mean[..., 3] / self.rounds
         cell = np.where(np.isnan(mean[..., 2]), from_rounds, mean[..., 2])
-        main = ratio(self.sums[..., :2] - self.freedom[..., :2] * cell[..., None], self.weights)
+        main = ratio(self.sums[..., :2] - self.dof[..., :2] * cell[..., None], self.weights)
         mixed = mean[..., 2] - np.nan_to_num(from_rounds)
         return np.stack([main[..., 0], main[..., 1], mixed, mean[..., 3]], -1)
 
@@ -93,9 +93,9 @@ class Squares:
     @property
     def repeatability(self) -> Floats:
         """The share of the variance that lies among images in a one-way analysis: ICC(1,1)."""
-        among, within, freedom, weight = np.moveaxis(self.one_way, -1, 0)
-        error = ratio(within, freedom)
-        signal = ratio(among - self.images_freedom * error, weight)
+        among, within, dof, weight = np.moveaxis(self.one_way, -1, 0)
+        error = ratio(within, dof)
+        signal = ratio(among - self.images_dof * error, weight)
         return ratio(signal, signal + error)
 
 
@@ -115,19 +115,19 @@ def squares_of(design: Design, z: Array, counted: Mask) -> Squares:
         mixed,
         _within(design.cell[counted], z[counted]),
     ]
-    mixed_freedom = len(cells) - images - raters + groups
-    freedom = [images - groups, raters - groups, mixed_freedom, means.round_freedom]
+    mixed_dof = len(cells) - images - raters + groups
+    dof = [images - groups, raters - groups, mixed_dof, means.round_dof]
     points, on = int(counted.sum()), design.image[counted]
     within = _within(on, z[counted])
     weight = points - (np.bincount(on) ** 2).sum() / max(points, 1)
     return Squares(
         sums=np.array(sums),
-        freedom=np.array(freedom, float),
+        dof=np.array(dof, float),
         weights=np.array([len(cells) - raters, len(cells) - images], float),
         cells=np.array(len(cells), float),
         inverse_rounds=np.array((1 / means.rounds[filled]).sum()),
         one_way=np.array([_within(0 * on, z[counted]) - within, within, points - images, weight]),
-        images_freedom=np.array(max(images - 1, 0), float),
+        images_dof=np.array(max(images - 1, 0), float),
     )
 
 

@@ -49,6 +49,6 @@ def _typical_image(truth: GroundTruth, study: Study) -> Background | None:
         return None
     aligned = align(truth.mean, truth.pose, reflect=True)(truth.mean)
     image = np.lexsort((np.nansum((aligned - truth.pose) ** 2, (1, 2)), -points))[0]
-    pixels = load_image(study.path_of(names[image]))
+    pixels = study.pixels(names[image])
     name = f"the most typical image, {names[image]}"
     return Background(name, pixels, truth.mean[image], truth.image_covariance[image])

@@ -13,7 +13,7 @@ from annotate.labels import ALGORITHM
 from annotate.report.drawing import AS_TEXT, Drawing, label, new_axes
 from annotate.scores import Scores
 from annotate.scores.measures import HUMAN
-from annotate.scores.tables import TITLES, label_of
+from annotate.scores.tables import TITLES
 
 _MOST_ROWS = 40
 
@@ -37,16 +37,16 @@ def spreads(found: Agreement) -> Drawing | None:
 
 
 def intervals(scores: Scores) -> Drawing | None:
-    results = [r for r in scores.results if np.isfinite(getattr(r, scores.measure).mean)]
+    results = [r for r in scores.results if np.isfinite(r.leading.mean)]
     if not results:
         return None
-    results.sort(key=lambda result: getattr(result, scores.measure).mean)
+    results.sort(key=lambda result: result.leading.mean)
     people = [result for result in results if result.kind != ALGORITHM]
     spaced = np.linspace(0, len(people) - 1, min(len(people), _MOST_ROWS)).round().astype(int)
     sample = {people[place] for place in spaced}
     results = [result for result in results if result.kind == ALGORITHM or result in sample]
-    axes = _rows([label_of(r) + " *" * (not r.complete) for r in results])
-    estimates = np.array([getattr(result, scores.measure) for result in results])
+    axes = _rows([r.label if r.complete else f"{r.label} *" for r in results])
+    estimates = np.array([result.leading for result in results])
     colours = [VERMILION if result.kind == ALGORITHM else BLUE for result in results]
     places = np.arange(len(results))
     axes.hlines(places, estimates[:, 1], estimates[:, 2], colours, linewidth=1.2)
@@ -75,7 +75,7 @@ def error_curves(scores: Scores) -> Drawing | None:
     if np.isnan(nme).all():
         return None
     axes = new_axes(4.2)
-    limits = np.linspace(0, scores.failure_at, 300)
+    limits = np.linspace(0, scores.options.failure_at, 300)
     handles, names = [], []
 
     def curve(errors: np.ndarray, name: str | None, **style: object) -> None:
@@ -87,7 +87,7 @@ def error_curves(scores: Scores) -> Drawing | None:
                 names.append(label(name))
 
     people = [result for result in scores.results if result.kind == HUMAN]
-    for result in people[:: -(-len(people) // 200) or 1]:
+    for result in people[:: 1 + len(people) // 200]:
         curve(
             nme[result.rows],
             None,
@@ -98,12 +98,12 @@ def error_curves(scores: Scores) -> Drawing | None:
     curve(nme[scores.measured.kind == HUMAN], "all raters", color="black", linewidth=1.8)
     colours, dashes = cycle((VERMILION, BLUE, GREEN, ORANGE, PURPLE)), cycle(("-", "--", "-."))
     for result in (result for result in scores.results if result.kind != HUMAN):
-        curve(nme[result.rows], label_of(result), color=next(colours), linestyle=next(dashes))
+        curve(nme[result.rows], result.label, color=next(colours), linestyle=next(dashes))
     # Named afterwards, since a legend drops names that begin with an underscore.
     legend = axes.legend(handles, ["-"] * len(names), frameon=False, loc="lower right")
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, **AS_TEXT)
-    axes.set(xlim=(0, scores.failure_at), ylim=(0, 1.01))
+    axes.set(xlim=(0, scores.options.failure_at), ylim=(0, 1.01))
     axes.set(xlabel="normalised mean error", ylabel="labellings within it")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

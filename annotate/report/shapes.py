@@ -1,5 +1,7 @@
 """Figures that are drawn on the shape: the ellipses and the raters' biases."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -33,9 +35,9 @@ def ellipses(labels: Labels, on: Background, protocol: str) -> Drawing:
         _lines(axes, outlines, "black", 2.4)
     _lines(axes, outlines, colour, 1.2)
     axes.plot(*on.points.T, ".", color=VERMILION, markersize=3)
-    plate = {"facecolor": "white", "alpha": 0.8 * pictured, "linewidth": 0, "pad": 1}
+    plate = {"facecolor": "white", "alpha": 0.8 if pictured else 0, "linewidth": 0, "pad": 1}
     known = np.flatnonzero(np.isfinite(on.points[:, 0]))
-    for v in known[:: -(-len(known) // _MOST_NAMES)]:
+    for v in known[:: math.ceil(len(known) / _MOST_NAMES)]:
         corner = outlines[v, (outlines[v] @ [1, -1]).argmax()] if reach[v] > 0 else on.points[v]
         name = label(labels.landmarks[v], 22)
         axes.annotate(name, corner, (3, 3), textcoords="offset points", bbox=plate, **AS_TEXT)

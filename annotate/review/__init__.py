@@ -1,6 +1,5 @@
 """Finding the labellings that a reviewer should look at."""
 
-from annotate.review.suspect_queue import Suspect, suspects
-from annotate.review.tables import decisions_table, suspects_table
+import lazy_loader
 
-__all__ = ["Suspect", "decisions_table", "suspects", "suspects_table"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from aam.arrays import Floats, Ints, Mask
-from aam.shape.procrustes import align, as_complex
+from aam.shape.procrustes import align, as_complex, is_mirrored
 from annotate.labels import Links
+from annotate.text.wording import listed
 from annotate.truth.covariance import mahalanobis
 from annotate.truth.estimate import GroundTruth
-from annotate.truth.frames import has_frame
 from annotate.truth.shape_prior import ShapePrior
 from annotate.truth.slips import SLIP_DISTANCE
 
@@ -99,9 +99,8 @@ def exchanged(points: Floats, swaps: Links) -> Floats:
 
 
 def named(names: tuple[str, ...], landmarks: Ints) -> str:
-    listed = ", ".join(names[v] for v in landmarks[:4])
-    more = f" and {len(landmarks) - 4} more" * (len(landmarks) > 4)
-    return f"landmark{'s' * (len(landmarks) > 1)} {listed}{more}"
+    """These landmarks, for a message."""
+    return listed([names[v] for v in landmarks], 4)
 
 
 def _worst_first(distances: Floats, wanted: Mask) -> Ints:
@@ -140,8 +139,8 @@ def _swapped_by(pairs: Links, swaps: Links, off: Ints) -> bool:
 
 
 def _swap_detail(names: tuple[str, ...], swaps: Links) -> str:
-    listed = "; ".join(f"{names[a]} and {names[b]}" for a, b in swaps[:3])
-    return f"landmarks {listed}{' and more' * (len(swaps) > 3)} are in each other's place"
+    pairs = "; ".join(f"{names[a]} and {names[b]}" for a, b in swaps[:3])
+    return f"landmarks {pairs}{' and more' if len(swaps) > 3 else ''} are in each other's place"
 
 
 def _image_that_fits(truth: GroundTruth, image: int, points: Floats) -> int | None:
@@ -157,7 +156,5 @@ def _image_that_fits(truth: GroundTruth, image: int, points: Floats) -> int | No
 
 def _is_reflection(points: Floats, others: Floats, covariance: Floats) -> bool:
     onto = align(points, others, reflect=True)
-    if np.linalg.det(onto.linear) > 0 or not has_frame(points + others):
-        return False
     left = mahalanobis(as_complex(onto(points) - others), covariance)
-    return bool(np.nanmax(left) < 1.5 * SLIP_DISTANCE)
+    return bool(is_mirrored(points, others) and np.nanmax(left) < 1.5 * SLIP_DISTANCE)

@@ -19,20 +19,57 @@ from annotate.truth.estimate import FAIR, GroundTruth, finished
 from annotate.truth.shape_prior import ShapePrior, shape_prior
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Suspect:
+    """A labelling that a reviewer should look at.
+
+    Attributes
+    ----------
+    row : int
+        Its index in the truth's labels.
+    image, rater, round, kind
+        Which labelling that is.
+    diagnosis : Diagnosis
+        Its likeliest slip: ``reason``, ``detail``, ``distance``, ``landmarks`` and ``swaps``.
+    expected : ndarray, (V, 2)
+        Where the other labellings put each landmark, in pixels; NaN where there are none.
+    """
+
     row: int
-    """In the truth's labels."""
     image: str
     rater: str
     round: int
+    kind: str
     diagnosis: Diagnosis
     expected: Floats
-    """(V, 2) where the other labellings put each landmark; NaN where there are none."""
+
+    def __repr__(self) -> str:
+        which = f"{self.rater}'s round {self.round} of {self.image}"
+        return f"<Suspect: {which}, {self.diagnosis.reason}: {self.diagnosis.detail}>"
 
 
 def suspects(truth: GroundTruth, progress: Progress = silent) -> list[Suspect]:
-    """The labellings that `truth.suspect` marks, each with its likeliest cause."""
+    """List the labellings that await review, worst first, each with its likeliest slip.
+
+    Parameters
+    ----------
+    truth : GroundTruth
+        Under either protocol; the list is the same.
+    progress : callable, optional
+        Called with a task's name, the steps done and the steps in all.
+
+    Returns
+    -------
+    list of Suspect
+
+    Examples
+    --------
+    >>> from annotate import ground_truth, open_study
+    >>> labels = open_study("wings").labels()
+    >>> labels.points[0, [0, 1]] = labels.points[0, [1, 0]]
+    >>> [s.diagnosis.reason for s in suspects(ground_truth(labels)) if s.row == 0]
+    ['swapped']
+    """
     truth = truth.under(FAIR, progress)
     labels, rows = truth.labels, np.flatnonzero(truth.suspect).tolist()
     manual = np.flatnonzero(finished(labels, MANUAL))
@@ -53,7 +90,7 @@ def suspects(truth: GroundTruth, progress: Progress = silent) -> list[Suspect]:
             if prior:
                 diagnosis = _with_blame(truth, row, expected, diagnosis, prior)
         who = (labels.images[image], str(labels.rater[row]), int(labels.round[row]))
-        found.append(Suspect(row, *who, diagnosis, expected))
+        found.append(Suspect(row, *who, str(labels.kind[row]), diagnosis, expected))
     # Both sides of a dispute are equally far from each other: the one with a cause goes first.
     return sorted(
         found, key=lambda s: (-round(s.diagnosis.distance, 6), s.diagnosis.reason == DISPUTED)

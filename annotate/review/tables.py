@@ -11,6 +11,7 @@ from annotate.tables import Column, Table
 
 
 def suspects_table(found: Sequence[Suspect]) -> Table:
+    """Row for row as `found`."""
     return Table(
         "suspects",
         "Unreviewed suspects",
@@ -19,6 +20,7 @@ def suspects_table(found: Sequence[Suspect]) -> Table:
             Column("image", "image", [s.image for s in found]),
             Column("rater", "rater", [s.rater for s in found]),
             Column("round", "round", [s.round for s in found], "d"),
+            Column("kind", "kind", [s.kind for s in found]),
             Column("reason", "reason", [s.diagnosis.reason for s in found]),
             Column("distance", "distance", [s.diagnosis.distance for s in found], ".1f"),
             Column("detail", "detail", [s.diagnosis.detail for s in found]),

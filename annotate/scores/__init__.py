@@ -1,29 +1,5 @@
 """Scoring people and algorithms against the ground truth."""
 
-from annotate.scores.bootstrap import bootstrap, resampling_units
-from annotate.scores.errors import (
-    Errors,
-    RaterBand,
-    labelling_errors,
-    leading_measure,
-    rater_band,
-    shape_errors,
-)
-from annotate.scores.ranking import Comparison, Score, Scores, score
-from annotate.tables import Estimate
+import lazy_loader
 
-__all__ = [
-    "Comparison",
-    "Errors",
-    "Estimate",
-    "RaterBand",
-    "Score",
-    "Scores",
-    "bootstrap",
-    "labelling_errors",
-    "leading_measure",
-    "rater_band",
-    "resampling_units",
-    "score",
-    "shape_errors",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

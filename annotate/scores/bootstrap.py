@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from aam.arrays import Floats, Ints
 from annotate.labels import Labels
@@ -11,9 +12,8 @@ from annotate.tables import Estimate
 from annotate.truth.pooling import sum_by
 
 MIN_UNITS = 3
-# Student's t by the number of units, where they are too few to resample.
-_STUDENT = {3: 4.303, 4: 3.182, 5: 2.776, 6: 2.571, 7: 2.447, 8: 2.365, 9: 2.306}
 RESAMPLES = 1999
+_TOO_FEW_TO_RESAMPLE = 9
 # Beyond this many units a mean is as good as normal, and resampling only costs time.
 _NORMAL_BEYOND = 1000
 
@@ -41,9 +41,9 @@ def bootstrap(values: Floats, units: Ints) -> Estimate:
     if count < MIN_UNITS:
         return Estimate(mean)
     sums = sum_by(unit, values[known] - mean, count)
-    critical = _student(count) * math.sqrt(count / (count - 1))
+    critical = stdtrit(count - 1, 0.975) * math.sqrt(count / (count - 1))
     if is_resampled(count):
-        tail, draws = math.erfc(critical / math.sqrt(2)) / 2, _draws(count)
+        tail, draws = ndtr(-critical), _draws(count)
         below, above = np.quantile(draws @ sums / (draws @ sizes), (tail, 1 - tail))
     else:
         above = critical * np.linalg.norm(sums) / sizes.sum()
@@ -58,12 +58,8 @@ def mean_error(values: Floats, units: Ints) -> Estimate:
 
 
 def is_resampled(units: int) -> bool:
-    return max(_STUDENT) < units <= _NORMAL_BEYOND
-
-
-def _student(units: int) -> float:
-    """The 97.5% point of t; past the table by its series, since scipy is slow to import."""
-    return _STUDENT.get(units, 1.96 + 2.372 / (units - 1) + 2.823 / (units - 1) ** 2)
+    """Whether an interval over this many units is a bootstrap's, and not Student's."""
+    return _TOO_FEW_TO_RESAMPLE < units <= _NORMAL_BEYOND
 
 
 @lru_cache(maxsize=4)

@@ -14,14 +14,19 @@ from annotate.truth.pooling import Design, by_landmark, means_of, ratio
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    """The distances (..., V) of points from the truth; NaN where either is missing."""
+    """How far points (..., V) are from the truth; NaN where either is missing.
+
+    Attributes
+    ----------
+    point_mahalanobis, point_pixels : ndarray, (..., V)
+        Under ``fair``, a rater's are from the other raters, adjusted to compare with an outsider's.
+    offsets : ndarray of complex, (..., V)
+        x + iy from the truth, in pixels, never adjusted.
+    """
 
     point_mahalanobis: Floats
     point_pixels: Floats
-
-    @classmethod
-    def of(cls, offsets: Array, covariance: Floats) -> "Errors":
-        return cls(mahalanobis(offsets, covariance), np.abs(offsets))
+    offsets: Array
 
     @property
     def mahalanobis(self) -> Floats:
@@ -30,20 +35,34 @@ class Errors:
 
     @property
     def pixels(self) -> Floats:
+        """(...) the mean over landmarks."""
         return mean_of_known(self.point_pixels)
 
 
 def mean_of_known(values: Floats, axis: int = -1) -> Floats:
+    """The mean of the finite values; NaN, with no warning, if there are none."""
     known = np.isfinite(values)
     return ratio(values.sum(axis, where=known), known.sum(axis))
 
 
 def shape_errors(truth: GroundTruth, image: int | Ints, shapes: Floats) -> Errors:
-    """The errors of shapes (..., V, 2) that had no part in the truth, such as fits.
+    """Score bare shapes that had no part in the truth, such as a fit's iterations.
 
-    image: an index into the truth's images, or one for each shape.
+    Parameters
+    ----------
+    truth : GroundTruth
+    image : int or ndarray of int
+        An index into ``truth.labels.images``, or one for each shape.
+    shapes : ndarray, (..., V, 2)
+        x and y in pixels, with the landmarks in the truth's order.
+
+    Returns
+    -------
+    Errors
+        With ``mahalanobis`` and ``pixels`` (...), the means over each shape's landmarks.
     """
-    return Errors.of(as_complex(shapes - truth.mean[image]), truth.image_covariance[image])
+    offsets = as_complex(shapes - truth.mean[image])
+    return Errors(mahalanobis(offsets, truth.image_covariance[image]), np.abs(offsets), offsets)
 
 
 def labelling_errors(truth: GroundTruth, outsiders: Labels | None = None) -> Errors:
@@ -60,13 +79,14 @@ def labelling_errors(truth: GroundTruth, outsiders: Labels | None = None) -> Err
         counted = truth.counted.T.copy()
     distances = np.empty((2, *z.shape))
     for v in range(len(z)):
-        offsets = z[v] - as_complex(truth.mean[:, v])[labels.image]
+        offsets = z[v] = z[v] - as_complex(truth.mean[:, v])[labels.image]
         if leave_out:
             offsets = np.where(people, _from_others(truth, v, design, offsets, counted[v]), offsets)
         offsets[~present[v]] = np.nan
-        errors = Errors.of(offsets, truth.image_covariance[:, v].take(labels.image, 0))
-        distances[:, v] = errors.point_mahalanobis, errors.point_pixels
-    return Errors(distances[0].T, distances[1].T)
+        z[v, np.isnan(offsets)] = np.nan
+        covariance = truth.image_covariance[:, v].take(labels.image, 0)
+        distances[:, v] = mahalanobis(offsets, covariance), np.abs(offsets)
+    return Errors(distances[0].T, distances[1].T, z.T)
 
 
 def _from_others(
@@ -99,7 +119,7 @@ def _within_share(within: Floats, covariance: Floats) -> Floats:
     return np.minimum(np.nan_to_num(share), 1)
 
 
-def home_advantage(truth: GroundTruth) -> float:
+def in_sample_correction(truth: GroundTruth) -> float:
     """How many times larger an outsider's Mahalanobis error is than an equally good rater's.
 
     The covariance was fitted to the raters' own errors. For Gaussian errors and f degrees of
@@ -113,9 +133,9 @@ def home_advantage(truth: GroundTruth) -> float:
     repeats = rows.sum() - cells
     share = _within_share(truth.within, truth.covariance) * truth.between_raters
     share = share * repeats / rows.sum()
-    freedom = 1 / (ratio((1 - share) ** 2, truth.freedom) + share**2 / max(repeats, 1))
-    freedom = np.maximum(freedom, truth.freedom)[np.isfinite(truth.covariance[:, 0, 0])]
-    return float(np.mean((freedom - 1) / (freedom - 2)))
+    dof = 1 / (ratio((1 - share) ** 2, truth.dof) + share**2 / max(repeats, 1))
+    dof = np.maximum(dof, truth.dof)[np.isfinite(truth.covariance[:, 0, 0])]
+    return float(np.mean((dof - 1) / (dof - 2)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,13 @@ from aam.arrays import Array, Floats, Ints, Mask
 from aam.errors import TruemarkError
 from aam.shape.procrustes import align, as_complex
 from annotate.labels import ALGORITHM, ASSISTED, Labels
-from annotate.scores.errors import Errors
+from annotate.scores.errors import Errors, leading_measure, mean_of_known
 from annotate.truth.estimate import GroundTruth, landmarks_named
 from annotate.truth.pooling import ratio
 
 HUMAN = "human"
 MEASURES = ("mahalanobis", "pixels", "mm", "nme")
 SUCCESS_MM = (2.0, 2.5, 3.0, 4.0)
-FAILURE_NME = 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +57,17 @@ class Measured:
     image: Ints
     round: Ints
     mahalanobis: Floats
+    adjusted_pixels: Floats
+    leading: Floats
+    """The error that ranks and verdicts go by."""
     pixels: Floats
+    """Like `mm` and `nme`, the plain distance from the truth, for raters too."""
     mm: Floats
     nme: Floats
     points: Ints
     """How many were scored."""
     missed_points: Ints
-    """Points that have a truth, but that the labelling leaves out."""
+    """Points that have a truth, but that the labelling leaves out, and no reviewer excluded."""
     successes: Ints
     """(N, 4) how many points are within each of `SUCCESS_MM`."""
 
@@ -72,8 +75,13 @@ class Measured:
     def of(
         cls, truth: GroundTruth, labels: Labels, errors: Errors, normaliser: Normaliser
     ) -> "Measured":
-        pixels, scale = errors.pixels, truth.labels.mm_per_pixel[labels.image]
-        missed = (truth.count > 0)[labels.image] & np.isnan(labels.points[..., 0])
+        """Row for row as `labels`, whose `errors` these are."""
+        distances = np.abs(errors.offsets)
+        pixels, scale = mean_of_known(distances), truth.labels.mm_per_pixel[labels.image]
+        missed = (
+            (truth.count > 0)[labels.image] & np.isnan(labels.points[..., 0]) & ~labels.excluded
+        )
+        adjusted = {"mahalanobis": errors.mahalanobis, "pixels": errors.pixels}
         # With slack, so that 20 px at 0.1 mm a pixel is within 2 mm however it rounds.
         reach = [(limit / scale)[:, None] * (1 + 1e-9) for limit in SUCCESS_MM]
         return cls(
@@ -82,13 +90,15 @@ class Measured:
             trained_on=labels.trained_on & (labels.kind == ALGORITHM),
             image=labels.image,
             round=labels.round,
-            mahalanobis=errors.mahalanobis,
+            mahalanobis=adjusted["mahalanobis"],
+            adjusted_pixels=adjusted["pixels"],
+            leading=adjusted[leading_measure(truth)],
             pixels=pixels,
             mm=pixels * scale,
             nme=ratio(pixels, normaliser.length[labels.image]),
-            points=np.isfinite(errors.point_pixels).sum(1),
+            points=np.isfinite(distances).sum(1),
             missed_points=missed.sum(1),
-            successes=np.stack([(errors.point_pixels <= limit).sum(1) for limit in reach], 1),
+            successes=np.stack([(distances <= limit).sum(1) for limit in reach], 1),
         )
 
     @classmethod

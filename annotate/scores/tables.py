@@ -4,77 +4,97 @@ from typing import Any
 
 import numpy as np
 
-from annotate.labels import ALGORITHM, ASSISTED
-from annotate.scores.bootstrap import mean_error, resampling_units
+from annotate.labels import ALGORITHM
+from annotate.scores.bootstrap import mean_error
 from annotate.scores.measures import MEASURES, SUCCESS_MM
-from annotate.scores.ranking import Score, Scores
-from annotate.tables import Column, Table, plain
+from annotate.scores.results import EVERY_PAIR_UP_TO, Score, Scores
+from annotate.tables import Column, Table, notes_json, plain
 from annotate.text.wording import counted
+from annotate.truth.estimate import FAIR
 
 TITLES = {"mahalanobis": "Mahalanobis", "pixels": "px", "mm": "mm", "nme": "NME"}
-_FORMATS = {"mahalanobis": ".3f", "pixels": ".2f", "mm": "#.3g", "nme": ".2%"}
+FORMATS = {"mahalanobis": ".3f", "pixels": ".2f", "mm": "#.3g", "nme": ".2%"}
 
 
 def label_of(result: Score) -> str:
-    """A name that tells the rows of one rater or algorithm apart."""
-    if result.trained_on:
-        return f"{result.name} (training images)"
-    return result.name + " (assisted)" * (result.kind == ASSISTED)
+    """`result.label`."""
+    return result.label
 
 
 def results_table(scores: Scores) -> Table:
+    """The ranking."""
     results = scores.results
+    caption = f"Mean errors under the {scores.truth.protocol} protocol, with 95% intervals."
+    if scores.truth.protocol == FAIR:
+        caption += (
+            " A rater's are from the other raters, adjusted to compare with an algorithm's: for "
+            "plain distances, see the usual figures."
+        )
     return Table(
         "scores",
         "Raters and algorithms",
-        f"Mean errors under the {scores.truth.protocol} protocol, with 95% intervals. "
-        "Lower is better.",
+        f"{caption} Lower is better.",
         (
             _column(scores, "name", "name"),
             _column(scores, "kind", "kind"),
             _column(scores, "rank", "rank", "d"),
             Column("labellings", "labellings", [len(r.rows) for r in results], ",d"),
-            *(_column(scores, key, TITLES[key], _FORMATS[key]) for key in MEASURES[:2]),
+            _column(scores, "images", "images", ",d"),
+            _column(scores, "mahalanobis", TITLES["mahalanobis"], FORMATS["mahalanobis"]),
+            _column(scores, "adjusted_pixels", "adjusted px", FORMATS["pixels"]),
             Column("remark", "remark", [_remark(result) for result in results]),
         ),
     )
 
 
 def usual_figures_table(scores: Scores) -> Table:
-    success = np.array([result.success for result in scores.results]).T
+    """The figures that a paper prints, by their plain definitions."""
+    results = scores.results
+    success = np.array([result.success for result in results]).T
+    scaled = [r.scaled_images if 0 < r.scaled_images < r.images else None for r in results]
     return Table(
         "usual_figures",
         "The usual figures",
-        "Mean radial error in mm and the share of points within each distance, where there is a "
-        f"scale. NME is the mean radial error over {scores.normaliser}; a labelling fails above "
-        f"{scores.failure_at:.4g}, and AUC is the area under the cumulative curve up to there.",
+        "Plain distances from the truth, which for a rater is a mean that holds their own "
+        "labelling: the mean radial error, and where there is a scale the share of points within "
+        f"each distance. NME is the mean radial error over {scores.normaliser}; a labelling fails "
+        f"above {scores.options.failure_at:.4g}, and AUC is the area under the cumulative curve up "
+        "to there. In the shares and AUC, whatever is left out fails.",
         (
-            Column("name", "name", [label_of(result) for result in scores.results]),
-            _column(scores, "mm", "mm", _FORMATS["mm"]),
+            Column("name", "name", [result.label for result in results]),
+            _column(scores, "images", "images", ",d"),
+            Column("scaled_images", "with a scale", scaled, ",d"),
+            *(_column(scores, key, TITLES[key], FORMATS[key]) for key in ("pixels", "mm")),
             *(
                 Column(f"within_{limit:g}_mm", f"within {limit:g} mm", shares, ".1%")
                 for limit, shares in zip(SUCCESS_MM, success, strict=True)
             ),
-            _column(scores, "nme", "NME", _FORMATS["nme"]),
+            _column(scores, "nme", "NME", FORMATS["nme"]),
             _column(scores, "auc", "AUC", ".3f"),
             _column(scores, "failure_rate", "failures", ".1%"),
+            Column("remark", "remark", [_remark(result) for result in results]),
         ),
     )
 
 
 def comparisons_table(scores: Scores) -> Table:
+    """The verdicts."""
     found = scores.comparisons()
-    handicap = (
-        f" The raters' errors count {scores.home_advantage:.3f} times, since the covariance was "
-        "fitted to them."
+    caption = (
+        f"The difference in {TITLES[scores.measure]} error on the same images, with its 95% "
+        "interval. Each verdict stands alone: none is adjusted for the number of comparisons."
     )
+    if len(scores.contenders()) > EVERY_PAIR_UP_TO:
+        caption += " With so many algorithms, each is compared with the best one only."
+    if scores.in_sample_correction > 1:
+        caption += (
+            f" The raters' errors count {scores.in_sample_correction:.3f} times, since the "
+            "covariance was fitted to them."
+        )
     return Table(
         "comparisons",
         "Paired comparisons",
-        f"The difference in {TITLES[scores.measure]} error on the same images, with its 95% "
-        "interval. Each verdict stands alone: none is adjusted for the number of comparisons."
-        + handicap
-        * (scores.home_advantage > 1),
+        caption,
         (
             Column("name", "algorithm", [c.name for c in found]),
             Column("verdict", "verdict", [c.verdict for c in found]),
@@ -86,6 +106,7 @@ def comparisons_table(scores: Scores) -> Table:
 
 
 def labellings_table(scores: Scores) -> Table:
+    """Each scored labelling's errors."""
     measured, count = scores.measured, len(scores.measured.image)
     return Table(
         "labellings",
@@ -97,7 +118,7 @@ def labellings_table(scores: Scores) -> Table:
             Column("kind", "kind", measured.kind),
             Column("round", "round", measured.round, "d"),
             Column("trained_on", "trained on", measured.trained_on),
-            *(Column(key, TITLES[key], getattr(measured, key), _FORMATS[key]) for key in MEASURES),
+            *(Column(key, TITLES[key], getattr(measured, key), FORMATS[key]) for key in MEASURES),
             Column("missed_points", "missed points", measured.missed_points, "d"),
             Column("protocol", "protocol", [scores.truth.protocol] * count),
         ),
@@ -112,30 +133,42 @@ def worst_table(scores: Scores, result: Score) -> Table:
 
 
 def band_table(scores: Scores) -> Table:
-    units = resampling_units(scores.truth.labels)[scores.images]
-    keys = ("minimum", "mean", "maximum")
-    means = [mean_error(getattr(scores.band, key)[scores.images], units) for key in keys]
+    """One row, or none if no rater can be scored."""
+    images = int(np.isfinite(scores.band.mean[scores.images]).sum())
+    columns = []
+    for key in ("minimum", "mean", "maximum"):
+        mean = mean_error(getattr(scores.band, key)[scores.images], scores.units[scores.images])
+        columns.append(Column(key, key, [mean] if images else [], FORMATS[scores.measure]))
     return Table(
         "raters_band",
         "The raters together",
-        f"The raters' best, mean and worst {TITLES[scores.measure]} error on an image, averaged "
-        "over the images.",
-        tuple(
-            Column(key, key, [mean] * bool(np.isfinite(mean.mean)), _FORMATS[scores.measure])
-            for key, mean in zip(keys, means, strict=True)
-        ),
+        f"The raters' best, mean and worst {TITLES[scores.measure]} error on an image, as in the "
+        "ranking, averaged over the images.",
+        (*columns, Column("images", "images", [images] if images else [], ",d")),
     )
 
 
 def score_tables(scores: Scores) -> list[Table]:
+    """The tables that the command prints.
+
+    Parameters
+    ----------
+    scores : Scores
+
+    Returns
+    -------
+    list of Table
+        The ranking, the raters together, the verdicts and the usual figures; none is empty.
+    """
     makers = (results_table, band_table, comparisons_table, usual_figures_table)
     return [table for make in makers if len(table := make(scores))]
 
 
 def scores_json(scores: Scores) -> dict[str, Any]:
+    """What `score --json` prints."""
     truth = scores.truth
     rows = zip(results_table(scores).records(), usual_figures_table(scores).records(), strict=True)
-    facts = ("trained_on", "images", "missed_points", "missed_images", "complete")
+    facts = ("trained_on", "scaled_images", "missed_points", "missed_images", "complete")
     return {
         "protocol": truth.protocol,
         "results": [
@@ -147,11 +180,11 @@ def scores_json(scores: Scores) -> dict[str, Any]:
         "comparisons": comparisons_table(scores).records(),
         "images": int(scores.images.sum()),
         "normaliser": scores.normaliser,
-        "failure_at": scores.failure_at,
+        "failure_at": scores.options.failure_at,
         "set_aside_points": plain(truth.set_aside.sum()),
         "disputed_points": plain(truth.disputed.sum()),
         "unreviewed_suspects": plain(truth.suspect.sum()),
-        "notes": scores.notes(),
+        **notes_json(scores.notes()),
     }
 
 
@@ -161,11 +194,9 @@ def _column(scores: Scores, key: str, title: str, number_format: str = "") -> Co
 
 def _remark(result: Score) -> str:
     misses = {"point": result.missed_points, "image": result.missed_images}
-    missed = " and ".join(counted(n, noun) for noun, n in misses.items() if n)
-    unscored = np.isnan(result.pixels.mean) and result.kind != ALGORITHM
-    remarks = (
-        "on training images" * result.trained_on,
-        f"incomplete: missed {missed}" * bool(missed),
-        "nobody to compare with" * bool(unscored),
-    )
-    return "; ".join(filter(None, remarks))
+    remarks = ["on training images"] if result.trained_on else []
+    if missed := " and ".join(counted(n, noun) for noun, n in misses.items() if n):
+        remarks.append(f"incomplete: missed {missed}")
+    if not result.images and result.kind != ALGORITHM:
+        remarks.append("nobody to compare with")
+    return "; ".join(remarks)

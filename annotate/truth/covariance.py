@@ -43,7 +43,7 @@ def ellipse_outlines(centres: Floats, covariances: Floats, corners: int = 48) ->
     centres: (..., 2). covariances: (..., 2, 2).
     """
     major, minor, angle = (value[..., None] for value in principal_axes(covariances))
-    turn = np.linspace(0, 2 * np.pi, corners + 1)
-    upright = np.sqrt(major) * np.cos(turn) + 1j * np.sqrt(minor) * np.sin(turn)
+    phase = np.linspace(0, 2 * np.pi, corners + 1)
+    upright = np.sqrt(major) * np.cos(phase) + 1j * np.sqrt(minor) * np.sin(phase)
     direction = np.cos(angle) + 1j * np.sin(angle)
     return centres[..., None, :] + RADIUS_95 * as_points(upright * direction)

@@ -1,73 +1,107 @@
 """The ground truth of a study: a mean per image and landmark, a covariance per landmark."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
-from aam.errors import TruemarkError
+from aam.errors import Caveat, Remedy, TruemarkError
+from aam.options import checked
 from aam.progress import Progress, silent
 from aam.shape.procrustes import as_points
 from annotate.labels import ASSISTED, MANUAL, Labels, name_key
-from annotate.text.wording import listed
+from annotate.text.wording import counted, listed
 from annotate.truth.covariance import scatter
 from annotate.truth.frames import Frames, has_frame, mean_pose
-from annotate.truth.pooling import MIN_FREEDOM, Design, by_landmark, means_of, pooled, ratio
+from annotate.truth.pooling import MIN_DOF, Design, by_landmark, means_of, pooled, ratio
 from annotate.truth.shape_prior import shape_prior
 from annotate.truth.slips import Screening, screen
 
 FAIR, MERCIER = PROTOCOLS = ("fair", "mercier")
-_ROUGH_FREEDOM = 20
+Protocol = Literal["fair", "mercier"]
 _SIDES_SHOWN = 6
+_ROUGH_DOF = 20
+_FAULTS = {
+    "no-covariance": "is unknown for want of repeats: left out of Mahalanobis errors.",
+    "own-rounds": "rests on raters' own rounds, so it leaves out how raters differ.",
+    "rough-covariance": f"rests on under {_ROUGH_DOF} repeats. It is rough, and flatters the "
+    "raters who made it.",
+}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class GroundTruth:
-    """Indexed as its labels are: I images, V landmarks, L labellings. NaN means unknown."""
+    """Where each landmark is in each image, and how far people stray from there.
+
+    It is indexed as its labels are: I images, V landmarks, L labellings. NaN means unknown.
+
+    Attributes
+    ----------
+    labels : Labels
+    protocol : {"fair", "mercier"}
+    mean : ndarray, (I, V, 2)
+        x and y in pixels.
+    count : ndarray of int, (I, V)
+        How many points each mean rests on.
+    assisted_mean : ndarray, (I, V, 2)
+        From assisted labellings: to train on, never to score against.
+    pose : ndarray, (V, 2)
+        The study's mean shape, at the images' median size and mean direction.
+    covariance, within : ndarray, (V, 2, 2)
+        Of one labelling by a new rater, and of one rater's rounds (``fair`` only), in square
+        pixels at that pose.
+    image_covariance : ndarray, (I, V, 2, 2)
+        `covariance` carried into each image and floored: what scoring uses.
+    image_mirrored, image_angle, image_scale : ndarray, (I,)
+        From the pose to each image: negate y if mirrored, rotate by radians, scale.
+    dof : ndarray of int, (V,)
+        The degrees of freedom of each covariance.
+    between_raters : ndarray of bool, (V,)
+        False where a landmark's only repeats are one rater's rounds.
+    counted, doubtful : ndarray of bool, (L, V)
+        The points that entered the truth, and those that are worth a reviewer's look.
+    disputed : ndarray of bool, (I, V)
+        No truth, because the raters are split.
+    suspect : ndarray of bool, (L,)
+        The labellings that await review, the same under both protocols.
+    """
 
     labels: Labels
     protocol: str
     mean: Floats
-    """(I, V, 2)"""
     count: Ints
-    """(I, V) how many points each mean rests on."""
     assisted_mean: Floats
-    """(I, V, 2) from assisted labellings: to train on, never to score against."""
     pose: Floats
-    """(V, 2) the study's mean shape, at the images' median size and mean direction."""
     covariance: Floats
-    """(V, 2, 2) in pixels at that pose."""
     within: Floats
-    """(V, 2, 2) the covariance of one rater's rounds, likewise; `fair` only."""
     image_covariance: Floats
-    """(I, V, 2, 2) carried into each image and floored: what scoring uses."""
     image_scale: Floats
     image_angle: Floats
     image_mirrored: Mask
-    """(I,) how the pose is carried into each image: y negated if mirrored, then turned, scaled."""
-    freedom: Ints
-    """(V,) the degrees of freedom of each covariance."""
+    dof: Ints
     between_raters: Mask
-    """(V,) false where a landmark's only repeats are one rater's rounds."""
     counted: Mask
-    """(L, V) the points that entered the truth."""
     doubtful: Mask
-    """(L, V) the points that the fair protocol sets aside, disputes, or only just counts."""
     disputed: Mask
-    """(I, V) no truth, because the raters are split."""
     suspect: Mask
-    """(L,) the labellings that await review. The same under both protocols."""
+
+    def __repr__(self) -> str:
+        return f"<GroundTruth: {self.protocol} protocol, {self._summary()}>"
 
     @property
     def has_covariance(self) -> bool:
+        """Whether any landmark was repeated often enough for one."""
         return bool(np.isfinite(self.covariance).any())
 
     @property
     def frames(self) -> Frames:
+        """How each image lies against the pose."""
         return Frames(self.image_scale * np.exp(1j * self.image_angle), self.image_mirrored)
 
     def under(self, protocol: str, progress: Progress = silent) -> "GroundTruth":
+        """The truth of the same labels under that protocol."""
         return self if protocol == self.protocol else ground_truth(self.labels, protocol, progress)
 
     @property
@@ -77,51 +111,51 @@ class GroundTruth:
         placed = finished(labels, MANUAL)[:, None] & np.isfinite(labels.points[..., 0])
         return placed & ~self.counted & ~self.disputed[labels.image]
 
-    def notes(self) -> list[str]:
-        """What whoever uses this truth should be told."""
-        known = self.count.any(0)
-        lacking = known & np.isnan(self.covariance[:, 0, 0])
-        usable = known & ~lacking
-        notes = [
-            f"Protocol {self.protocol}: ground truth on {self.count.any(1).sum():,} images from "
-            f"{self.count.sum():,} points; {self.set_aside.sum():,} set aside as slips, "
-            f"{self.disputed.sum():,} disputed.",
-            f"Unreviewed suspects: {self.suspect.sum():,}."
-            + " The Review panel and `truemark check` list them." * bool(self.suspect.any()),
-        ]
-        if not self.has_covariance:
-            notes.append(
-                "Too few repeated labellings for a covariance, so errors are in pixels alone. "
-                f"Label at least {MIN_FREEDOM} images a second time, {_ROUGH_FREEDOM} if you can."
-            )
-        elif lacking.any():
-            notes.append(
-                f"Too few repeats for a covariance of {self._named(lacking)}: "
-                "left out of Mahalanobis errors."
-            )
-        if (usable & ~self.between_raters).any():
-            notes.append(
-                f"The covariance of {self._named(usable & ~self.between_raters)} rests on "
-                "raters' own rounds, so it leaves out how raters differ."
-            )
-        if (rough := usable & (self.freedom < _ROUGH_FREEDOM)).any():
-            notes.append(
-                f"The covariance of {self._named(rough)} rests on under {_ROUGH_FREEDOM} "
-                "repeats. It is rough, and flatters the raters who made it."
-            )
-        if self.protocol == MERCIER and (self.count == 1).any():
-            notes.append(
-                "Points labelled once are their own mean, which shrinks mercier's covariance "
-                "and the raters' errors. The fair protocol has no such fault."
-            )
-        return notes
+    def caveats(self) -> list[Caveat]:
+        """What is wrong with the study, and what this truth lacks or had to assume."""
+        return [*self.labels.caveats, *self._own_caveats()]
 
-    def _named(self, landmarks: Mask) -> str:
-        names = [self.labels.landmarks[v] for v in np.flatnonzero(landmarks)]
-        return "every landmark" if landmarks.all() else listed(names)
+    def notes(self) -> list[str]:
+        """A line that sums the truth up, and then its caveats."""
+        return [f"Protocol {self.protocol}: ground truth on {self._summary()}.", *self.caveats()]
+
+    def _summary(self) -> str:
+        return (
+            f"{counted(self.count.any(1).sum(), 'image')} from "
+            f"{counted(self.count.sum(), 'point')}; {self.set_aside.sum():,} set aside as slips, "
+            f"{self.disputed.sum():,} disputed"
+        )
+
+    def _own_caveats(self) -> Iterator[Caveat]:
+        if self.suspect.any():
+            images = (self.labels.images[i] for i in np.unique(self.labels.image[self.suspect]))
+            text = f"Unreviewed suspects: {self.suspect.sum():,}."
+            yield Caveat("suspects", text, Remedy("To list them", command="check"), about=images)
+        known, estimated = self.count.any(0), np.isfinite(self.covariance[:, 0, 0])
+        if not self.has_covariance:
+            yield Caveat(
+                "no-covariance",
+                "Too few repeated labellings for a covariance, so errors are in pixels alone. "
+                f"Label at least {MIN_DOF} images a second time, {_ROUGH_DOF} if you can.",
+            )
+        for kind, landmarks in (
+            ("no-covariance", known & ~estimated & self.has_covariance),
+            ("own-rounds", estimated & ~self.between_raters),
+            ("rough-covariance", estimated & (self.dof < _ROUGH_DOF)),
+        ):
+            if names := [self.labels.landmarks[v] for v in np.flatnonzero(landmarks)]:
+                named = "every landmark" if landmarks.all() else listed(names)
+                yield Caveat(kind, f"The covariance of {named} {_FAULTS[kind]}", about=names)
+        if self.protocol == MERCIER and (self.count == 1).any():
+            yield Caveat(
+                "labelled-once",
+                "Points labelled once are their own mean, which shrinks mercier's covariance "
+                "and the raters' errors. The fair protocol has no such fault.",
+            )
 
 
 def landmarks_named(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """The indices of the `wanted` among `names`, in any letter case."""
     places = {name_key(name): v for v, name in enumerate(names)}
     if unknown := [name for name in wanted if name_key(name) not in places]:
         raise TruemarkError(f"There is no landmark {listed(unknown)} among {listed(names)}.")
@@ -129,6 +163,7 @@ def landmarks_named(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
 
 
 def finished(labels: Labels, kind: str) -> Mask:
+    """(L,) the finished labellings of that kind."""
     return labels.finished & (labels.kind == kind)
 
 
@@ -139,9 +174,34 @@ def columns(labels: Labels, rows: Mask) -> tuple[Design, Array, Mask]:
 
 
 def ground_truth(labels: Labels, protocol: str = FAIR, progress: Progress = silent) -> GroundTruth:
-    """Only finished manual labellings count. docs/statistics.md defines both protocols."""
-    if protocol not in PROTOCOLS:
-        raise TruemarkError(f"There is no protocol {protocol!r}; choose {' or '.join(PROTOCOLS)}.")
+    """Estimate each landmark's mean position and covariance from repeated labellings.
+
+    Parameters
+    ----------
+    labels : Labels
+        Usually ``study.labels()``. Only finished manual labellings count.
+    protocol : {"fair", "mercier"}
+        ``fair`` weighs raters equally, pools in the object's frame and sets gross slips aside.
+        ``mercier`` is Mercier, Peyras and Dalle's formulas to the letter, for comparing with
+        published work; with few repeats it finds too small a covariance.
+    progress : callable, optional
+        Called with a task's name, the steps done and the steps in all.
+
+    Returns
+    -------
+    GroundTruth
+        With ``mean`` (I, V, 2) in pixels and ``covariance`` (V, 2, 2) in square pixels.
+
+    Examples
+    --------
+    >>> from annotate import open_study
+    >>> truth = ground_truth(open_study("wings").labels())
+    >>> truth.mean.shape == (len(truth.labels.images), len(truth.labels.landmarks), 2)
+    True
+    """
+    protocol = checked("protocol", protocol, Protocol)
+    if not isinstance(labels, Labels):
+        raise TruemarkError("The ground truth is made from labels, such as `study.labels()`.")
     if not labels.landmarks:
         raise TruemarkError("The study has no landmarks yet. Make a template or import labels.")
     rows = finished(labels, MANUAL)
@@ -161,11 +221,11 @@ def ground_truth(labels: Labels, protocol: str = FAIR, progress: Progress = sile
         used, disputed = present, np.zeros_like(screening.disputed)
         mean, spreads = _mercier(design, z, present)
         pose, frames = mean_pose(mean), Frames.upright(design.images)
-    covariance, within, freedom, between_raters = map(np.array, zip(*spreads, strict=True))
-    covariance[freedom < MIN_FREEDOM] = np.nan
+    covariance, within, dof, between_raters = map(np.array, zip(*spreads, strict=True))
+    covariance[dof < MIN_DOF] = np.nan
 
-    counted, doubtful = np.zeros((2, *labels.state.shape), bool)
-    counted[rows], doubtful[rows] = used.T, screening.doubtful.T
+    entered, doubtful = np.zeros((2, *labels.state.shape), bool)
+    entered[rows], doubtful[rows] = used.T, screening.doubtful.T
     return GroundTruth(
         labels=labels,
         protocol=protocol,
@@ -176,12 +236,12 @@ def ground_truth(labels: Labels, protocol: str = FAIR, progress: Progress = sile
         covariance=covariance,
         within=within,
         image_covariance=frames.carry(covariance),
-        image_scale=np.abs(frames.turn),
-        image_angle=np.angle(frames.turn),
+        image_scale=np.abs(frames.factor),
+        image_angle=np.angle(frames.factor),
         image_mirrored=frames.mirrored,
-        freedom=freedom,
+        dof=dof,
         between_raters=between_raters,
-        counted=counted,
+        counted=entered,
         doubtful=doubtful,
         disputed=disputed.T,
         suspect=suspect & ~labels.reviewed,
@@ -219,11 +279,11 @@ def _mean_of_raters(design: Design, z: Array, used: Mask) -> Floats:
 def _fair_spreads(design: Design, z: Array, used: Mask, frames: Frames) -> list[_Spread]:
     frames = frames.take(design.image)
     spreads = []
-    for points, counted in zip(z, used, strict=True):
+    for points, entered in zip(z, used, strict=True):
         posed = frames.to_pose(points)
-        means = means_of(design, posed, counted)
-        covariance, within = pooled(design, posed, counted, means)
-        spreads.append((covariance, within, means.freedom, means.between_raters))
+        means = means_of(design, posed, entered)
+        covariance, within = pooled(design, posed, entered, means)
+        spreads.append((covariance, within, means.dof, means.between_raters))
     return spreads
 
 
@@ -234,8 +294,8 @@ def _mercier(design: Design, z: Array, present: Mask) -> tuple[Floats, list[_Spr
         count = design.by_image(placed)
         mean = ratio(design.by_image(points), count)
         covariance = ratio(scatter((points - mean[design.image])[placed]), placed.sum() - 1)
-        freedom = int(placed.sum() - np.count_nonzero(count))
-        several = means_of(design, points, placed).rater_freedom > 0
+        dof = int(placed.sum() - np.count_nonzero(count))
+        several = means_of(design, points, placed).rater_dof > 0
         means.append(mean)
-        spreads.append((covariance, np.full((2, 2), np.nan), freedom, several))
+        spreads.append((covariance, np.full((2, 2), np.nan), dof, several))
     return as_points(np.stack(means, 1)), spreads

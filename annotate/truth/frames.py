@@ -15,9 +15,9 @@ MIN_POINTS = 3
 
 @dataclass(frozen=True, eq=False)
 class Frames:
-    """An offset z at the mean pose is turn * z in its image, conjugated first where mirrored."""
+    """An offset z at the mean pose is factor * z in its image, conjugated first where mirrored."""
 
-    turn: Array
+    factor: Array
     mirrored: Mask
 
     @classmethod
@@ -27,28 +27,26 @@ class Frames:
     @classmethod
     def of(cls, pose: Floats, shapes: Floats) -> Self:
         """pose: (V, 2). shapes: (I, V, 2); one with under three points is left as it lies."""
-        linear = align(pose, shapes, reflect=True).linear
-        enough = has_frame(shapes + pose)
-        turn = np.where(enough, as_complex(linear[..., 0]), 1)
-        return cls(turn, enough & (np.linalg.det(linear) < 0))
+        onto, enough = align(pose, shapes, reflect=True), has_frame(shapes + pose)
+        return cls(np.where(enough, onto.factor, 1), enough & onto.mirrors)
 
     def take(self, rows: Ints) -> "Frames":
-        return Frames(self.turn[rows], self.mirrored[rows])
+        return Frames(self.factor[rows], self.mirrored[rows])
 
     def to_pose(self, offsets: Array) -> Array:
         """offsets: complex (..., I), in their images."""
-        turned = offsets / self.turn
+        turned = offsets / self.factor
         return np.where(self.mirrored, turned.conj(), turned)
 
     def carry(self, covariance: Floats) -> Floats:
         """(V, 2, 2) at the mean pose as (I, V, 2, 2) in the images, floored."""
         major, minor, angle = principal_axes(covariance)
-        scale = np.abs(self.turn)[:, None]
+        scale = np.abs(self.factor)[:, None]
         direction = np.cos(angle) + 1j * np.where(self.mirrored, -1, 1)[:, None] * np.sin(angle)
         return from_axes(
             np.maximum(major * scale**2, VARIANCE_FLOOR),
             np.maximum(minor * scale**2, VARIANCE_FLOOR),
-            direction * (self.turn[:, None] / scale),
+            direction * (self.factor[:, None] / scale),
         )
 
 
@@ -66,10 +64,9 @@ def mean_pose(shapes: Floats) -> Floats:
     shapes = shapes[has_frame(shapes)]
     unit = mean_shape(shapes, reflect=True)
     onto = align(unit, shapes, reflect=True)
-    turn, mirrored = as_complex(onto.linear[..., 0]), np.linalg.det(onto.linear) < 0
+    factor, mirrored = onto.factor, onto.mirrors
     mostly_mirrored = mirrored.mean() > 0.5
-    direction = np.angle((turn / np.abs(turn))[mirrored == mostly_mirrored].sum())
+    direction = np.angle((factor / np.abs(factor))[mirrored == mostly_mirrored].sum())
     z = as_complex(unit).conj() if mostly_mirrored else as_complex(unit)
-    return as_points(z * np.median(np.abs(turn)) * np.exp(1j * direction)) + np.median(
-        onto.shift, 0
-    )
+    size, place = np.median(np.abs(factor)), np.median(onto.shift, 0)
+    return as_points(z * size * np.exp(1j * direction)) + place

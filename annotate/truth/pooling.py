@@ -13,7 +13,7 @@ from aam.arrays import Array, Floats, Ints, Mask
 from annotate.truth.covariance import scatter
 
 # Below four degrees of freedom the inverse of a 2 x 2 sample covariance has no expected value.
-MIN_FREEDOM = 4
+MIN_DOF = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,21 +60,21 @@ class Means:
     """(I,) the mean of those cells' means; 0 without any."""
 
     @property
-    def rater_freedom(self) -> int:
+    def rater_dof(self) -> int:
         return int(np.maximum(self.raters - 1, 0).sum())
 
     @property
-    def round_freedom(self) -> int:
+    def round_dof(self) -> int:
         return int(np.maximum(self.rounds - 1, 0).sum())
 
     @property
     def between_raters(self) -> bool:
         """Whether the covariance rests on different raters, or has to make do with rounds."""
-        return self.rater_freedom >= min(MIN_FREEDOM, max(self.round_freedom, 1))
+        return self.rater_dof >= min(MIN_DOF, max(self.round_dof, 1))
 
     @property
-    def freedom(self) -> int:
-        return self.rater_freedom if self.between_raters else self.round_freedom
+    def dof(self) -> int:
+        return self.rater_dof if self.between_raters else self.round_dof
 
 
 def sum_by(group: Ints, values: Array, groups: int) -> Array:
@@ -111,12 +111,12 @@ def pooled(design: Design, z: Array, counted: Mask, means: Means) -> tuple[Float
     scatter per round. Images weigh by their degrees of freedom.
     """
     own = (z - means.cell[design.cell]) * counted
-    within = ratio(scatter(own), means.round_freedom)
+    within = ratio(scatter(own), means.round_dof)
     if not means.between_raters:
         return within, within
     share = (1 - 1 / np.maximum(means.raters, 1))[design.cell_image] / np.maximum(means.rounds, 1)
     between = scatter((means.cell - means.image[design.cell_image]) * (means.rounds > 0))
-    return ratio(between + scatter(own, share[design.cell]), means.rater_freedom), within
+    return ratio(between + scatter(own, share[design.cell]), means.rater_dof), within
 
 
 def votes(design: Design, present: Mask) -> Floats:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aam.arrays import Floats, Ints, Mask
-from aam.shape.procrustes import align, as_complex, as_points
-from annotate.truth.covariance import VARIANCE_FLOOR, mahalanobis
+from aam.shape.prediction import PointGaussian
+from aam.shape.procrustes import align, as_complex, as_points, is_mirrored
+from annotate.truth.covariance import VARIANCE_FLOOR
 from annotate.truth.frames import has_frame, mean_pose
 from annotate.truth.slips import SLIP_DISTANCE
 
@@ -26,8 +27,7 @@ class ShapePrior:
     """
 
     pose: Floats
-    modes: tuple[Floats, ...]
-    """G (2V, K) for each fold, such that I - G G' is proportional to the inverse covariance."""
+    models: tuple[PointGaussian, ...]
     unit: Floats
     """(V,) turns that model's distances into standard deviations, as found on held-out images."""
     one_handed: bool
@@ -35,7 +35,7 @@ class ShapePrior:
 
     def distances(self, image: Ints, shapes: Floats) -> Floats:
         """(N, V): how far each point of shapes (N, V, 2) is from where its others place it."""
-        offsets = _offsets(shapes, self.pose, reflect=True)
+        offsets = _offsets(shapes, self.pose)
         present = np.isfinite(offsets[..., 0])
         cases: dict[tuple[int, bytes], list[int]] = {}
         for row in np.flatnonzero(has_frame(offsets)):
@@ -43,11 +43,11 @@ class ShapePrior:
         distances = np.full(present.shape, np.nan)
         for (fold, _), rows in cases.items():
             where = np.ix_(rows, present[rows[0]])
-            distances[where] = _conditional(self.modes[fold], present[rows[0]], offsets[where])
+            distances[where] = self.models[fold].distances(present[rows[0]], offsets[where])
         return distances / self.unit
 
     def mirrored(self, shapes: Floats) -> Mask:
-        return self.one_handed & _mirrored(shapes, self.pose)
+        return self.one_handed & is_mirrored(shapes, self.pose)
 
     def odd(self, image: Ints, shapes: Floats) -> Mask:
         return (self.distances(image, shapes) > SLIP_DISTANCE).any(1) | self.mirrored(shapes)
@@ -61,15 +61,15 @@ def shape_prior(means: Floats) -> ShapePrior | None:
     image = np.random.default_rng(0).permutation(image)[:_MAX_SHAPES]
     shapes = means[image]
     pose = mean_pose(shapes)
-    one_handed = bool(_mirrored(shapes, pose).mean() <= _RARE)
-    misfit = _misfit(shapes, pose, reflect=True)
+    one_handed = bool(is_mirrored(shapes, pose).mean() <= _RARE)
+    misfit = np.nansum(_offsets(shapes, pose) ** 2, (1, 2))
     usual = misfit <= 9 * np.median(misfit)
     for _ in range(2):
         pose = mean_pose(shapes[usual])
-        offsets = np.nan_to_num(_offsets(shapes, pose, reflect=True))
+        offsets = np.nan_to_num(_offsets(shapes, pose))
         others = (offsets[usual & (image % _FOLDS != fold)] for fold in range(_FOLDS))
-        modes = tuple(_modes(pose, rest) for rest in others)
-        prior = ShapePrior(pose, modes, np.ones(len(pose)), one_handed)
+        models = tuple(_model(pose, rest) for rest in others)
+        prior = ShapePrior(pose, models, np.ones(len(pose)), one_handed)
         distances = np.ma.masked_invalid(prior.distances(image, shapes))
         # A landmark's own median is too noisy to trust where it is below that of them all.
         typical = np.fmax(np.ma.median(distances, 0).filled(0), np.ma.median(distances))
@@ -79,21 +79,11 @@ def shape_prior(means: Floats) -> ShapePrior | None:
     return prior
 
 
-def _offsets(shapes: Floats, pose: Floats, *, reflect: bool) -> Floats:
-    return align(shapes, pose, reflect=reflect)(shapes) - pose
+def _offsets(shapes: Floats, pose: Floats) -> Floats:
+    return align(shapes, pose, reflect=True)(shapes) - pose
 
 
-def _misfit(shapes: Floats, pose: Floats, *, reflect: bool) -> Floats:
-    return np.nansum(_offsets(shapes, pose, reflect=reflect) ** 2, (-1, -2))
-
-
-def _mirrored(shapes: Floats, pose: Floats) -> Mask:
-    # A few points, nearly in a line, may fit a little better mirrored by chance.
-    either, direct = (_misfit(shapes, pose, reflect=reflect) for reflect in (True, False))
-    return has_frame(shapes) & (either < direct / 4)
-
-
-def _modes(pose: Floats, offsets: Floats) -> Floats:
+def _model(pose: Floats, offsets: Floats) -> PointGaussian:
     """Probabilistic PCA in which moving, turning and scaling are free."""
     known = np.isfinite(pose[:, 0])
     z = np.nan_to_num(as_complex(pose - pose[known].mean(0)))
@@ -104,15 +94,4 @@ def _modes(pose: Floats, offsets: Floats) -> Floats:
     free = as_points(np.array([known, 1j * known, z, 1j * z])).reshape(4, -1)
     everything = np.vstack([samples / np.sqrt(noise), 1e3 * free])
     _, spread, directions = np.linalg.svd(everything, full_matrices=False)
-    return (directions.T * spread / np.hypot(spread, 1))[:, :_MAX_MODES]
-
-
-def _conditional(modes: Floats, present: Mask, offsets: Floats) -> Floats:
-    """Each point's distance given the others, for offsets (N, P, 2) of the present points."""
-    seen, unseen = modes[present.repeat(2)], modes[~present.repeat(2)]
-    spread = np.linalg.solve(np.eye(modes.shape[1]) - unseen.T @ unseen, seen.T).T
-    flat = offsets.reshape(len(offsets), -1)
-    pull = (flat - flat @ seen @ spread.T).reshape(offsets.shape)
-    by_point = (len(seen) // 2, 2, -1)
-    precision = np.eye(2) - seen.reshape(by_point) @ spread.reshape(by_point).swapaxes(1, 2)
-    return mahalanobis(as_complex(pull), precision + 1e-9 * np.eye(2))
+    return PointGaussian((spread[:, None] * directions)[:_MAX_MODES], 1.0)

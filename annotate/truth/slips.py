@@ -10,7 +10,7 @@ from aam.shape.procrustes import as_points
 from annotate.truth.covariance import VARIANCE_FLOOR, principal_axes
 from annotate.truth.frames import Frames, mean_pose
 from annotate.truth.pooling import (
-    MIN_FREEDOM,
+    MIN_DOF,
     Design,
     means_of,
     pooled,
@@ -42,7 +42,7 @@ def screen(design: Design, z: Array, present: Mask, kept: Mask, progress: Progre
     centres = _medians(design, z, present)
     medians = as_points(centres.T)
     frames = Frames.of(mean_pose(medians), medians).take(design.image)
-    floor = VARIANCE_FLOOR / np.abs(frames.turn) ** 2
+    floor = VARIANCE_FLOOR / np.abs(frames.factor) ** 2
     verdicts = []
     for v, centre in enumerate(np.nan_to_num(centres)):
         progress("Estimating the ground truth", v, len(z))
@@ -52,14 +52,14 @@ def screen(design: Design, z: Array, present: Mask, kept: Mask, progress: Progre
     return Screening(counted, doubtful, disputed, medians)
 
 
-def slip_limit(freedom: int) -> float:
+def slip_limit(dof: int) -> float:
     """Six, or more where the covariance is so uncertain that honest points would pass six.
 
     The wider limit is the one that Hotelling's T-squared passes once in 10,000.
     """
-    if freedom < MIN_FREEDOM:
+    if dof < MIN_DOF:
         return np.inf
-    return max(SLIP_DISTANCE, float(np.sqrt(freedom * (1e4 ** (2 / (freedom - 1)) - 1))))
+    return max(SLIP_DISTANCE, float(np.sqrt(dof * (1e4 ** (2 / (dof - 1)) - 1))))
 
 
 def _medians(design: Design, z: Array, present: Mask) -> Array:
@@ -89,12 +89,12 @@ def _screen_landmark(
     """
     image = design.image
     everyone = means_of(design, z, present)
-    limit = slip_limit(everyone.freedom)
+    limit = slip_limit(everyone.dof)
     if np.isinf(limit):
         return present, np.zeros_like(present), np.zeros(design.images, bool)
     weights = votes(design, present)
     # Two who disagree are each only half their difference from the centre that they define.
-    leverage = np.where(design.by_image(present) == 2, np.sqrt(2), 1)[image]
+    stretch = np.where(design.by_image(present) == 2, np.sqrt(2), 1)[image]
 
     def near(offsets: Array, covariance: Floats) -> Mask:
         major, minor, angle = principal_axes(covariance)
@@ -104,11 +104,11 @@ def _screen_landmark(
 
     repeated = everyone.raters > 1 if everyone.between_raters else design.by_image(present) > 1
     # Above the median, since of three labellings one is the median itself and tells nothing.
-    typical = quantile_by(0 * image, np.abs(z * leverage), weights * repeated[image], 1, 0.6)
+    typical = quantile_by(0 * image, np.abs(z * stretch), weights * repeated[image], 1, 0.6)
     covariance, centre = typical[0] ** 2 * np.eye(2), np.zeros(design.images, complex)
     counted = np.zeros_like(present)
     for _ in range(_MAX_PASSES):
-        close = near((z - centre[image]) * leverage, covariance)
+        close = near((z - centre[image]) * stretch, covariance)
         disputed = (everyone.raters > 0) & (
             design.by_image(weights * close) < everyone.raters / 2 + 1e-9
         )
@@ -117,13 +117,13 @@ def _screen_landmark(
             break
         means = means_of(design, z, counted)
         centre = means.image
-        if means.freedom >= 2:
+        if means.dof >= 2:
             covariance = pooled(design, z, counted, means)[0]
 
     # A point pulls the mean towards itself, which hides part of its distance.
-    pull = np.minimum(weights / np.maximum(everyone.raters, 1)[image], 0.5)
+    leverage = np.minimum(weights / np.maximum(everyone.raters, 1)[image], 0.5)
     sure = near(
-        (z - centre[image]) / np.sqrt(1 - pull) * SLIP_DISTANCE / DOUBT_DISTANCE, covariance
+        (z - centre[image]) / np.sqrt(1 - leverage) * SLIP_DISTANCE / DOUBT_DISTANCE, covariance
     )
     doubtful = present & ~(counted & sure)
     vouched = present & kept & disputed[image]

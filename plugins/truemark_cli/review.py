@@ -6,15 +6,18 @@ from typer import Argument, Option
 
 from aam.errors import TruemarkError
 from truemark_cli.statistics import AsJson, TruthSource, load_truth, print_json, print_tables
-from truemark_cli.studies import StudyFolder, opened
+from truemark_cli.studies import IgnoreDamage, StudyFolder, opened
 from truemark_cli.terminal import note, progress_bar
 
 
-def check(source: TruthSource, as_json: AsJson = False) -> None:
+def check(
+    source: TruthSource, as_json: AsJson = False, ignore_damage: IgnoreDamage = False
+) -> None:
     """List the suspect labellings, worst first, and the decisions made so far."""
     from annotate.review import decisions_table, suspects, suspects_table
+    from annotate.tables import notes_json
 
-    truth, study = load_truth(source)
+    truth, study = load_truth(source, None, ignore_damage)
     with progress_bar() as progress:
         found = suspects(truth, progress)
     tables = [suspects_table(found), *([decisions_table(study)] if study else [])]
@@ -22,11 +25,12 @@ def check(source: TruthSource, as_json: AsJson = False) -> None:
         content = {table.key: table.records() for table in tables}
         for record, suspect in zip(content["suspects"], found, strict=True):
             record["landmarks"] = [truth.labels.landmarks[v] for v in suspect.diagnosis.landmarks]
-        print_json(content)
+        print_json(content | notes_json(truth.caveats()))
     else:
         print_tables(filter(len, tables))
-    advice = " Decide on each with `truemark review`, or in the viewer's Review panel."
-    note(f"Unreviewed suspects: {len(found):,}." + advice * bool(found))
+    note(*truth.labels.caveats, f"Unreviewed suspects: {len(found):,}.")
+    if found:
+        note("Decide on each with `truemark review`, or in the viewer.")
 
 
 def review(
@@ -49,12 +53,17 @@ def review(
     ] = None,
     reason: Annotated[str, Option(help="Why. An exclusion needs one.")] = "",
     reviewer: Annotated[str, Option(metavar="NAME", help="Who decides.")] = "",
+    kind: Annotated[
+        Literal["manual", "assisted"] | None,
+        Option(help="Needed for an assisted labelling, if the rater made a manual one too."),
+    ] = None,
+    ignore_damage: IgnoreDamage = False,
 ) -> None:
     """Keep a labelling, exclude it, swap its points back, have it labelled again, or undo that."""
     from annotate.review.actions import Action, decide, labelling_named
 
-    with opened(folder) as study:
-        labelling = labelling_named(study, image, rater, round)
+    with opened(folder, ignore_damage) as study:
+        labelling = labelling_named(study, image, rater, round, kind)
         if landmark and action not in (Action.EXCLUDE, Action.SWAP):
             raise TruemarkError("--landmark goes with exclude or swap.")
         note(decide(study, labelling, Action(action), landmark or (), reason, reviewer))

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from annotate.formats.parsing.options import ReadOptions
-from truemark_cli.reading_options import with_reading_options
-from truemark_cli.studies import opened
+from annotate.formats import ReadOptions
+from truemark_cli.reading_options import with_options
+from truemark_cli.studies import IgnoreDamage, quietly_opened
 from truemark_cli.terminal import Overwrite, note, print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ FailureAt = Annotated[
 ]
 
 
-@with_reading_options
+@with_options
 def score(
     source: TruthSource,
     fits: FitFiles = None,
@@ -53,6 +53,7 @@ def score(
     normalise_by: NormaliseBy = None,
     failure_at: FailureAt = None,
     overwrite: Overwrite = False,
+    ignore_damage: IgnoreDamage = False,
     *,
     reading: ReadOptions,
 ) -> None:
@@ -62,7 +63,7 @@ def score(
 
     if out is not None:
         TABLE_OUTPUT.check(out, overwrite)
-    truth, _ = load_truth(source, protocol)
+    truth, _ = load_truth(source, protocol, ignore_damage)
     scores = _scored(truth, fits, reading, only, normalise_by, failure_at)
     if out is not None:
         labellings_table(scores).save(out, overwrite)
@@ -72,22 +73,26 @@ def score(
         print_tables(score_tables(scores))
 
 
-def agreement(source: TruthSource, as_json: AsJson = False) -> None:
+def agreement(
+    source: TruthSource, as_json: AsJson = False, ignore_damage: IgnoreDamage = False
+) -> None:
     """Show which landmarks are ill defined and which raters are off."""
     from annotate import agreement as measuring
+    from annotate.tables import notes_json
 
-    truth, _ = load_truth(source)
+    truth, _ = load_truth(source, None, ignore_damage)
     with progress_bar() as progress:
         found = measuring.agreement(truth, progress)
-    note(*found.truth.notes())
+    note(*found.notes())
     tables = measuring.agreement_tables(found)
     if as_json:
-        print_json({"protocol": found.truth.protocol} | {t.key: t.records() for t in tables})
+        content = {"protocol": found.truth.protocol} | {t.key: t.records() for t in tables}
+        print_json(content | notes_json(found.notes()))
     else:
         print_tables(tables)
 
 
-@with_reading_options
+@with_options
 def report(
     source: TruthSource,
     out: Annotated[Path, Argument(metavar="OUT.html", help="The page to write.")],
@@ -101,6 +106,7 @@ def report(
     normalise_by: NormaliseBy = None,
     failure_at: FailureAt = None,
     overwrite: Overwrite = False,
+    ignore_damage: IgnoreDamage = False,
     *,
     reading: ReadOptions,
 ) -> None:
@@ -108,32 +114,40 @@ def report(
     from annotate.report.page import REPORT_OUTPUT, write_report
 
     REPORT_OUTPUT.check(out, overwrite)
-    truth, study = load_truth(source, protocol)
+    truth, study = load_truth(source, protocol, ignore_damage)
     scores = _scored(truth, fits, reading, only, normalise_by, failure_at)
     with progress_bar() as progress:
         write_report(scores, out, study, parts, progress, picture=picture, overwrite=overwrite)
     note(f"Wrote {out}" + (f", and its figures and tables in {parts}." if parts else "."))
 
 
-def load_truth(source: Path, protocol: str | None = None) -> "tuple[GroundTruth, Study | None]":
+def load_truth(
+    source: Path, protocol: str | None = None, ignore_damage: bool = False
+) -> "tuple[GroundTruth, Study | None]":
+    """The truth of a study or an export. It holds the study's caveats, for the caller to tell."""
     from annotate.truth import FAIR, ground_truth, read_truth
 
     if source.is_file() or (source.suffix == ".h5" and not source.exists()):
         return read_truth(source, protocol), None
-    study = opened(source)
+    study = quietly_opened(source)
+    study.ignore_damage = ignore_damage
     with progress_bar() as progress:
         return ground_truth(study.labels(), protocol or FAIR, progress), study
 
 
 def print_tables(tables: "Iterable[Table]") -> None:
+    """Each under its title and caption."""
     import textwrap
 
     for number, table in enumerate(tables):
-        print("\n" * bool(number) + textwrap.fill(f"{table.title}. {table.caption}", 100))
+        if number:
+            print()
+        print(textwrap.fill(f"{table.title}. {table.caption}", 100))
         print_table(*table.text())
 
 
 def print_json(content: dict[str, Any]) -> None:
+    """Strict JSON, on standard output."""
     print(json.dumps(content, indent=2, allow_nan=False))
 
 
@@ -146,7 +160,7 @@ def _scored(
     failure_at: float | None,
 ) -> "Scores":
     from annotate.scores.fits import score_files
-    from annotate.scores.measures import FAILURE_NME
+    from annotate.scores.options import FAILURE_NME
 
     with progress_bar() as progress:
         scores = score_files(

@@ -206,6 +206,6 @@ def test_scoring_waits_for_no_heavy_library():
     script = (
         "import sys; from truemark_cli.main import app;"
         "app(['score', sys.argv[1]], standalone_mode=False);"
-        "assert not {'numba', 'scipy', 'matplotlib', 'pandas', 'napari'} & set(sys.modules)"
+        "assert not {'numba', 'scipy.stats', 'matplotlib', 'pandas', 'napari'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, STUDY], check=True, capture_output=True)

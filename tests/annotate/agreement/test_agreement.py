@@ -40,11 +40,11 @@ def test_the_procrustes_anova_and_its_iccs_agree_with_statsmodels():
     labels = simulate(images, (rounds,) * raters, landmarks=4, between=0.5).labels
     labels.points[labels.rater == "b", 0] += 4
     coordinates = procrustes_coordinates(labels.points)
-    sums, freedom = analysed(labels, coordinates, "y ~ image * rater")
-    image, rater, mixed, error = sums / freedom
+    sums, dof = analysed(labels, coordinates, "y ~ image * rater")
+    image, rater, mixed, error = sums / dof
     anova = agreement(ground_truth(labels)).anova
     assert [effect.sum_of_squares for effect in anova.effects] == pytest.approx(sums)
-    assert [effect.freedom for effect in anova.effects] == pytest.approx(freedom * (2 * 4 - 4))
+    assert [effect.dof for effect in anova.effects] == pytest.approx(dof * (2 * 4 - 4))
     assert [e.f for e in anova.effects[:3]] == pytest.approx(
         [image / mixed, rater / mixed, mixed / error]
     )

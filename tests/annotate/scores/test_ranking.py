@@ -6,8 +6,9 @@ from scipy import stats
 
 from aam import TruemarkError
 from annotate.labels import Labels
-from annotate.scores import bootstrap, labelling_errors, score, shape_errors
-from annotate.scores.errors import home_advantage
+from annotate.scores import labelling_errors, score, shape_errors
+from annotate.scores.bootstrap import bootstrap
+from annotate.scores.errors import in_sample_correction
 from annotate.truth import ground_truth
 from benchmarks.simulated_raters import simulate
 
@@ -100,12 +101,12 @@ def test_verdicts_follow_the_planted_order(study):
 
 
 @pytest.mark.parametrize("rounds", [(1, 1), (2, 2)])
-def test_the_raters_home_advantage_is_what_a_small_study_shows(rounds):
+def test_the_raters_in_sample_correction_is_what_a_small_study_shows(rounds):
     study = simulate(10, rounds, landmarks=800, between=0.5)
     scores = score(ground_truth(study.labels), [study.outsider()])
     seen = row(scores, "outsider").mahalanobis.mean / scores.band.mean.mean()
     assert seen > 1.03
-    assert seen == pytest.approx(home_advantage(scores.truth), abs=0.025)
+    assert seen == pytest.approx(in_sample_correction(scores.truth), abs=0.025)
 
 
 @pytest.mark.parametrize("units", [5, 12, 60, 1200])
@@ -142,3 +143,47 @@ def test_images_of_one_subject_are_resampled_together(study):
         return estimate.high - estimate.low
 
     assert width((np.arange(40) // 4).astype(str)) > 1.7 * width(np.full(40, ""))
+
+
+def test_leaving_out_the_hardest_points_or_images_improves_no_rate(study):
+    truth, fit = (
+        ground_truth(replace(study.labels, mm_per_pixel=np.full(40, 0.4))),
+        study.outsider(),
+    )
+    mm = 0.4 * np.linalg.norm(fit.points - truth.mean, axis=-1)
+    hard, hardest_image = mm > np.quantile(mm, 0.92), mm.mean(1).argmax()
+    picky = np.where(hard[..., None], np.nan, fit.points)
+    scores = score(truth, {"whole": fit.points, "picky": picky}, fit.images)
+    assert scores["whole"].success[0] == pytest.approx((mm <= 2).mean())
+    assert scores["picky"].success == pytest.approx(
+        [((mm <= limit) & ~hard).mean() for limit in (2, 2.5, 3, 4)]
+    )
+    assert scores["picky"].failure_rate == pytest.approx(hard.any(1).mean())
+    assert scores["picky"].auc < scores["whole"].auc
+
+    lazy = score(truth, fit.take(fit.image != hardest_image), only=fit.images)["outsider"]
+    assert lazy.success[0] == pytest.approx(np.delete(mm <= 2, hardest_image, 0).sum() / mm.size)
+    assert lazy.failure_rate == pytest.approx(1 / 40)
+
+
+def test_a_raters_usual_figures_are_plain_distances_on_the_images_that_were_repeated():
+    labels = replace(simulate(30, (1, 1)).labels, mm_per_pixel=np.full(30, 0.5))
+    first, second = labels.points[:20:2], labels.points[1:20:2]
+    from_mean = 0.5 * np.linalg.norm(first - second, axis=-1) / 2
+    rater = score(ground_truth(labels.take((labels.image < 10) | (labels.rater == "a"))))["a"]
+    assert (rater.images, len(rater.rows)) == (10, 30)
+    assert rater.mm.mean == pytest.approx(from_mean.mean())
+    assert rater.success[0] == pytest.approx((from_mean <= 2).mean())
+
+
+def test_a_point_that_a_reviewer_excluded_is_not_the_raters_miss(study):
+    labels = study.labels
+    labels.points[0, 2] = np.nan
+    assert score(ground_truth(labels))["a"].rank is None
+    assert score(ground_truth(replace(labels, excluded=np.isnan(labels.points[..., 0]))))["a"].rank
+
+
+def test_comparisons_grow_no_faster_than_the_algorithms(study):
+    fits = [study.outsider(f"net{number}", 0.2 + number) for number in range(20)]
+    against = [c.against for c in score(ground_truth(study.labels), fits).comparisons()]
+    assert against == ["the raters"] * 20 + ["net0"] * 19

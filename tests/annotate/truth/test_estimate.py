@@ -156,11 +156,12 @@ def test_too_few_repeats_give_pixel_errors_alone_and_say_so():
     assert any("pixels alone" in note for note in truth.notes())
     result = score(truth).results[0]
     assert np.isnan(result.mahalanobis.mean)
-    assert result.pixels.mean == pytest.approx(4 * np.sqrt(1 - 1 / 4))
+    assert result.pixels.mean == pytest.approx(2)
+    assert result.adjusted_pixels.mean == pytest.approx(4 * np.sqrt(1 - 1 / 4))
 
 
 def test_an_unknown_protocol_is_refused():
-    with pytest.raises(TruemarkError, match="fair or mercier"):
+    with pytest.raises(TruemarkError, match="'fair' or 'mercier'"):
         ground_truth(simulate().labels, "best")
 
 

@@ -1,4 +1,5 @@
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -7,12 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aam import TruemarkError
+from aam.errors import Caveat
 from annotate.agreement import agreement, agreement_tables
-from annotate.labels import KINDS
+from annotate.geometry.curves import Curve
+from annotate.geometry.quantities import Measurement
+from annotate.labels import KINDS, Labels
 from annotate.review import suspects, suspects_table
 from annotate.scores import score
 from annotate.scores.tables import scores_json
-from annotate.truth import PROTOCOLS, ground_truth, read_truth, write_truth
+from annotate.truth import PROTOCOLS, GroundTruth, export, ground_truth, read_truth, write_truth
 from benchmarks.simulated_raters import simulate
 
 
@@ -38,6 +42,41 @@ def test_the_export_has_the_promised_plain_datasets(tmp_path):
         assert {"format", "version", "protocol", "axes", "origin"} <= set(file.attrs)
         assert file["image"].asstr()[file["labellings/image"][-1]] == "00009.png"
         assert np.isnan(file["mean"][8, 1]).all() and file["count"][8, 1] == 0
+
+
+def test_every_attribute_comes_back_from_the_export(tmp_path):
+    labels = replace(
+        simulate(5).labels,
+        excluded=np.eye(15, 8, dtype=bool),
+        copies={"twin.png": "00001.png"},
+        caveats=(Caveat("conflict", "Two disagree.", about=["Zoë"]),),
+        metadata={"sex/age": np.array(["f", "", "m", "007", "李"])},
+        curves=(Curve("edge", (0, 1, 2), traced=True),),
+        measurements=(Measurement("span", "distance", (0, 4)),),
+    )
+    truth = ground_truth(labels)
+    write_truth(truth, tmp_path / "truth.h5", final=truth.mean + 1, status=["checked"] * 5)
+    read = read_truth(tmp_path / "truth.h5")
+    for before, after in ((labels, read.labels), (truth, read)):
+        for name in {field.name for field in fields(before)} - {"labels"}:
+            np.testing.assert_equal(getattr(after, name), getattr(before, name), name)
+    assert read.labels.caveats[0].record() == labels.caveats[0].record()
+    with h5py.File(tmp_path / "truth.h5") as file:
+        assert np.array_equal(file["final"], truth.mean + 1)
+        assert file["status"].asstr()[0] == "checked"
+
+
+def test_new_fields_leave_the_released_export_whole_and_scoring_the_same(monkeypatch):
+    path = Path(__file__).parents[2] / "fixtures" / "version-1" / "truth.h5"
+    before = scores_json(score(read_truth(path)))
+    for base in (Labels, GroundTruth):
+        grown = type("Grown", (base,), {"__annotations__": {"novelty": int}, "novelty": 7})
+        monkeypatch.setattr(export, base.__name__, dataclass(frozen=True, eq=False)(grown))
+    truth = read_truth(path)
+    assert (truth.novelty, truth.labels.novelty) == (7, 7)
+    with h5py.File(path) as file:
+        np.testing.assert_array_equal(truth.labels.points, file["labellings/points"])
+    assert scores_json(score(truth)) == before
 
 
 def test_an_export_is_not_scored_under_another_protocol(tmp_path):

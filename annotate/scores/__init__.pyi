@@ -1,0 +1,13 @@
+from .bootstrap import resampling_units as resampling_units
+from .errors import Errors as Errors
+from .errors import RaterBand as RaterBand
+from .errors import labelling_errors as labelling_errors
+from .errors import leading_measure as leading_measure
+from .errors import rater_band as rater_band
+from .errors import shape_errors as shape_errors
+from .ranking import score as score
+from .results import Comparison as Comparison
+from .results import Score as Score
+from .results import Scores as Scores
+from .tables import labellings_table as labellings_table
+from .tables import score_tables as score_tables

@@ -1,0 +1,243 @@
+"""The scores of raters and algorithms, and the paired comparisons between them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from aam.arrays import Floats, Ints, Mask
+from aam.errors import Caveat
+from annotate.labels import ALGORITHM, ASSISTED, Labels
+from annotate.scores.bootstrap import MIN_UNITS, bootstrap, resampling_units
+from annotate.scores.errors import RaterBand, in_sample_correction
+from annotate.scores.measures import HUMAN, Measured
+from annotate.scores.options import ScoreOptions
+from annotate.tables import Estimate
+from annotate.text.wording import counted
+from annotate.truth.estimate import GroundTruth
+from annotate.truth.pooling import ratio, sum_by
+
+RATERS = "the raters"
+BETTER, WORSE, NOT_DISTINGUISHABLE = "better", "worse", "not distinguishable"
+TOO_FEW = "too few images to tell"
+EVERY_PAIR_UP_TO = 12
+"""More algorithms than this are each compared with the best one only."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Score:
+    """One rater or algorithm. Each error is an `Estimate`: ``mean``, ``low`` and ``high`` (95%).
+
+    Attributes
+    ----------
+    name : str
+    kind : {"human", "assisted", "algorithm"}
+    trained_on : bool
+        These are fits to the model's own training images.
+    rows : ndarray of int
+        Its labellings, as rows of `Scores.measured`.
+    images, scaled_images : int
+        How many images its errors rest on, and how many of those have a scale.
+    mahalanobis, adjusted_pixels : Estimate
+        For ranks and verdicts. Under ``fair``, a rater's are against the other raters, and are
+        adjusted to compare with an algorithm's.
+    leading : Estimate
+        Whichever error decides the ranks: see `Scores.measure`.
+    pixels, mm, nme : Estimate
+        Plain mean distances from the truth; `nme` as a share of the normalising length.
+    success : tuple of float
+        The share of points within 2, 2.5, 3 and 4 mm. A point that is left out fails.
+    auc, failure_rate : float
+        Of the cumulative curve of `nme`. A labelling that leaves a point out fails.
+    missed_points, missed_images : int
+        Those with a truth that it leaves out.
+    rank : int or None
+        None if it is incomplete or `trained_on`.
+    """
+
+    name: str
+    kind: str
+    trained_on: bool
+    rows: Ints
+    images: int
+    scaled_images: int
+    mahalanobis: Estimate
+    adjusted_pixels: Estimate
+    leading: Estimate
+    pixels: Estimate
+    mm: Estimate
+    nme: Estimate
+    success: tuple[float, ...]
+    auc: float
+    failure_rate: float
+    missed_points: int
+    missed_images: int
+    rank: int | None = None
+
+    def __repr__(self) -> str:
+        return (
+            f"<Score: {self.label}, rank {self.rank}, Mahalanobis {self.mahalanobis.mean:.3f}, "
+            f"{self.pixels.mean:.2f} px on {counted(self.images, 'image')}>"
+        )
+
+    @property
+    def label(self) -> str:
+        """A name that tells the rows of one rater or algorithm apart."""
+        if self.trained_on:
+            return f"{self.name} (training images)"
+        return f"{self.name} (assisted)" if self.kind == ASSISTED else self.name
+
+    @property
+    def complete(self) -> bool:
+        """Whether it leaves nothing out."""
+        return not (self.missed_points or self.missed_images)
+
+    @property
+    def competes(self) -> bool:
+        """Whether it may have a rank and a verdict."""
+        return self.complete and not self.trained_on and bool(np.isfinite(self.pixels.mean))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two sets of errors on the same images."""
+
+    name: str
+    against: str
+    images: int
+    difference: Estimate
+    """In the leading measure, image by image; below zero where `name` is closer to the truth."""
+
+    @property
+    def verdict(self) -> str:
+        """Better, worse or not distinguishable, by whether the interval excludes zero."""
+        if np.isnan(self.difference.low):
+            return TOO_FEW
+        # Not zero: the errors of two who tie by construction differ in their last digits.
+        if self.difference.high < -1e-9:
+            return BETTER
+        return WORSE if self.difference.low > 1e-9 else NOT_DISTINGUISHABLE
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    """Every rater's and algorithm's errors. ``scores["name"]`` is one `Score`.
+
+    `annotate.scores.score_tables` lays them out to read, to save or for pandas.
+
+    Attributes
+    ----------
+    truth : GroundTruth
+    results : tuple of Score
+        Best first.
+    images : ndarray of bool, (I,)
+        Those that everyone is scored on.
+    measured : Measured
+        Each scored labelling's errors.
+    sources : tuple of Labels
+        The study's labellings, then the predictions.
+    origin : ndarray of int
+        Where each row of `measured` is in those, laid end to end.
+    band : RaterBand
+        The raters' best, mean and worst error on each image.
+    normaliser : str
+        The length that normalises the mean error, in words.
+    """
+
+    truth: GroundTruth
+    options: ScoreOptions
+    images: Mask
+    measured: Measured
+    sources: tuple[Labels, ...]
+    origin: Ints
+    band: RaterBand
+    normaliser: str
+    results: tuple[Score, ...]
+    reading_notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        heading = f"Scores on {counted(self.images.sum(), 'image')}, {self.truth.protocol} protocol"
+        return "\n  ".join([heading, *map(repr, self.results)])
+
+    def __getitem__(self, label: str) -> Score:
+        return {result.label: result for result in self.results}[label]
+
+    @property
+    def measure(self) -> str:
+        """The error that ranks and verdicts go by."""
+        return self.band.measure
+
+    @cached_property
+    def units(self) -> Ints:
+        """(I,) the subject or the image that intervals resample."""
+        return resampling_units(self.truth.labels)
+
+    @cached_property
+    def in_sample_correction(self) -> float:
+        """What comparisons multiply the raters' errors by, as the covariance was fitted to them."""
+        return in_sample_correction(self.truth)
+
+    def worst(self, result: Score) -> Ints:
+        """Its scored labellings as rows of `measured`, worst first."""
+        values = self.measured.leading[result.rows]
+        return result.rows[np.argsort(-values)[: np.isfinite(values).sum()]]
+
+    def points_of(self, row: int) -> Floats:
+        """(V, 2) for a row of `measured`."""
+        starts = np.cumsum([0, *map(len, self.sources)])
+        source = int(np.searchsorted(starts, self.origin[row], "right")) - 1
+        return self.sources[source].points[self.origin[row] - starts[source]]
+
+    def compare(self, result: Score, other: Score | None = None) -> Comparison:
+        """Paired on the images that both have. Without `other`, against the raters' mean."""
+        raters = self.band.mean * self.in_sample_correction
+        gaps = self._on_equal_terms(result) - (self._on_equal_terms(other) if other else raters)
+        images, difference = int(np.isfinite(gaps).sum()), bootstrap(gaps, self.units)
+        return Comparison(result.name, other.name if other else RATERS, images, difference)
+
+    def contenders(self) -> list[Score]:
+        """The algorithms that get verdicts, best first."""
+        return [r for r in self.results if r.kind == ALGORITHM and r.competes]
+
+    def comparisons(self) -> list[Comparison]:
+        """Each contender against the raters, then against each other; of many, against the best."""
+        algorithms = self.contenders()
+        pairs: list[tuple[Score, Score | None]] = [(result, None) for result in algorithms]
+        if len(algorithms) <= EVERY_PAIR_UP_TO:
+            pairs += combinations(algorithms, 2)
+        else:
+            pairs += ((result, algorithms[0]) for result in algorithms[1:])
+        return [c for pair in pairs if (c := self.compare(*pair)).images]
+
+    def notes(self) -> list[str]:
+        """All that the user should be told. Each `Caveat` among them is also data."""
+        return [*self.reading_notes, *self.truth.notes(), *self._own_caveats()]
+
+    def _own_caveats(self) -> Iterator[Caveat]:
+        scored, known = self.images.sum(), self.truth.count.any(1).sum()
+        if scored < known:
+            text = f"Scored on {scored:,} of the {counted(known, 'image')} with a truth."
+            yield Caveat("some-images", text)
+        if names := [r.name for r in self.results if not r.complete]:
+            text = "A row that misses points or images is incomplete: no rank or verdict."
+            yield Caveat("incomplete", text, about=names)
+        if names := [r.name for r in self.results if r.trained_on]:
+            text = "Fits on training images flatter the model: no rank or verdict."
+            yield Caveat("training-images", text, about=names)
+        if names := [r.name for r in self.results if r.images and np.isnan(r.pixels.low)]:
+            text = f"An interval takes at least {MIN_UNITS} images, or subjects if known."
+            yield Caveat("no-interval", text, about=names)
+        if 0 < (scaled := np.isfinite(self.truth.labels.mm_per_pixel[self.images]).sum()) < scored:
+            text = f"Figures in mm cover only the {counted(scaled, 'image')} with a scale."
+            yield Caveat("some-scales", text)
+
+    def _on_equal_terms(self, result: Score) -> Floats:
+        """(I,) its mean error on each image, in the leading measure, as an outsider's would be."""
+        values = self.measured.leading[result.rows]
+        if result.kind == HUMAN and result.name in self.truth.labels.rater:
+            values = values * self.in_sample_correction
+        image, known = self.measured.image[result.rows], np.isfinite(values)
+        totals = sum_by(image[known], values[known], len(self.images))
+        return ratio(totals, sum_by(image, known, len(self.images)))

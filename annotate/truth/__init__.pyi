@@ -1,0 +1,10 @@
+from .covariance import ellipse_outlines as ellipse_outlines
+from .estimate import FAIR as FAIR
+from .estimate import MERCIER as MERCIER
+from .estimate import PROTOCOLS as PROTOCOLS
+from .estimate import GroundTruth as GroundTruth
+from .estimate import ground_truth as ground_truth
+from .export import TRUTH_OUTPUT as TRUTH_OUTPUT
+from .export import read_truth as read_truth
+from .export import write_truth as write_truth
+from .layout import TRUTH_FORMAT as TRUTH_FORMAT
