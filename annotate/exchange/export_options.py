@@ -8,6 +8,7 @@ from typing import Literal
 
 from aam.options import check_options
 from annotate.formats.parsing.read_options import (
+    Exif,
     Kind,
     Name,
     Pixels,
@@ -40,6 +41,8 @@ class ExportOptions:
         For TPS: down leaves y as it is.
     overwrite : bool
         Replace files that are not earlier exports of the same kind.
+    exif : {"applied", "ignored"}, optional
+        What the reading program does with a photograph's EXIF orientation.
 
     Examples
     --------
@@ -57,6 +60,7 @@ class ExportOptions:
     image_height: Pixels = option("For TPS: the height of images that are not there.")
     y_axis: Literal["up", "down"] = option("For TPS: down leaves y as it is.", "up")
     overwrite: bool = option("Replace a file that is not an earlier result of this kind.", False)
+    exif: Exif | None = option("ignored: write points on the stored pixels of turned photographs.")
 
     def __post_init__(self) -> None:
         check_options(self)

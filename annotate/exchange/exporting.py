@@ -1,24 +1,20 @@
 """Handing a study's labellings, mean shapes or ground truth to other programs."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from aam.errors import Caveat, Remedy, TruemarkError
 from aam.files import FilePath
-from aam.outputs import HDF5_SUFFIXES, Output
+from aam.outputs import HDF5_SUFFIXES
 from aam.progress import Progress, silent
 from annotate.exchange.export_options import ExportOptions
-from annotate.formats import FORMATS, Format
+from annotate.exchange.writing import format_for, write_labels
 from annotate.formats.matching.reading import MEAN_RATER
-from annotate.labels import ALGORITHM, MANUAL, Labels, State, name_key
+from annotate.labels import ALGORITHM, MANUAL, Labels, name_key
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed
 from annotate.truth import TRUTH_OUTPUT, GroundTruth, ground_truth, write_truth
-
-_SILENT_SUFFIXES = ("", ".txt", ".dat", ".out")
-"""These say nothing of a text file's format, so any may be written under them."""
 
 
 def export_study(
@@ -56,7 +52,7 @@ def export_study(
     as_truth = options.format is None and out.suffix.lower() in HDF5_SUFFIXES
     if as_truth:
         TRUTH_OUTPUT.check(out, options.overwrite)
-    marks_kind = as_truth or _format_for(out, options.format).module.WRITER.marks_kind
+    marks_kind = as_truth or format_for(out, options.format).module.WRITER.marks_kind
     labels = _chosen(study.labels(), options)
     notes: list[str] = list(labels.caveats)
     if not (marks_kind or options.mean or options.kind) and (labels.kind != MANUAL).any():
@@ -101,57 +97,6 @@ def mean_shapes(truth: GroundTruth) -> Labels:
     )
 
 
-def write_labels(
-    labels: Labels,
-    out: FilePath,
-    options: ExportOptions | None = None,
-    progress: Progress = silent,
-    kind: str = "",
-) -> list[str]:
-    """Write labellings in any format, and return notes. `kind` names the `Output`, if no export."""
-    out, options = Path(out), options or ExportOptions()
-    chosen = _format_for(out, options.format)
-    notes: list[str] = []
-    writer, title = chosen.module.WRITER, chosen.title
-    if not (writer.marks_unfinished or labels.finished.all()):
-        unfinished = counted(int((~labels.finished).sum()), "unfinished labelling")
-        notes.append(f"Left out {unfinished}, which only long CSV can mark as such.")
-        labels = labels.take(labels.finished)
-    if not (writer.marks_unfinished or len(labels)):
-        raise TruemarkError("There are no finished labellings to write.")
-    if writer.y_up and options.y_axis == "up":
-        labels = _with_y_up(labels, options.image_height)
-    if (labels.state == State.OCCLUDED).any() and not writer.marks_occluded:
-        notes.append(f"Occluded points are written as placed: {title} cannot mark them.")
-
-    files, noun = writer.files(labels, out), "mean shape" if options.mean else "labelling"
-    output = Output(kind or f"{noun}s in {title}", tuple({path.suffix.lower() for path in files}))
-    if not out.absolute().parent.is_dir():
-        raise TruemarkError(f"Cannot write {out}: there is no folder {out.parent}.")
-    output.write_all(files, options.overwrite, progress)
-    if out.is_dir() and (others := set(out.rglob(f"*{chosen.written_as}")) - files.keys()):
-        names = sorted(str(path.relative_to(out)) for path in others)
-        text = f"{out} also holds files that are no part of this export: {listed(names)}."
-        notes.append(Caveat("other-files", text, about=names))
-    where = " and ".join(map(str, files)) if len(files) < 3 else f"{len(files):,} files ({out})"
-    wrote = f"Wrote {counted(len(labels), noun)} as {title} to {where}."
-    return [*notes, *filter(None, [writer.note]), wrote]
-
-
-def _format_for(out: Path, name: str | None) -> Format:
-    """The format that is asked for, or else that the suffix means. The suffix may not lie."""
-    suffix, written = out.suffix.lower(), [one for one in FORMATS.values() if one.written_as]
-    meant = [FORMATS[name]] if name else [one for one in written if one.written_as == suffix]
-    if not meant:
-        suffixes = ", ".join(dict.fromkeys(one.written_as for one in written))
-        raise TruemarkError(
-            f"Cannot tell which format {out} should have. End it in .h5 or {suffixes}."
-        )
-    if suffix not in (meant[0].written_as, *_SILENT_SUFFIXES):
-        raise TruemarkError(f"{out}: {meant[0].title} must end in {meant[0].written_as}.")
-    return meant[0]
-
-
 def _chosen(labels: Labels, options: ExportOptions) -> Labels:
     rows = np.ones(len(labels), bool)
     if options.only is not None:
@@ -168,17 +113,3 @@ def _chosen(labels: Labels, options: ExportOptions) -> Labels:
     if len(labels) and not rows.any():
         raise TruemarkError("No labelling is of that image, rater, round and kind.")
     return labels if rows.all() else labels.take(rows)
-
-
-def _with_y_up(labels: Labels, image_height: int | None) -> Labels:
-    height = labels.size[labels.image, 1]
-    height = np.where(height > 0, height, image_height or 0)
-    if (height <= 0).any():
-        raise TruemarkError(
-            "This format counts y up from the bottom, and the height of "
-            f"'{labels.images[labels.image[height.argmin()]]}' is unknown.",
-            Remedy("To go without the image", "image_height"),
-            Remedy("To leave y as it is", "y_axis", "down"),
-        )
-    points = np.stack([labels.points[..., 0], height[:, None] - labels.points[..., 1]], -1)
-    return replace(labels, points=points)

@@ -1,74 +1,123 @@
 """Taking landmark files into a study: a plan that can be looked at, then one commit."""
 
-from collections import Counter
+import dataclasses
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from aam.errors import TruemarkError
+from aam.errors import Caveat, Remedy, TruemarkError
 from aam.progress import Progress, silent
-from annotate.exchange.checks import diagnose
+from annotate.dataset.metadata import metadata_facts
 from annotate.exchange.reimport import Verdict, compare
 from annotate.formats.matching.known import Known
-from annotate.formats.matching.reading import Reading, first_few, read_labels
-from annotate.formats.parsing.options import ReadOptions
+from annotate.formats.matching.landmark_files import Paths
+from annotate.formats.matching.reading import Reading, first_few, preview_labels
+from annotate.formats.parsing.read_options import ReadOptions
 from annotate.labels import Labels
 from annotate.study.catalogue import ImageEntry
 from annotate.study.edits import plan_template, scale_fact
 from annotate.study.records import Fact, Labelling, Record, collector_paused
 from annotate.study.template import Template
 from annotate.study.view import Study
-from annotate.text.wording import counted
+from annotate.text.wording import counted, listed
+
+_TAKE_THEIRS = Remedy("To take the files' instead", "replace", True)
 
 
 @dataclass(frozen=True, eq=False)
 class ImportPlan:
+    """What an import read, and what it does to the study.
+
+    Attributes
+    ----------
+    labels : Labels
+        Everything that was read, on the study's images and landmarks.
+    notes : tuple of str
+        What was assumed and left out.
+    obstacle : TruemarkError or None
+        Why the plan cannot be carried out.
+    records : tuple
+        What is stored; empty if the study has it all already.
+    summary : str
+        How many labellings are new, replaced or there already.
+    """
+
     labels: Labels
-    """Everything that was read, on the study's images and landmarks."""
     notes: tuple[str, ...]
-    obstacle: str
-    """Why the plan cannot be carried out; empty if it can."""
+    obstacle: TruemarkError | None
     records: tuple[Record, ...]
     summary: str
-    """What storing it does to the study."""
+
+    def __repr__(self) -> str:
+        return f"<ImportPlan. {self.obstacle or self.summary}>"
 
 
 def import_files(
-    study: Study, paths: Sequence[Path], options: ReadOptions | None = None, **choices: Any
+    study: Study,
+    paths: Paths,
+    options: ReadOptions | None = None,
+    *,
+    replace: bool = False,
+    progress: Progress = silent,
 ) -> ImportPlan:
-    """Store all that the files hold, or nothing. `choices` are those of `plan_import`."""
-    plan = plan_import(study, paths, options, **choices)
+    """Store all the labellings that some files hold, or none.
+
+    Parameters
+    ----------
+    study : Study
+        If it has no template, the files set one.
+    paths : path or iterable of paths
+        Landmark files of any format, or folders with a file for each image.
+    options : ReadOptions, optional
+        What the files cannot say.
+    replace : bool
+        The files correct the study: their points, scales and metadata win.
+    progress : callable, optional
+        Called with a task's name, the steps done and the steps in all.
+
+    Returns
+    -------
+    ImportPlan
+
+    Raises
+    ------
+    TruemarkError
+        If anything would have to be guessed, the numbers do not look like points on the images,
+        or the study has other points for a labelling. Nothing is then stored.
+
+    Examples
+    --------
+    >>> from annotate import open_study
+    >>> import_files(open_study("wings"), "wings/results/cascade.csv")
+    <ImportPlan. Labellings: 7 new.>
+    """
+    plan = plan_import(study, paths, options, replace=replace, progress=progress)
     store_import(study, plan)
     return plan
 
 
 @collector_paused()
 def store_import(study: Study, plan: ImportPlan) -> None:
+    """Carry out a plan, unless it has an obstacle."""
     if plan.obstacle:
-        raise TruemarkError(f"{plan.obstacle}\nNothing was imported.")
+        raise TruemarkError(f"Nothing was imported. {plan.obstacle.text}", *plan.obstacle.remedies)
     study.commit(plan.records)
 
 
 @collector_paused()
 def plan_import(
     study: Study,
-    paths: Sequence[Path],
+    paths: Paths,
     options: ReadOptions | None = None,
     *,
     replace: bool = False,
-    as_is: bool = False,
     progress: Progress = silent,
 ) -> ImportPlan:
-    """Read and check the files, changing nothing.
-
-    With `replace`, the files' points and scales win over the study's. With `as_is`, points that
-    look flipped, transposed or outside their images are accepted.
-    """
+    """What `import_files` would do, with nothing stored and any obstacle left unraised."""
     existing = study.labels(ignore_damage=True)
-    reading = read_labels(paths, options, _known(study, existing), progress=progress)
+    reading = preview_labels(paths, options, _known(study, existing), progress=progress)
     labels, notes = reading.labels, list(reading.notes)
 
     template = study.template
@@ -86,32 +135,24 @@ def plan_import(
     if fresh:
         notes.append(f"The study has no file for {counted(len(fresh), 'image')}: labels only.")
     records += _image_facts(study, labels, images, replace, notes)
+    records += _metadata_facts(study, labels, images, replace, notes)
 
     labellings = list(_labellings(labels, template.ids, images))
-    outcomes = compare(study, labellings, replace, progress)
-    verdicts = [outcome.verdict for outcome in outcomes]
-    records += (outcome.record for outcome in outcomes if outcome.record)
+    comparisons = compare(study, labellings, replace, progress)
+    verdicts = [one.verdict for one in comparisons]
+    records += (one.record for one in comparisons if one.record)
 
-    obstacle = "" if as_is else diagnose(labels, existing)
-    if obstacle:
-        obstacle = f"{paths[0]}: {obstacle} If the points are right as they are, add --as-is."
-    elif Verdict.CONFLICT in verdicts:
+    obstacle = reading.obstacle
+    if obstacle is None and Verdict.CONFLICT in verdicts:
         obstacle = _conflicts(reading, verdicts)
     summary = "; ".join(f"{count:,} {verdict}" for verdict, count in Counter(verdicts).items())
     return ImportPlan(labels, tuple(notes), obstacle, tuple(records), f"Labellings: {summary}.")
 
 
 def _known(study: Study, existing: Labels) -> Known:
-    entries = [study.images[name] for name in existing.images]
-    return Known(
-        existing.landmarks,
-        existing.images,
-        existing.size,
-        existing.mm_per_pixel,
-        copies={alias: entry.name for entry in entries for alias in entry.aliases},
-        raters=list(study.raters().values()),
-        new_images=not any(entry.fingerprint for entry in study.images.values()),
-    )
+    has_files = any(entry.fingerprint for entry in study.images.values())
+    known = Known.of(existing, new_images=not has_files)
+    return dataclasses.replace(known, raters=list(study.raters().values()))
 
 
 def _labellings(
@@ -128,7 +169,7 @@ def _labellings(
         )
 
 
-def _conflicts(reading: Reading, verdicts: Sequence[Verdict]) -> str:
+def _conflicts(reading: Reading, verdicts: Sequence[Verdict]) -> TruemarkError:
     labels = reading.labels
     lines = [
         f"{reading.places[row]}: '{labels.images[labels.image[row]]}' by '{labels.rater[row]}', "
@@ -136,13 +177,12 @@ def _conflicts(reading: Reading, verdicts: Sequence[Verdict]) -> str:
         for row, verdict in enumerate(verdicts)
         if verdict == Verdict.CONFLICT
     ]
-    return "\n".join(
-        [
-            f"The study has other points for {counted(len(lines), 'labelling')}:",
-            *first_few(lines, 5),
-            "If these are a further round or another person's, say so in the file or with --round "
-            "or --rater. If they are corrections, add --replace.",
-        ]
+    heading = f"The study has other points for {counted(len(lines), 'labelling')}:"
+    return TruemarkError(
+        "\n".join([heading, *first_few(lines, 5), "A round or a rater in the file comes first."]),
+        Remedy("If these are a further round", "round"),
+        Remedy("If they are another person's", "rater"),
+        Remedy("If they are corrections", "replace", True),
     )
 
 
@@ -167,8 +207,31 @@ def _image_facts(
             f"This sets the scale of {count:,} of {len(np.unique(labels.image)):,} images."
         )
     if differing:
-        notes.append(
-            f"The study keeps its own scale for {counted(differing, 'image')} where the files "
-            "give another; --replace takes theirs."
+        text = (
+            f"The study keeps its own scale for {counted(differing, 'image')} where the files give "
+            "another."
         )
+        notes.append(Caveat("scale-kept", text, _TAKE_THEIRS))
     return facts
+
+
+def _metadata_facts(
+    study: Study, labels: Labels, images: Sequence[ImageEntry], replace: bool, notes: list[str]
+) -> list[Fact]:
+    """The files' further columns. Where the study has another value, that stays unless replaced."""
+    if not labels.metadata:
+        return []
+    stored, differing = study.facts("metadata"), set()
+    rows: dict[str, dict[str, str]] = defaultdict(dict)
+    for title, cells in labels.metadata.items():
+        for index in np.flatnonzero(cells != "").tolist():
+            image, text = images[index], str(cells[index])
+            if replace or (stored.get(image.id) or {}).get(title) in (None, "", text):
+                rows[image.id][title] = text
+            else:
+                differing.add(title)
+    notes.append(f"Kept as the images' metadata: {listed(list(labels.metadata))}.")
+    if differing:
+        text = f"The study keeps its own values of {listed(sorted(differing))}."
+        notes.append(Caveat("metadata-kept", text, _TAKE_THEIRS))
+    return metadata_facts(study, rows)

@@ -10,18 +10,32 @@ from annotate.formats.parsing.format import Format
 
 # A file is in the first format that recognises it, so the vaguest come last. A suffix means the
 # first format that is written as it.
+_TABLES = ".csv .tsv .txt .xlsx .xlsm .xls .ods"
 FORMATS = {
+    "numpy": Format("NumPy arrays", "numpy_arrays", ".npy .npz"),
+    "roi": Format("ImageJ ROIs", "imagej_roi", ".roi .zip"),
+    "stereomorph": Format("StereoMorph", "stereomorph", ".txt"),
+    "cvat": Format("CVAT XML", "cvat", ".xml"),
     "dlib": Format("dlib XML", "dlib_xml", ".xml", written_as=".xml"),
     "ljson": Format("LJSON", "ljson", ".ljson .json"),
     "coco": Format("COCO keypoints", "coco", ".json", written_as=".json"),
+    "labelme": Format("LabelMe", "labelme", ".json"),
+    "label-studio": Format("Label Studio", "label_studio", ".json"),
+    "via": Format("VIA", "via", ".csv .json"),
+    "slicer": Format("3D Slicer markups", "slicer", ".fcsv .json"),
     "tps": Format("TPS", "tps", ".tps .txt", written_as=".tps"),
+    "nts": Format("NTS", "nts", ".nts"),
+    "morphologika": Format("Morphologika", "morphologika", ".txt"),
     "pts": Format(".pts", "pts", ".pts", written_as=".pts"),
     "asf": Format("IMM .asf", "asf", ".asf"),
-    "long": Format("long CSV", "long_csv", ".csv .tsv .txt", written_as=".csv"),
-    "dlc": Format("DeepLabCut CSV", "deeplabcut", ".csv", written_as=".csv"),
-    "napari": Format("napari points", "napari_csv", ".csv"),
-    "wide": Format("wide CSV", "wide_csv", ".csv .tsv .txt", written_as=".csv"),
-    "imagej": Format("ImageJ results", "imagej", ".csv .tsv .txt"),
+    "yolo": Format("YOLO-pose", "yolo", ".txt", written_as=".yolo"),
+    "points": Format("a list of points", "point_list", ".txt .tem"),
+    "long": Format("long CSV", "long_csv", _TABLES, written_as=".csv"),
+    "dlc": Format("DeepLabCut CSV", "deeplabcut", _TABLES, written_as=".csv"),
+    "napari": Format("napari points", "napari_csv", _TABLES),
+    "morphoj": Format("MorphoJ", "morphoj", _TABLES),
+    "wide": Format("wide CSV", "wide_csv", _TABLES, written_as=".csv"),
+    "imagej": Format("ImageJ results", "imagej", _TABLES),
 }
 SUFFIXES = tuple(sorted({suffix for one in FORMATS.values() for suffix in one.suffixes.split()}))
 FORMAT_TITLES = ", ".join(one.title for one in FORMATS.values())

@@ -9,7 +9,7 @@ import numpy as np
 
 from aam.arrays import Floats
 from annotate.formats.parsing.columns import provenance, read_provenance
-from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
+from annotate.formats.parsing.contents import Contents, Specimen, check_size, declared_size, fault
 from annotate.formats.parsing.json_values import links, member, numbers
 from annotate.formats.parsing.source import Source
 from annotate.formats.parsing.writer import Writer
@@ -70,7 +70,9 @@ def read(source: Source) -> Contents:
         records.append(Specimen(place, points=points, state=state, **fields))
     as_placed = not one_is_occluded and (flags == 1).any()
     notes = ["No point has visibility 2, so 1 is taken as visible."] if as_placed else []
-    return Contents(records, notes, several_objects=True, empty_is_meant=ours)
+    return Contents(
+        records, notes, exif="applied" if ours else None, several_objects=True, empty_is_meant=ours
+    )
 
 
 def _images(path: Path, images: list[Any]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -80,9 +82,7 @@ def _images(path: Path, images: list[Any]) -> Iterator[tuple[str, dict[str, Any]
         if (id := str(image.get("id"))) in seen:
             raise fault(path, f"image {number}", f"an earlier image has the id {id[:40]} too")
         seen.add(id)
-        size = image.get("width"), image.get("height")
-        known = all(isinstance(side, int) and 0 < side < 2**31 for side in size)
-        yield id, {"image": name, "size": size if known else (0, 0)}
+        yield id, {"image": name, "size": declared_size(image.get("width"), image.get("height"))}
 
 
 def _categories(path: Path, categories: list[Any]) -> Iterator[tuple[str, dict[str, Any]]]:

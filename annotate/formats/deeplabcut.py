@@ -64,6 +64,9 @@ def read(source: Source) -> Contents:
     for block in table.blocks(last.line, len(axes)):
         check_size(path, len(records) // len(groups), len(axes) // 3)
         shapes = [table.points(block, columns) for _, _, _, columns in groups]
+        for points in shapes if predicted else ():
+            # DeepLabCut pads an animal that it did not find with -1.
+            points[(points == -1).all(-1)] = np.nan
         for index, (line, row) in enumerate(zip(block.lines, block.rows, strict=True)):
             image = "/".join(filter(None, map(cell_text, row[:start])))
             image = image.removeprefix(f"{_ROOT}/{_NO_VIDEO}/")
@@ -139,4 +142,5 @@ WRITER = Writer(
     f"DeepLabCut looks for it as {_ROOT}/FOLDER/CollectedData_SCORER.csv, beside the images. "
     f"FOLDER is the images' subfolder, or else {_NO_VIDEO}.",
     marks_kind=False,
+    exif=None,
 )

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
-from xml.etree.ElementTree import ParseError
 from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
-from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from annotate.formats.parsing.columns import provenance, read_provenance
@@ -17,10 +15,12 @@ from annotate.formats.parsing.contents import (
     Contents,
     Specimen,
     check_size,
+    declared_size,
     fault,
     three_dimensional,
 )
 from annotate.formats.parsing.numerals import read_points
+from annotate.formats.parsing.read_options import Exif
 from annotate.formats.parsing.source import Source
 from annotate.formats.parsing.writer import Writer
 from annotate.labels import Labels, tidy_name
@@ -50,15 +50,11 @@ class _Boxes:
         path, text = self.source.path, self.source.text
         parser = DefusedXMLParser(target=self)
         self._position = parser.parser
-        try:
+        with self.source.parsing_xml():
             for start in range(len(text) - len(text.lstrip()), len(text), 2**18):
                 self.source.progress(f"Reading {path.name}", start, len(text))
                 parser.feed(text[start : start + 2**18])
             parser.close()
-        except ParseError as error:
-            raise fault(path, "", f"this is not valid XML ({error})") from None
-        except DefusedXmlException:
-            raise fault(path, "", "it defines XML entities, which are never expanded") from None
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         path, line = self.source.path, self._position.CurrentLineNumber
@@ -76,9 +72,7 @@ class _Boxes:
             self.cells += attributes["x"], attributes["y"]
             self.lines.append(line)
         elif tag == "image":
-            sides = [attributes.get(side, "") for side in ("width", "height")]
-            known = all(side.isdecimal() and len(side) < 10 for side in sides)
-            size = tuple(map(int, sides)) if known else (0, 0)
+            size = declared_size(attributes.get("width"), attributes.get("height"))
             self._image = {"image": attributes.get("file", ""), "size": size}
         elif tag == "box":
             if parent != "image":
@@ -118,11 +112,16 @@ def read(source: Source) -> Contents:
         Specimen(f"line {line}", points=points, names=names, **fields)
         for (line, fields), points in zip(found.boxes, shapes, strict=True)
     ]
-    return Contents(records, several_objects=True, names_are_positions=numbered)
+    # Version 0.1.0 wrote the points of a turned photograph upright, under this comment.
+    upright = "<comment>Exported by Truemark</comment>" in source.start
+    exif: Exif = "applied" if upright else "ignored"
+    return Contents(records, exif=exif, several_objects=True, names_are_positions=numbered)
 
 
 def _text(labels: Labels) -> Iterator[str]:
-    comment = "\n".join(["Exported by Truemark", *(caveat.text for caveat in labels.caveats)])
+    comment = "\n".join(
+        ["Exported by Truemark for dlib", *(caveat.text for caveat in labels.caveats)]
+    )
     yield "<?xml version='1.0' encoding='UTF-8'?>\n<dataset>\n"
     yield f"<comment>{escape(_NOT_XML.sub('_', comment))}</comment>\n<images>\n"
     rows = np.argsort(labels.image, kind="stable").tolist()
@@ -157,4 +156,5 @@ def _attributes(**values: object) -> str:
 WRITER = Writer(
     lambda labels, out: {out: _text(labels)},
     "Points are rounded to whole pixels. dlib looks for the images beside this file.",
+    exif="ignored",
 )

@@ -10,11 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from aam.arrays import Ints, Mask
-from annotate.formats.parsing.columns import TITLES, find_columns, read_cells, unused_columns
+from aam.arrays import Array, Ints, Mask
+from annotate.formats.parsing.columns import (
+    TITLES,
+    find_columns,
+    image_columns,
+    metadata_columns,
+    read_cells,
+    unused_columns,
+)
 from annotate.formats.parsing.contents import (
     Contents,
     Specimen,
+    check_letter_case,
     check_size,
     fault,
     three_dimensional,
@@ -66,6 +74,16 @@ class _Distinct:
         values = ((value,) if isinstance(value, str) else value for value in self._numbers)
         return zip(lines[first].tolist(), values, strict=True)
 
+    def cells(self, rows: Ints) -> list[str]:
+        """The text of a single column in these rows."""
+        values = list(self._numbers)
+        return [cell_text(str(values[n])) for n in np.concatenate(self._of_rows)[rows].tolist()]
+
+    def same(self, others: Ints) -> bool:
+        """Whether every row has the value of the row that `others` gives for it."""
+        numbers = np.concatenate(self._of_rows)
+        return bool((numbers == numbers[others]).all())
+
     def spread(self, meanings: Sequence[int]) -> Ints:
         """For each row, the meaning of its value."""
         return np.array(meanings)[np.concatenate(self._of_rows)]
@@ -81,12 +99,15 @@ def read(source: Source) -> Contents:
     about, columns = find_columns(path, header, TITLES), find_columns(path, header, _POINT_TITLES)
     who, what = _Distinct(about.values()), _Distinct([columns["landmark"]])
     how = _Distinct([columns["state"]] if "state" in columns else [])
+    used = {*about.values(), *columns.values()}
+    further = metadata_columns(header, used)
+    extras = {title: _Distinct([column]) for title, column in further.items()}
 
     point_blocks, line_blocks = [], []
     for block in table.blocks(header.line, header.width, header):
         point_blocks.append(table.points(block, (columns["x"], columns["y"]))[:, 0])
         line_blocks.append(np.fromiter(block.lines, int))
-        for distinct in (who, what, how):
+        for distinct in (who, what, how, *extras.values()):
             distinct.add(block)
     if not point_blocks:
         return Contents([])
@@ -97,6 +118,11 @@ def read(source: Source) -> Contents:
     state = _states(path, how, lines, np.isnan(points[:, 0]))
     # A landmark's second row in one labelling belongs to a second labelling with the same fields.
     earlier = _occurrence(labelling * len(names) + landmark)
+    if earlier.any():
+        # Two spellings in one labelling are two landmarks, and no repeat of one.
+        row = int((earlier > 0).argmax())
+        same = np.flatnonzero((labelling == labelling[row]) & (landmark == landmark[row]))
+        check_letter_case(path, int(lines[row]), map(tidy_name, what.cells(same)))
     if "image" not in about and earlier.any():
         raise fault(path, header.line, "no column names the image; call that column image")
     _, first, record = np.unique(
@@ -114,9 +140,15 @@ def read(source: Source) -> Contents:
         Specimen(f"line {line}", points=shapes[n], names=names, state=states[n], **fields[whose])
         for n, line, whose in starts
     ]
+    # A column that changes within a labelling is about its points, and not about the specimen.
+    metadata = {t: one.cells(first[order]) for t, one in extras.items() if one.same(first[record])}
+    if metadata:
+        rows = zip(records, zip(*metadata.values(), strict=True), strict=True)
+        records = [r._replace(metadata=tuple(zip(metadata, c, strict=True))) for r, c in rows]
     return Contents(
         records,
-        unused_columns(header, {*about.values(), *columns.values()}),
+        unused_columns(header, {*used, *(further[title] for title in metadata)}),
+        exif="applied",
         units=unit_of(header.cells[columns["x"]]),
         empty_is_meant="state" in columns,
     )
@@ -188,22 +220,27 @@ def streamed(batches: Iterable[Labels]) -> Iterator[str]:
     """The text of finished labellings, made as they arrive."""
     yield HEADER + "\n"
     for batch in batches:
-        yield from _rows(batch, with_finished=False)
+        yield from _rows(batch, [batch.trained_on])
 
 
 def _text(labels: Labels) -> Iterator[str]:
-    with_finished = not labels.finished.all()
-    yield HEADER + (",finished\n" if with_finished else "\n")
-    yield from _rows(labels, with_finished)
+    further = {} if labels.finished.all() else {"finished": labels.finished}
+    for title, cells in image_columns(labels, _is_point_title).items():
+        further[title] = cells[labels.image]
+    yield ",".join([HEADER, *map(cell, further)]) + "\n"
+    yield from _rows(labels, [labels.trained_on, *further.values()])
 
 
-def _rows(labels: Labels, with_finished: bool) -> Iterator[str]:
+def _is_point_title(row: Row) -> bool:
+    return any(row.keys[0] in titles for titles in (*_POINT_TITLES.values(), ["z"]))
+
+
+def _rows(labels: Labels, last_columns: Sequence[Array]) -> Iterator[str]:
     landmarks, states = [cell(name) for name in labels.landmarks], list(_STATES)
-    flags = [labels.trained_on, labels.finished] if with_finished else [labels.trained_on]
     for row in range(len(labels)):
         image, kind = labels.images[labels.image[row]], labels.kind[row]
         before = f"{cell(image)},{cell(labels.rater[row])},{labels.round[row]}"
-        after = ",".join(cell(column[row]) for column in flags)
+        after = ",".join(cell(column[row]) for column in last_columns)
         points = zip(
             landmarks, labels.points[row].tolist(), labels.state[row].tolist(), strict=True
         )
@@ -214,5 +251,8 @@ def _rows(labels: Labels, with_finished: bool) -> Iterator[str]:
 
 
 WRITER = Writer(
-    lambda labels, out: {out: _text(labels)}, marks_occluded=True, marks_unfinished=True
+    lambda labels, out: {out: _text(labels)},
+    marks_occluded=True,
+    marks_unfinished=True,
+    keeps_metadata=True,
 )

@@ -2,11 +2,19 @@
 
 import re
 
-from annotate.formats.imagej import point_names
-from annotate.formats.parsing.contents import Contents, Specimen, fault, three_dimensional
+import numpy as np
+
+from annotate.formats.parsing.contents import (
+    Contents,
+    Specimen,
+    fault,
+    point_names,
+    three_dimensional,
+)
 from annotate.formats.parsing.numerals import is_number, number
 from annotate.formats.parsing.sheet import Row
 from annotate.formats.parsing.source import Source
+from annotate.text.spreadsheet import cell_text
 
 
 def recognises(source: Source) -> bool:
@@ -29,6 +37,11 @@ def read(source: Source) -> Contents:
     _, rows, points = source.table.everything(header.line, header.width, (x, y), header)
     if any(len({number(row[n]) for row in rows if is_number(row[n])}) > 1 for n in leading):
         raise three_dimensional(path, header.line)
+    if "index" in keys:
+        # The rows may have been sorted in a spreadsheet since.
+        order = np.argsort([number(row[keys.index("index")]) or 0 for row in rows], kind="stable")
+        rows, points = [rows[n] for n in order], points[order]
     titled = [keys.index(title) for title in ("landmark", "name", "label") if title in keys]
-    names = point_names(path, header.line, [row[titled[0]] for row in rows]) if titled else ()
+    labels = [cell_text(row[titled[0]]) for row in rows] if titled else []
+    names = point_names(path, header.line, labels)
     return Contents([Specimen("", source.image, points, names)])

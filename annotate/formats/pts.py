@@ -1,7 +1,6 @@
 """`.pts`: ibug's, with braces and pixels counted from 1, and elastix's, with neither."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,8 +8,7 @@ from annotate.formats.parsing.columns import with_kind, without_kind
 from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
 from annotate.formats.parsing.numerals import read_point_lines
 from annotate.formats.parsing.source import Source
-from annotate.formats.parsing.writer import Writer, distinct, file_name
-from annotate.images.names import relative_name, without_suffix
+from annotate.formats.parsing.writer import Writer, path_of_each
 from annotate.labels import Labels
 from annotate.text.wording import counted
 
@@ -48,28 +46,17 @@ def read(source: Source) -> Contents:
 
 
 def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
-    """A file per labelling. If an image has several, a folder for each rater, round and kind."""
-    images = [relative_name(labels.images[index]) for index in labels.image]
-    sharing = Counter(without_suffix(image).casefold() for image in set(images))
-    folders = [""] * len(labels)
-    if len(set(images)) < len(images):
-        layers = zip(labels.rater, labels.round, labels.kind, strict=True)
-        folders = [file_name(f"{rater}-round{round}-{kind}") + "/" for rater, round, kind in layers]
-    stems = (n if sharing[without_suffix(n).casefold()] > 1 else without_suffix(n) for n in images)
-    names = distinct(
-        folder + "/".join(map(file_name, stem.split("/")))
-        for folder, stem in zip(folders, stems, strict=True)
-    )
+    paths = path_of_each(labels, out, ".pts")
     return {
-        out / f"{name}.pts": [
+        path: [
             # On the first line, since many readers skip exactly three.
             with_kind("version: 1", kind),
             f"\nn_points: {len(points)}\n{{\n",
             "".join(f"{x} {y}\n" for x, y in (points + 1).tolist()),
             "}\n",
         ]
-        for name, points, kind in zip(names, labels.points, labels.kind, strict=True)
+        for path, points, kind in zip(paths, labels.points, labels.kind, strict=True)
     }
 
 
-WRITER = Writer(_files, "The format holds no rater or round.", marks_kind=False)
+WRITER = Writer(_files, "The format holds no rater or round.", marks_kind=False, exif=None)

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from aam.errors import Caveat, Remedy
-from annotate.formats.parsing.columns import provenance, read_provenance
+from annotate.formats.parsing.columns import image_columns, provenance, read_provenance
 from annotate.formats.parsing.contents import (
+    MM_PER_UNIT,
     Contents,
     Specimen,
     check_size,
@@ -25,10 +26,9 @@ from annotate.formats.parsing.writer import Writer, distinct
 from annotate.images.names import without_suffix
 from annotate.labels import Labels
 from annotate.text.spreadsheet import table_lines
-from annotate.text.wording import counted
+from annotate.text.wording import counted, listed
 
 MARK = "Truemark "
-TABLE_HEADER = ("id", "image", "rater", "round", "kind", "subject")
 
 
 @dataclass
@@ -61,9 +61,12 @@ def read(source: Source) -> Contents:
     if any(specimen.has_curves for specimen in specimens) and not source.options.curves:
         add_them = Remedy("To add them after the landmarks", "curves", True)
         notes.append(Caveat("curves-not-read", "Curve points are not read.", add_them))
-    if any("scale" in specimen.keys for specimen in specimens):
-        notes.append("SCALE= is taken as mm per pixel; the points stay in pixels.")
-    return Contents(records, notes, y_axis="up")
+    ours = all("truemark" in specimen.keys for specimen in specimens)
+    if any(record.mm_per_pixel > 0 for record in records):
+        unit = "mm" if ours else source.options.scale_unit or "mm"
+        text = f"SCALE= is taken as {unit} per pixel; the points stay in pixels."
+        notes.append(Caveat("assumed-unit", text, Remedy("For another unit", "scale_unit")))
+    return Contents(records, notes, y_axis="up", exif="applied" if ours else None)
 
 
 def _specimens(source: Source) -> Iterator[_Stanza]:
@@ -94,7 +97,8 @@ def _specimens(source: Source) -> Iterator[_Stanza]:
             specimen.has_curves |= key == "points"
             if key == "lm" or source.options.curves:
                 specimen.points += rows
-        elif value and (key != "comment" or value.startswith(MARK)):
+        elif value:
+            key = "truemark" if key == "comment" and value.startswith(MARK + "{") else key
             _, first = specimen.keys.setdefault(key, (line, value))
             if key == "image" and value != first:
                 raise fault(path, line, "a second IMAGE= for one specimen; is an LM= missing?")
@@ -118,13 +122,9 @@ def _counted_rows(
 
 def _fields(source: Source, specimen: _Stanza, *, alone: bool) -> dict[str, Any]:
     path, keys = source.path, specimen.keys
-    fields: dict[str, Any] = {}
-    if "comment" in keys and keys["comment"][1].startswith(MARK + "{"):
-        line, text = keys["comment"]
-        try:
-            fields = read_provenance(path, line, json.loads(text.removeprefix(MARK)))
-        except (ValueError, RecursionError):
-            raise fault(path, line, "the comment with the rater and round is damaged") from None
+    fields: dict[str, Any] = {
+        "metadata": tuple((key.upper(), keys[key][1]) for key in ("id", "comment") if key in keys)
+    }
     named = keys.get("image") or keys.get("name") or keys.get("id")
     if not (named or alone or not specimen.points):
         raise fault(path, specimen.line, "the specimen has no IMAGE= or ID= to name its image")
@@ -134,49 +134,105 @@ def _fields(source: Source, specimen: _Stanza, *, alone: bool) -> dict[str, Any]
         scale = number(text)
         if scale is None or scale < 0 or scale > 1e9:
             raise fault(path, line, f"SCALE= needs a positive number, not '{text[:40]}'")
-        fields["mm_per_pixel"] = scale or np.nan
-    return fields
+        unit = None if "truemark" in keys else source.options.scale_unit
+        fields["mm_per_pixel"] = scale * MM_PER_UNIT[unit or "mm"] or np.nan
+    return fields | _own_fields(path, *keys["truemark"]) if "truemark" in keys else fields
+
+
+def _own_fields(path: Path, line: int, comment: str) -> dict[str, Any]:
+    """What our own comment holds. Our ID= is made up unless the comment has it too."""
+    try:
+        about = json.loads(comment.removeprefix(MARK))
+        fields = {
+            "subject": str(about.get("subject", "")),
+            "metadata": tuple((k, str(v)) for k, v in about.get("metadata", {}).items()),
+        }
+        scale = {"mm_per_pixel": float(about["scale"] or np.nan)} if "scale" in about else {}
+    except (ValueError, RecursionError, AttributeError, TypeError, OverflowError):
+        raise fault(path, line, "the comment with the rater and round is damaged") from None
+    return read_provenance(path, line, about) | fields | scale
 
 
 def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
     """The TPS file, from points whose y is up already, and a table of who made each specimen."""
-    images = [" ".join(labels.images[index].splitlines()) for index in labels.image]
-    names: Iterable[str] = map(without_suffix, images)
-    if len(set(images)) < len(images):
-        names = map("{}_{}_{}".format, names, labels.rater, labels.round)
-    ids = distinct(re.sub(r"[^\w.-]+", "_", name) for name in names)
-    table = zip(
-        ids,
-        images,
-        labels.rater,
-        labels.round,
-        labels.kind,
-        labels.subject[labels.image],
-        strict=True,
-    )
+    images = [_one_line(labels.images[index]) for index in labels.image]
+    ids = _ids(labels, images)
+    further = {"subject": labels.subject, **image_columns(labels, lambda row: row.keys == ["id"])}
+    if (labels.mm_per_pixel[labels.image] > 0).any():
+        further["mm_per_pixel"] = labels.mm_per_pixel
+    columns = (cells[labels.image] for cells in further.values())
+    table = zip(ids, images, labels.rater, labels.round, labels.kind, *columns, strict=True)
+    header = ("id", "image", "rater", "round", "kind", *further)
     return {
         out: _text(labels, images, ids),
-        out.with_name(f"{out.stem}-specimens.csv"): table_lines(chain([TABLE_HEADER], table)),
+        out.with_name(f"{out.stem}-specimens.csv"): table_lines(chain([header], table)),
     }
 
 
+def _ids(labels: Labels, images: list[str]) -> list[str]:
+    """The ID that was imported, else the subject, else the image; with the rater among repeats."""
+    imported = labels.metadata.get("ID", np.full(len(labels.images), ""))[labels.image].tolist()
+    subjects = labels.subject[labels.image].tolist()
+    made_up = [s or without_suffix(image) for s, image in zip(subjects, images, strict=True)]
+    if len(set(images)) < len(images):
+        names = (given or name for given, name in zip(imported, made_up, strict=True))
+        made_up = list(map("{}_{}_{}".format, names, labels.rater, labels.round))
+        imported = [""] * len(labels)
+    made_up = distinct(re.sub(r"[^\w.-]+", "_", name) for name in made_up)
+    return [_one_line(given) or name for given, name in zip(imported, made_up, strict=True)]
+
+
 def _text(labels: Labels, images: list[str], ids: list[str]) -> Iterator[str]:
-    caveats = {"caveats": [caveat.text for caveat in labels.caveats]} if labels.caveats else {}
+    scales = labels.mm_per_pixel[labels.image]
+    all_scaled = (scales > 0).all()
+    # geomorph takes any line with SCALE in it for the scale, unless a true one comes before.
+    needs_scale = any("SCALE" in name for name in (*images, *ids))
     for row, points in enumerate(labels.points):
-        scale = labels.mm_per_pixel[labels.image[row]]
+        image, about = labels.image[row], provenance(labels, row)
+        metadata = {key: cells[image] for key, cells in labels.metadata.items() if cells[image]}
+        about |= {"subject": labels.subject[image]} if labels.subject[image] else {}
+        about |= {"metadata": metadata} if metadata else {}
+        if labels.caveats and row == 0:
+            about["caveats"] = [caveat.text for caveat in labels.caveats]
+        if not all_scaled and (needs_scale or scales[row] > 0):
+            about["scale"] = scales[row] if scales[row] > 0 else None
+
+        keys = [f"IMAGE={images[row]}", f"ID={ids[row]}"]
+        # Likewise it takes the first line with ID in it, and the first with IMAGE.
+        if "ID" in images[row]:
+            keys.reverse()
+        if all_scaled or needs_scale:
+            keys.insert(0 if needs_scale else 2, f"SCALE={scales[row] if all_scaled else 1}")
+        if "COMMENT" in metadata:
+            keys.append(f"COMMENT={_one_line(metadata['COMMENT'])}")
         # Other readers look for keys anywhere in a line, so the comment must hold no second `=`.
-        about = json.dumps(provenance(labels, row) | ({} if row else caveats)).replace(
-            "=", "\\u003d"
+        keys.append(f"COMMENT={MARK}" + json.dumps(about).replace("=", "\\u003d"))
+        coordinates = (f"{x} {y}" if x == x else "-1 -1" for x, y in points.tolist())
+        yield "\n".join([f"LM={len(points)}", *coordinates, *keys, ""])
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.splitlines())
+
+
+def _caveats(labels: Labels) -> Iterator[Caveat]:
+    images = np.unique(labels.image)
+    lacking = [labels.images[image] for image in images[np.isnan(labels.mm_per_pixel[images])]]
+    if 0 < len(lacking) < len(images):
+        text = (
+            f"No SCALE= is written, since {listed(lacking)} would then be in pixels and the rest "
+            "in mm. The table of specimens has the scales that are known."
         )
-        yield "".join(
-            [
-                f"LM={len(points)}\n",
-                *(f"{x} {y}\n" if x == x else "-1 -1\n" for x, y in points.tolist()),
-                f"IMAGE={images[row]}\nID={ids[row]}\n",
-                f"SCALE={scale}\n" if scale > 0 else "",
-                f"COMMENT={MARK}{about}\n",
-            ]
+        yield Caveat(
+            "mixed-scales", text, Remedy("To give them one", "scale", command="set"), about=lacking
         )
 
 
-WRITER = Writer(_files, "Points are in pixels, SCALE= is in mm, and -1 -1 is missing.", y_up=True)
+WRITER = Writer(
+    _files,
+    "Points are in pixels, SCALE= is in mm, and -1 -1 is missing.",
+    y_up=True,
+    keeps_metadata=True,
+    exif=None,
+    caveats=_caveats,
+)

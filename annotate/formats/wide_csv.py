@@ -4,14 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from annotate.formats.parsing.columns import TITLES, find_columns, read_cells, unused_columns
-from annotate.formats.parsing.contents import (
-    Contents,
-    Specimen,
-    check_size,
-    fault,
-    three_dimensional,
-)
+from annotate.formats.parsing.bare_rows import bare_layout
+from annotate.formats.parsing.columns import ESCAPE, TITLES, find_columns, image_columns
+from annotate.formats.parsing.contents import Contents, check_letter_case, fault, three_dimensional
+from annotate.formats.parsing.shape_rows import Layout, read_rows
 from annotate.formats.parsing.sheet import Row, has_x_and_y, unit_of, without_unit
 from annotate.formats.parsing.source import Source
 from annotate.formats.parsing.writer import Writer
@@ -28,52 +24,49 @@ _STYLES = [
         r"(?P<name>.*\d)(?P<axis>[xyz])",
     )
 ]
+_NO_POINT = re.compile(
+    r"((image|img|pixel|voxel)[ _.]?)?(size|resolution|spacing|dpi|scale)|bbox.*"
+)
 
 _Coordinates = dict[str, list[tuple[str, str, int]]]
 """For each landmark, its columns: the name as spelled, the axis and the column's index."""
 
 
 def recognises(source: Source) -> bool:
-    if source.table.find(_coordinates):
+    if source.options.columns or source.table.find(_coordinates):
         return True
     body = None if source.table.find(has_x_and_y) else source.table.bare_body()
     return body is not None and len(body.columns) > 3
 
 
 def read(source: Source) -> Contents:
-    path, table = source.path, source.table
-    header, units, notes = table.find(_coordinates), "px", []
-    if header:
-        names, columns = _named_columns(path, header)
-        about = _about_columns(path, header, columns)
-        blocks = table.blocks(header.line, header.width, header)
-        units = unit_of(header.cells[columns[0]])
-        notes = unused_columns(header, {*columns, *about.values()})
-    elif body := table.bare_body(ignore_header=True):
-        has_id = len(body.columns) % 2
-        names, columns = (), list(body.columns[has_id:])
-        about = {"image": body.columns[0]} if has_id else {}
-        blocks = table.blocks(body.after, body.columns.stop)
-        notes = [f"No coordinate titles: the columns are {', '.join([*about, 'x1, y1, x2 ...'])}"]
-    else:
-        raise fault(path, "", "there are no columns like X1, Y1 or name_x, name_y")
-
-    records: list[Specimen] = []
-    for block in blocks:
-        check_size(path, len(records), len(columns) // 2)
-        if "image" not in about and len(records) + len(block.rows) > 1:
-            raise fault(path, block.lines[0], "no column names the image; add one called image")
-        shapes = table.points(block, columns)
-        for line, row, points in zip(block.lines, block.rows, shapes, strict=True):
-            cells = ((name, row[column]) for name, column in about.items())
-            fields = read_cells(source, line, cells)
-            records.append(Specimen(f"line {line}", points=points, names=names, **fields))
-    return Contents(records, notes, units=units, empty_is_meant="kind" in about)
+    path, header = source.path, source.table.find(_coordinates)
+    if header is None or source.options.columns:
+        layout, note = bare_layout(source)
+        return Contents(read_rows(source, layout)[0], [note])
+    ours = header.cells[: len(HEADER)] == list(HEADER)
+    found = _coordinates(header)
+    if not ours:
+        expected = set(map(name_key, source.template))
+        found = {k: v for k, v in found.items() if k in expected or not _NO_POINT.fullmatch(k)}
+    if not found:
+        raise fault(path, header.line, "no column holds a landmark's coordinate")
+    names, columns = _named_columns(path, header, found)
+    about = _about_columns(path, header, columns)
+    layout = Layout(columns, about, header.line, header.width, header, names)
+    records, notes = read_rows(source, layout)
+    return Contents(
+        records,
+        notes,
+        units=unit_of(header.cells[columns[0]]),
+        exif="applied" if ours else None,
+        empty_is_meant="kind" in about,
+    )
 
 
 def _coordinates(row: Row) -> _Coordinates:
     """The row's coordinate columns, in the style of title that gives the most whole pairs."""
-    titles = [without_unit(cell) for cell in row.cells]
+    titles = ["" if cell.startswith(ESCAPE) else without_unit(cell) for cell in row.cells]
     best: tuple[int, _Coordinates] = (0, {})
     for style in _STYLES:
         found: _Coordinates = {}
@@ -87,14 +80,18 @@ def _coordinates(row: Row) -> _Coordinates:
     return best[1]
 
 
-def _named_columns(path: Path, header: Row) -> tuple[tuple[str, ...], list[int]]:
+def _named_columns(
+    path: Path, header: Row, coordinates: _Coordinates
+) -> tuple[tuple[str, ...], list[int]]:
     names: list[str] = []
     columns: list[int] = []
-    for found in _coordinates(header).values():
+    for found in coordinates.values():
         name = found[0][0]
         axes = sorted((axis, column) for _, axis, column in found)
         if any(axis == "z" for axis, _ in axes):
             raise three_dimensional(path, header.line)
+        if len(axes) > 2:
+            check_letter_case(path, header.line, [spelling for spelling, _, _ in found])
         if [axis for axis, _ in axes] != ["x", "y"]:
             raise fault(path, header.line, f"'{name}' needs one x column and one y column")
         names.append(name)
@@ -113,12 +110,24 @@ def _about_columns(path: Path, header: Row, coordinates: list[int]) -> dict[str,
 
 
 def _text(labels: Labels) -> Iterator[str]:
-    yield from table_lines([[*HEADER, *(f"{n}_{axis}" for n in labels.landmarks for axis in "xy")]])
+    further = image_columns(labels, lambda row: _is_coordinate(row.cells[0]))
+    coordinates = (f"{name}_{axis}" for name in labels.landmarks for axis in "xy")
+    yield from table_lines([[*HEADER, *further, *coordinates]])
     about = zip(*(getattr(labels, name).tolist() for name in HEADER), strict=True)
     yield from table_lines(
-        [labels.images[image], *rest, *points.ravel().tolist()]
+        [
+            labels.images[image],
+            *rest,
+            *(cells[image] for cells in further.values()),
+            *points.ravel().tolist(),
+        ]
         for (image, *rest), points in zip(about, labels.points, strict=True)
     )
 
 
-WRITER = Writer(lambda labels, out: {out: _text(labels)})
+def _is_coordinate(title: str) -> bool:
+    title = without_unit(title)
+    return title.lower() in ("x", "y") or any(style.fullmatch(title) for style in _STYLES)
+
+
+WRITER = Writer(lambda labels, out: {out: _text(labels)}, keeps_metadata=True)

@@ -26,7 +26,8 @@ contributions:
       filename_patterns: ["*.h5", "*truemark.json"]
       accepts_directories: true
     - command: napari-truemark.read_landmarks
-      filename_patterns: ["*.csv", "*.tsv", "*.txt", "*.tps", "*.pts", "*.asf", "*.ljson", "*.json", "*.xml"]
+      filename_patterns: ["*.csv", "*.tsv", "*.txt", "*.tps", "*.pts", "*.asf", "*.ljson", "*.json", "*.xml",
+        "*.xlsx", "*.xlsm", "*.xls", "*.ods", "*.fcsv", "*.nts", "*.roi", "*.tem"]
       accepts_directories: false
   writers:
     - command: napari-truemark.write_truth

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from annotate.exchange.export_options import ExportOptions
 from annotate.formats import FORMAT_TITLES, ReadOptions
 from truemark_cli.reading_options import with_options
-from truemark_cli.studies import StudyFolder, opened
+from truemark_cli.studies import IgnoreDamage, StudyFolder, opened
 from truemark_cli.terminal import note, progress_bar
 
 
@@ -18,9 +18,6 @@ def import_(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Landmark files or folders.")],
     replace: Annotated[
         bool, Option("--replace", help="The files correct labellings that the study has.")
-    ] = False,
-    as_is: Annotated[
-        bool, Option("--as-is", help="Accept points that look flipped or outside their images.")
     ] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Say what would be imported, and store nothing.")
@@ -32,7 +29,7 @@ def import_(
 
     study = opened(folder)
     with progress_bar() as progress:
-        plan = plan_import(study, paths, reading, replace=replace, as_is=as_is, progress=progress)
+        plan = plan_import(study, paths, reading, replace=replace, progress=progress)
     note(*plan.notes)
     if plan.obstacle or not dry_run:
         store_import(study, plan)
@@ -48,13 +45,14 @@ def export(
     out: Annotated[
         Path, Argument(metavar="OUT", help="OUT.h5: the ground truth. Else a landmark file.")
     ],
+    ignore_damage: IgnoreDamage = False,
     *,
     options: ExportOptions,
 ) -> None:
     """Write the ground truth, the labellings or the mean shapes."""
     from annotate.exchange.exporting import export_study
 
-    study = opened(folder)
+    study = opened(folder, ignore_damage)
     with progress_bar() as progress:
         notes = export_study(study, out, options, progress)
     note(*notes)

@@ -47,4 +47,5 @@ def test_the_commands_and_napari_offer_every_format_in_the_table():
         assert "|".join(names) in re.sub(r"\s", "", succeeds(command, "--help").out)
     manifest = yaml.safe_load(files("napari_truemark").joinpath("napari.yaml").read_text())
     patterns = manifest["contributions"]["readers"][-1]["filename_patterns"]
-    assert set(patterns) == {f"*{suffix}" for suffix in SUFFIXES}
+    # Arrays and archives that are dropped on napari are images as a rule.
+    assert set(patterns) == {f"*{suffix}" for suffix in {*SUFFIXES} - {".npy", ".npz", ".zip"}}

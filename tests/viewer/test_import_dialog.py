@@ -20,6 +20,7 @@ def test_points_are_previewed_mended_and_only_then_stored(user, wings, tmp_path)
     dialog = dialog_on(user, wings, tmp_path / "wing-02.txt")
     assert_allclose(user.marks[:15], upside_down)
     assert "flipped top to bottom" in dialog.verdict.value
+    assert "set “Y axis” to up" in dialog.verdict.value
     assert not dialog.store.enabled
 
     dialog.reading.boxes["y_axis"].value = "up"

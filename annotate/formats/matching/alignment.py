@@ -8,11 +8,12 @@ import numpy as np
 
 from aam.arrays import Floats, Ints
 from aam.errors import TruemarkError
-from annotate.formats.matching.conventions import Convention
+from annotate.formats.matching.conventions import Convention, ImageFacts, Objection
 from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.landmark_files import LandmarkFile
 from annotate.formats.matching.landmark_order import carried_edges, order_of
-from annotate.formats.parsing.contents import Specimen, fault, place_in
+from annotate.formats.matching.orientation import UPRIGHT
+from annotate.formats.parsing.contents import Specimen, check_letter_case, fault, place_in
 from annotate.formats.parsing.read_options import ReadOptions
 from annotate.labels import Links, State
 from annotate.text.wording import counted, listed
@@ -39,6 +40,7 @@ class Aligned(NamedTuple):
     edges: Links
     misfits: list[str]
     notes: list[str]
+    obstacle: TruemarkError | None
 
 
 def align_file(
@@ -48,11 +50,11 @@ def align_file(
     images: ImageTable,
     options: ReadOptions,
 ) -> Aligned:
-    spellings, unmatched = images.match(record.image for record in records)
+    spellings, unmatched = images.match((record.image for record in records), options.as_is)
     causes = {n: unmatched[r.image] for n, r in enumerate(records) if r.image in unmatched}
     layouts: dict[tuple[tuple[str, ...], int], list[int]] = defaultdict(list)
     for row, record in enumerate(records):
-        layouts[record.names, len(record.points)].append(row)
+        layouts[() if options.by_position else record.names, len(record.points)].append(row)
 
     points = np.full((len(records), len(landmarks), 2), np.nan)
     state = np.zeros(points.shape[:2], np.uint8)
@@ -66,6 +68,7 @@ def align_file(
             continue
         target, note = order_of(names, landmarks, are_positions=file.contents.names_are_positions)
         if np.bincount(target + 1)[1:].max(initial=0) > 1:
+            check_letter_case(file.path, alike[0].place, names)
             raise fault(file.path, "", f"two landmarks have the same name among {listed(names)}")
         given, their_state = _stacked(alike)
         unknown = (target < 0) & ~np.isnan(given[..., 0])
@@ -83,8 +86,23 @@ def align_file(
         for record in map(records.__getitem__, fitting)
     ]
     misfits = [f"{place_in(file.path, records[n].place)}: {causes[n]}." for n in sorted(causes)]
-    points = _in_pixels(file, entries, points[fitting], images, options)
-    return Aligned(entries, points, state[fitting], edges, misfits, notes)
+    convention = Convention.of(file.contents, options)
+    facts = _image_facts(file, entries, images, convention)
+    for unknown_fact in convention.unknowns(facts):
+        if unknown_fact.rows.any():
+            raise _error(entries, unknown_fact)
+    if (convention.turn(facts) != UPRIGHT).any():
+        notes.append("Points on a turned photograph's stored pixels are turned upright with it.")
+    other_size = convention.other_size(facts)
+    obstacle = _error(entries, other_size) if other_size else None
+    points = convention.to_pixels(points[fitting], facts)
+    return Aligned(entries, points, state[fitting], edges, misfits, notes, obstacle)
+
+
+def _error(entries: Sequence[Entry], objection: Objection) -> TruemarkError:
+    entry = entries[int(objection.rows.argmax())]
+    text = f"{entry.place}, image '{entry.record.image}': {objection.cause}."
+    return TruemarkError(text, *objection.remedies)
 
 
 def _stacked(records: Sequence[Specimen]) -> tuple[Floats, Ints]:
@@ -94,28 +112,20 @@ def _stacked(records: Sequence[Specimen]) -> tuple[Floats, Ints]:
     return points, np.array([record.state for record in records])
 
 
-def _in_pixels(
-    file: LandmarkFile,
-    entries: Sequence[Entry],
-    points: Floats,
-    images: ImageTable,
-    options: ReadOptions,
-) -> Floats:
-    convention = Convention.of(file.contents, options)
+def _image_facts(
+    file: LandmarkFile, entries: Sequence[Entry], images: ImageTable, convention: Convention
+) -> ImageFacts:
     for _, record, image, _ in entries:
-        images.learn(image, record, convention.factor)
-    sizes, scales = np.zeros((len(entries), 2)), np.zeros(len(entries))
-    image_of = [entry.image for entry in entries]
-    _, first_rows, same_image = np.unique(image_of, return_index=True, return_inverse=True)
-    for row in sorted(first_rows.tolist()):
-        _, record, image, _ = entries[row]
-        if convention.needs_size:
-            images.measure_beside(image, file.path.parent)
-        size, scale = images.completed(image, options)
-        try:
-            convention.check(*size, scale)
-        except TruemarkError as error:
-            raise error.at(f"{place_in(file.path, record.place)}, image '{record.image}'") from None
-        sizes[row], scales[row] = size, scale
-    rows = first_rows[same_image]
-    return convention.to_pixels(points, sizes[rows], scales[rows])
+        images.learn(image, record, convention.options)
+    distinct, same_image = np.unique([entry.image for entry in entries], return_inverse=True)
+    indices = distinct.tolist()
+    for image in indices if convention.needs_size else ():
+        images.measure_beside(image, file.path.parent)
+    size, scale = images.completed(indices, convention.options)
+    declared = np.zeros((len(entries), 2))
+    if any(entry.record.size[0] for entry in entries):
+        declared[:] = [entry.record.size for entry in entries]
+    # Opening every photograph takes time, which our own files are spared.
+    is_upright = convention.exif == "applied" and not declared.any()
+    orientation = np.full(len(indices), UPRIGHT) if is_upright else images.orientations(indices)
+    return ImageFacts(size[same_image], declared, scale[same_image], orientation[same_image])

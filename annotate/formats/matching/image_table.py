@@ -1,17 +1,30 @@
 """The images that records are matched to, with what is known of each."""
 
-from collections.abc import Iterable
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from aam.arrays import Array, Floats, Ints
 from aam.errors import TruemarkError
 from annotate.formats.matching.known import Known
+from annotate.formats.matching.orientation import orientations
 from annotate.formats.parsing.contents import Specimen
 from annotate.formats.parsing.read_options import ReadOptions
 from annotate.images.names import ImageNames, folders_agree, relative_name
 from annotate.text.wording import listed
+
+_DECORATION = re.compile(
+    r"[ ._-]+(landmarks?([ ._-].*)?|lms?|points?|pts|keypoints|kps?|coords?|coordinates|xy"
+    r"|results|labels?|annotations?|markups?|rois?|roiset|shapes?)$"
+    r"|(?<![^/])(landmarks?|points|results|roiset)[ _-]+",
+    re.I,
+)
+"""What people add to an image's name to name the file of its points."""
+_VIDEO = re.compile(r"(?:^|/)labeled-data/([^/]+)/[^/]+$")
 
 
 class ImageTable:
@@ -29,40 +42,29 @@ class ImageTable:
         self.scale: dict[int, float] = {}
         self.subject: dict[int, str] = {}
         self.note = ""
+        self._metadata: dict[str, dict[int, str]] = defaultdict(dict)
+        self._varying: dict[str, None] = {}
+        self._files = known.files
         self._index = {name: index for index, name in enumerate(self.names)}
         self._copies = known.copies
         self._spellings = ImageNames([*known.images, *known.copies])
+        self._known_folders = {_folder(name) for name in known.images if "/" in name}
         self._may_grow = known.new_images
         self._names_only = known.new_images and not any(width for width, _ in self.size)
         self._folders: dict[Path, ImageNames] = {}
 
-    def match(self, names: Iterable[str]) -> tuple[dict[str, str], dict[str, str]]:
+    def match(self, names: Iterable[str], as_is: bool) -> tuple[dict[str, str], dict[str, str]]:
         """The known spelling of each of a file's image names, and why the others have none."""
         found: dict[str, str] = {}
         causes: dict[str, str] = {}
-        new = []
-        for name in dict.fromkeys(names):
-            candidates = self._spellings.candidates(name)
-            known = [self._spellings.names[index] for index in candidates]
-            if not known or (self._names_only and _is_beside(name, known)):
-                new.append(name)
-            elif len(known) > 1:
-                causes[name] = self._spellings.ambiguity(name, candidates)
-            else:
-                found[name] = known[0]
-
-        # `day2/a.png` is not our `day1/a.png` if the same file has both.
-        strangers = [name for name, known in found.items() if not folders_agree(name, known)]
-        taken = {found[name] for name in found.keys() - strangers}
-        for name in strangers:
-            if found[name] in taken:
-                del found[name]
-                new.append(name)
-            else:
-                self.note = (
-                    f"Matched by file name, as the folders differ: '{name}' is '{found[name]}'."
-                )
-
+        new = list(dict.fromkeys(names))
+        if self._spellings.names:
+            new = self._look_up(new, found, causes)
+            for name in self._strangers(found, as_is):
+                causes[name] = f"there is no image '{name}', and '{found.pop(name)}' is another"
+                if self._may_grow:
+                    new.append(name)
+                    del causes[name]
         for name in new:
             if not (path := relative_name(name)):
                 causes[name] = "the image is not named"
@@ -72,17 +74,77 @@ class ImageTable:
                 causes[name] = f"there is no image '{name[:200]}' among {listed(self.names, 2)}"
         return found, causes
 
+    def _look_up(
+        self, names: list[str], found: dict[str, str], causes: dict[str, str]
+    ) -> list[str]:
+        """Fill in `found` and `causes`, and return the names that are left."""
+        new = []
+        for name in names:
+            candidates = self._spellings.candidates(name)
+            candidates = candidates or self._spellings.candidates(_DECORATION.sub("", name))
+            known = [self._spellings.names[index] for index in candidates]
+            if not known or (self._names_only and _is_beside(name, known)):
+                new.append(name)
+            elif len({self.index(spelling) for spelling in known}) > 1:
+                causes[name] = self._spellings.ambiguity(name, candidates)
+            else:
+                found[name] = known[0]
+        return new
+
+    def _strangers(self, found: dict[str, str], as_is: bool) -> list[str]:
+        """The names that share only their last part with an image, as frames of two videos do."""
+        in_full = {name: self._in_full(known) for name, known in found.items() if name != known}
+        differing = [name for name, known in in_full.items() if not _same_folder(name, known)]
+        claims: dict[str, set[str]] = defaultdict(set)
+        for name, known in found.items() if differing else ():
+            claims[known].add(_folder(name))
+        strangers = []
+        for name in differing:
+            ours, theirs = _folder(in_full[name]), _folder(name)
+            is_sibling = re.sub(r"\d", "", ours) == re.sub(r"\d", "", theirs) != ours
+            is_video = bool(_VIDEO.search(relative_name(name)))
+            other = "/" in found[name] and (is_video or theirs in self._known_folders)
+            other = other or is_sibling or (is_video and bool(_VIDEO.search(in_full[name])))
+            if len(claims[found[name]] - {""}) > 1 or (other and not as_is):
+                strangers.append(name)
+            elif "/" in found[name]:
+                self.note = (
+                    f"Matched by file name, as the folders differ: '{name}' is '{found[name]}'."
+                )
+        return strangers
+
+    def _in_full(self, spelling: str) -> str:
+        """An image with no folder in its name may still lie in a video's."""
+        return spelling if "/" in spelling else relative_name(self._files.get(spelling, spelling))
+
     def index(self, spelling: str) -> int:
         return self._index[self._copies.get(spelling, spelling)]
 
-    def learn(self, index: int, record: Specimen, factor: float) -> None:
-        """Take what a record says of its image, which is `factor` times the labelled copy."""
-        if record.size[0] and not self.size[index][0] and factor == 1:
+    def learn(self, index: int, record: Specimen, options: ReadOptions) -> None:
+        """Take what a record says of its image, unless that was said of a resized copy."""
+        factor = options.scale_factor or 1
+        if record.size[0] and not self.size[index][0] and factor == 1 and not options.labelled_size:
             self.size[index] = list(record.size)
-        if record.mm_per_pixel > 0:
+        if record.mm_per_pixel > 0 and not options.labelled_size:
             self.scale.setdefault(index, record.mm_per_pixel / factor)
         if record.subject:
             self.subject.setdefault(index, record.subject)
+        for title, text in record.metadata:
+            if text and self._metadata[title].setdefault(index, text) != text:
+                self._varying[title] = None
+
+    def metadata(self) -> tuple[dict[str, Array], list[str]]:
+        """(I,) text for each column that describes the images; and those that differ on one."""
+        columns = {
+            title: np.array([cells.get(index, "") for index in range(len(self.names))])
+            for title, cells in self._metadata.items()
+            if title not in self._varying
+        }
+        return columns, list(self._varying)
+
+    def orientations(self, indices: Sequence[int]) -> Ints:
+        """Each image's EXIF orientation."""
+        return orientations((self.names[index] for index in indices), self._files)
 
     def measure_beside(self, index: int, folder: Path) -> None:
         """Take an unknown size from the image itself, if it lies beside the landmark file."""
@@ -98,15 +160,18 @@ class ImageTable:
             if (found := beside.find(self.names[index])) is not None:
                 self.size[index] = list(image_size(folder / beside.names[found]))
 
-    def completed(self, index: int, options: ReadOptions) -> tuple[tuple[int, int], float]:
-        """An image's size and scale, with the options filling in what is unknown."""
+    def completed(self, indices: Sequence[int], options: ReadOptions) -> tuple[Floats, Floats]:
+        """(I, 2) sizes and (I,) scales, with the options filling in what is unknown."""
         if options.mm_per_pixel:
-            self.scale.setdefault(index, options.mm_per_pixel)
-        width, height = self.size[index]
-        size = width or options.image_width or 0, height or options.image_height or 0
-        if all(size):
-            self.size[index] = list(size)
-        return size, self.scale.get(index, self._known_scale[index])
+            for index in indices:
+                self.scale.setdefault(index, options.mm_per_pixel)
+        size = np.array([self.size[index] for index in indices], int).reshape(-1, 2)
+        given = options.image_width or 0, options.image_height or 0
+        if all(given):
+            for row in np.flatnonzero(size[:, 0] == 0).tolist():
+                self.size[indices[row]] = list(given)
+        scale = [self.scale.get(index, self._known_scale[index]) for index in indices]
+        return np.where(size > 0, size, given).astype(float), np.array(scale, float)
 
     def _add(self, name: str) -> str:
         if name not in self._index:
@@ -115,6 +180,15 @@ class ImageTable:
             self.size.append([0, 0])
             self._known_scale.append(np.nan)
         return name
+
+
+def _folder(name: str) -> str:
+    """The name of the folder that holds it; empty if it gives none."""
+    return relative_name(name).casefold().rpartition("/")[0].rpartition("/")[2]
+
+
+def _same_folder(name: str, known: str) -> bool:
+    return _folder(name) == _folder(known) or folders_agree(name, known)
 
 
 def _is_beside(name: str, known: list[str]) -> bool:

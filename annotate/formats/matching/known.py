@@ -25,6 +25,13 @@ class Known:
     """Spellings to keep."""
     new_images: bool = True
     """A name that matches no image is added after the known ones; else its record is a misfit."""
+    labels: Labels | None = None
+    """What is known to lie on the images, against which a file's points are checked."""
+
+    @property
+    def files(self) -> Mapping[str, str]:
+        """The path of each image's file, by its name."""
+        return {} if self.labels is None else self.labels.files
 
     @classmethod
     def of(cls, labels: Labels, *, new_images: bool = True) -> Self:
@@ -37,4 +44,5 @@ class Known:
             copies=labels.copies,
             raters=list(dict.fromkeys(labels.rater.tolist())),
             new_images=new_images,
+            labels=labels,
         )

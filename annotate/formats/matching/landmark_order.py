@@ -18,9 +18,14 @@ class Order(NamedTuple):
     note: str = ""
 
 
-def first_template(records: Sequence[Specimen]) -> tuple[str, ...]:
+def first_template(records: Sequence[Specimen], *, names_vary: bool) -> tuple[str, ...]:
     """The fullest list of names; or if there are none, as many numbers as most records have."""
     names = max((record.names for record in records), key=len)
+    if names_vary:
+        spellings: dict[str, str] = {}
+        for name in (name for some in (names, *(r.names for r in records)) for name in some):
+            spellings.setdefault(name_key(name), name)
+        names = tuple(spellings.values())
     count = Counter(len(record.points) for record in records).most_common(1)[0][0]
     return names or tuple(str(number + 1) for number in range(count))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,13 +12,15 @@ from aam.progress import Progress, silent
 from annotate.formats import FORMATS
 from annotate.formats.matching.alignment import Entry, align_file
 from annotate.formats.matching.conventions import Convention
+from annotate.formats.matching.gate import objection
 from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.known import Known
 from annotate.formats.matching.landmark_files import LandmarkFile, Paths, read_files
 from annotate.formats.matching.landmark_order import first_template
 from annotate.formats.matching.objects import choose_object
+from annotate.formats.matching.placeholders import Sifted, sift
 from annotate.formats.matching.rounds import number_rounds
-from annotate.formats.parsing.contents import Specimen, check_names, check_size, fault
+from annotate.formats.parsing.contents import Specimen, check_names, check_size
 from annotate.formats.parsing.read_options import Kind, ReadOptions
 from annotate.labels import ALGORITHM, MANUAL, Labels, name_key, tidy_name
 from annotate.text.wording import counted, listed
@@ -38,11 +41,14 @@ class Reading:
         What was read, assumed and left out. Those that scripts may act on are a `Caveat`.
     places : tuple of str
         The file and line of each labelling.
+    obstacle : TruemarkError or None
+        Why these may not be points on these images. `read_labels` raises it.
     """
 
     labels: Labels
     notes: tuple[str, ...]
     places: tuple[str, ...]
+    obstacle: TruemarkError | None = None
 
     def __repr__(self) -> str:
         return f"<Reading: {_extent(self.labels)}>"
@@ -80,7 +86,8 @@ def read_labels(
     Raises
     ------
     TruemarkError
-        With the file, the line and the cause, if anything would have to be guessed.
+        With the file, the line and the cause, if anything would have to be guessed, or if the
+        numbers do not look like points on these images (unless ``options.as_is``).
 
     Examples
     --------
@@ -92,14 +99,33 @@ def read_labels(
     >>> reading.labels.points.tolist()
     [[[7.0, 3.0], [30.0, 12.0]]]
     """
+    reading = preview_labels(paths, options, known, default_kind=default_kind, progress=progress)
+    if reading.obstacle:
+        raise reading.obstacle
+    return reading
+
+
+def preview_labels(
+    paths: Paths,
+    options: ReadOptions | None = None,
+    known: Known | None = None,
+    *,
+    default_kind: str = MANUAL,
+    progress: Progress = silent,
+) -> Reading:
+    """`read_labels`, but doubtful points are returned with their obstacle, to be looked at."""
     options, known = options or ReadOptions(), known or Known()
     kind = options.kind or checked("default_kind", default_kind, Kind)
-    files, notes = read_files(paths, options, progress)
-    chosen, remarks = zip(*(_usable(file, options, kind) for file in files), strict=True)
+    files, notes = read_files(paths, options, progress, known.landmarks)
+    largest_side = int(np.max(0 if known.size is None else known.size, initial=0))
+    sifted = [sift(file, options, kind, largest_side) for file in files]
+    skipped = sum(some.skipped for some in sifted)
+    chosen, remarks = zip(*map(partial(_usable, options=options), files, sifted), strict=True)
     records = [record for some in chosen for record in some]
     if not records:
-        raise fault(files[0].path, "", "it holds no landmarks" + _all_empty(files))
-    landmarks = tuple(known.landmarks) or first_template(records)
+        raise _no_landmarks(files[0], skipped)
+    names_vary = files[0].contents.names_vary
+    landmarks = tuple(known.landmarks) or first_template(records, names_vary=names_vary)
     check_size(files[0].path, len(records), len(landmarks))
 
     images, parts = ImageTable(known), []
@@ -109,16 +135,14 @@ def read_labels(
     entries = [entry for part in parts for entry in part.entries]
     misfits = [misfit for part in parts for misfit in part.misfits]
     if misfits and not (options.skip_misfits and entries):
-        heading = f"Records that do not fit: {len(misfits):,} of {len(records):,}."
-        text = "\n".join([heading, *first_few(misfits), "Nothing was read."])
-        way_out = Remedy("To leave them out and read the rest", "skip_misfits", True)
-        raise TruemarkError(text, way_out) if entries else TruemarkError(text)
+        raise _misfit_error(misfits, records, landmarks)
 
     points = np.concatenate([part.points for part in parts])
     kinds = [_kind(entry.record, kind) for entry in entries]
     raters = _raters(entries, kinds, options, known)
     rounds, round_notes = number_rounds(entries, raters, kinds, points, options)
     everything = range(len(images.names))
+    metadata, varying = images.metadata()
     labels = Labels.of(
         images.names,
         landmarks,
@@ -134,15 +158,17 @@ def read_labels(
         size=images.size,
         mm_per_pixel=[images.scale.get(index, np.nan) for index in everything],
         subject=[images.subject.get(index, "") for index in everything],
+        metadata=metadata,
     )
     kept = np.flatnonzero(rounds)
-    labels = labels.take(kept)
+    labels, entries_kept = labels.take(kept), [entries[row] for row in kept.tolist()]
     notes = [
         f"Read {files[0].path.name if len(files) == 1 else counted(len(files), 'file')}: "
         f"{_extent(labels)}.",
         *(_assumed(file, options) for file in files),
         *_filled_in(entries, raters, options, kind),
-        *_placeholders(files, kind),
+        f"Skipped {counted(skipped, 'empty placeholder')}." if skipped else "",
+        f"Columns not read, as they vary on one image: {listed(varying)}." if varying else "",
         *(note for some in (*remarks, *(part.notes for part in parts)) for note in some),
         *notes,
         *round_notes,
@@ -151,8 +177,15 @@ def read_labels(
     if misfits:
         text = "\n".join([f"Left out {counted(len(misfits), 'misfit')}:", *first_few(misfits)])
         notes.append(Caveat("misfits", text, about=misfits))
-    places = tuple(entries[row].place for row in kept)
-    return Reading(labels, tuple(filter(None, dict.fromkeys(notes))), places)
+    obstacle = None
+    if not options.as_is:
+        obstacles = filter(None, [some.obstacle for some in sifted] + [p.obstacle for p in parts])
+        obstacle = next(obstacles, None) or objection(labels, entries_kept, known, options)
+    if obstacle:
+        as_is = Remedy("If the points are right as they are", "as_is", True)
+        obstacle = TruemarkError(obstacle.text, *obstacle.remedies, as_is)
+    places = tuple(entry.place for entry in entries_kept)
+    return Reading(labels, tuple(filter(None, dict.fromkeys(notes))), places, obstacle)
 
 
 def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
@@ -160,23 +193,14 @@ def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
     return [f"  {line}" for line in (*lines[:most], *more)]
 
 
-def _is_placeholder(file: LandmarkFile, record: Specimen, kind: str) -> bool:
-    if not len(record.points):
-        return True
-    # An algorithm's empty answer is a miss, which must count against it.
-    meant = file.contents.empty_is_meant or (record.kind or kind) == ALGORITHM
-    first = record.points[0, 0]
-    return not meant and first != first and bool(np.isnan(record.points).all())
-
-
 def _usable(
-    file: LandmarkFile, options: ReadOptions, kind: str
+    file: LandmarkFile, sifted: Sifted, options: ReadOptions
 ) -> tuple[list[Specimen], list[str]]:
-    records = [r for r in file.contents.records if not _is_placeholder(file, r, kind)]
+    records = sifted.records
     check_size(file.path, 0, max((len(record.points) for record in records), default=0))
     check_names(file.path, records)
     records, notes = choose_object(file.path, file.contents, records, options.object)
-    return records, [*file.contents.notes, *notes]
+    return records, [file.note, *file.contents.notes, *notes]
 
 
 def _kind(record: Specimen, default: str) -> str:
@@ -224,11 +248,26 @@ def _filled_in(
             yield Caveat("unused-option", f"The {name} {given!r} is not used: the file has one.")
 
 
-def _placeholders(files: Sequence[LandmarkFile], kind: str) -> list[str]:
-    count = sum(_is_placeholder(f, record, kind) for f in files for record in f.contents.records)
-    return [f"Skipped {counted(count, 'empty placeholder')}."] if count else []
+def _misfit_error(
+    misfits: Sequence[str], records: Sequence[Specimen], landmarks: Sequence[str]
+) -> TruemarkError:
+    heading = f"Records that do not fit: {len(misfits):,} of {len(records):,}."
+    remedies = []
+    if len(misfits) < len(records):
+        remedies.append(Remedy("To leave them out and read the rest", "skip_misfits", True))
+    # With a name in common, the others are slips of the pen, and the order proves nothing.
+    names = set(map(name_key, records[0].names))
+    if len(names) == len(landmarks) and names.isdisjoint(map(name_key, landmarks)):
+        remedies.append(Remedy("If every record has the template's order", "by_position", True))
+    return TruemarkError("\n".join([heading, *first_few(misfits), "Nothing was read."]), *remedies)
 
 
-def _all_empty(files: Sequence[LandmarkFile]) -> str:
-    count = sum(len(file.contents.records) for file in files)
-    return f", only {counted(count, 'record')} without points" if count else ""
+def _no_landmarks(file: LandmarkFile, skipped: int) -> TruemarkError:
+    """With what the reader passed over, such as curves, which may be all that the file has."""
+    text = f"{file.path}: it holds no landmarks"
+    text += f", only {counted(skipped, 'record')} without points." if skipped else "."
+    caveats = [
+        n for n in file.contents.notes if isinstance(n, Caveat) and n.kind.endswith("not-read")
+    ]
+    remedies = (remedy for caveat in caveats for remedy in caveat.remedies)
+    return TruemarkError(" ".join([text, *(caveat.text for caveat in caveats)]), *remedies)

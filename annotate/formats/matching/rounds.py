@@ -34,12 +34,8 @@ def number_rounds(
             continue
         on_a_copy = (key, entry.copy) not in copies and not (entry.record.round or options.round)
         if not (on_a_copy or options.repeats_as_rounds):
-            raise TruemarkError(
-                f"{entry.place}: '{entry.record.image}' has other points by the rater "
-                f"'{raters[row]}' in round {rounds[row]} already ({entries[first].place}).",
-                Remedy("If these are repeats", "repeats_as_rounds", True),
-                Remedy("If each file is another person's, and is read by itself", "rater"),
-            )
+            partial = 2 * placed.sum() < (~np.isnan(points[first])).sum()
+            raise _second_labelling(entry, entries[first], raters[row], rounds[row], partial)
         image, rater, kind, _ = key
         number = latest.get(key, rounds[row])
         while (image, rater, kind, number) in holder:
@@ -55,3 +51,24 @@ def number_rounds(
     if moved := len(repeats) - dropped:
         notes.append(f"Numbered as later rounds: {counted(moved, 'repeat')} of an image.")
     return rounds, notes
+
+
+def _second_labelling(
+    entry: Entry, first: Entry, rater: str, round: int, partial: bool
+) -> TruemarkError:
+    """Only what can be a repeat is advised to be stored as one."""
+    text = (
+        f"{entry.place}: '{entry.record.image}' has other points by the rater '{rater}' in round "
+        f"{round} already ({first.place})."
+    )
+    if differing := sorted(set(entry.record.metadata) - set(first.record.metadata)):
+        return TruemarkError(
+            f"{text} They differ in '{differing[0][0]}': if that tells rounds, raters or objects "
+            "apart, call it round, rater or object; if pictures, put it into the image's name."
+        )
+    if partial:
+        return TruemarkError(f"{text} Only some landmarks come twice; delete the wrong rows.")
+    remedies = [Remedy("If these are repeats by one person", "repeats_as_rounds", True)]
+    if entry.file is not first.file:
+        remedies.append(Remedy("If each file is another person's, and is read by itself", "rater"))
+    return TruemarkError(text, *remedies)

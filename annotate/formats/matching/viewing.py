@@ -46,7 +46,7 @@ def _gathered(file: LandmarkFile, options: ReadOptions) -> LoosePoints:
         raise fault(file.path, "", "it holds no landmarks")
     images, parts = ImageTable(Known()), []
     for records in layouts.values():
-        landmarks = first_template(records)
+        landmarks = first_template(records, names_vary=False)
         check_size(file.path, len(records), len(landmarks))
         parts.append(_flat(align_file(file, records, landmarks, images, options), landmarks))
     points, *columns = map(np.concatenate, zip(*parts, strict=True))

@@ -6,13 +6,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from aam.errors import TruemarkError
+from aam.arrays import Array
+from aam.errors import Remedy, TruemarkError
 from annotate.formats.parsing.contents import fault
 from annotate.formats.parsing.numerals import number
 from annotate.formats.parsing.read_options import MAX_ROUND
 from annotate.formats.parsing.sheet import Row
 from annotate.formats.parsing.source import Source
 from annotate.labels import KINDS, MANUAL, Labels
+from annotate.text.decoding import read_text
 from annotate.text.spreadsheet import cell_text
 from annotate.text.wording import listed
 
@@ -31,6 +33,10 @@ TITLES = {
     "subject": ("subject",),
     "mm_per_pixel": ("mm_per_pixel",),
 }
+ESCAPE = "metadata:"
+"""Before the title of a metadata column that would be read as something else."""
+_RESERVED = {"image", *(t for field, titles in TITLES.items() if field != "image" for t in titles)}
+_OF_FITS = re.compile(r"(^|[_.])(likelihood|confidence|conf|score|visibility|visible|v\d*)$")
 _PROVENANCE = ("rater", "round", "kind", "trained_on")
 _KIND_MARK = re.compile(r"\(Truemark (assisted|algorithm)\)", re.I)
 _Field = tuple[str, Any]
@@ -50,6 +56,40 @@ def unused_columns(header: Row, used: set[int]) -> list[str]:
     """A note on the columns that were not read, if there are any."""
     titles = [title for index, title in enumerate(header.cells) if title and index not in used]
     return [f"Columns not read: {listed(titles)}."] if titles else []
+
+
+def metadata_columns(header: Row, used: set[int]) -> dict[str, int]:
+    """The further columns that may describe the specimen, by the name that each is kept under."""
+    return {
+        title.removeprefix(ESCAPE): index
+        for index, (title, key) in enumerate(zip(header.cells, header.keys, strict=True))
+        if title and index not in used and (title.startswith(ESCAPE) or not _OF_FITS.search(key))
+    }
+
+
+def image_columns(labels: Labels, is_taken: Callable[[Row], object]) -> dict[str, Array]:
+    """The subject and the metadata, (I,) each, under titles that no reader takes for others."""
+    columns = {"subject": labels.subject} if (labels.subject != "").any() else {}
+    for title, cells in labels.metadata.items():
+        row = Row(0, [title], 1)
+        (key,) = row.keys
+        clashes = key in _RESERVED or _OF_FITS.search(key) or title.startswith(ESCAPE)
+        columns[ESCAPE + title if clashes or is_taken(row) else title] = cells
+    return columns
+
+
+def listed_images(source: Source, count: int) -> list[str]:
+    """The images of `count` shapes that a file does not name."""
+    listing = source.options.image_list
+    if listing is None:
+        if count == 1:
+            return [source.image]
+        cause = f"nothing names the images of its {count:,} shapes"
+        raise fault(source.path, "", cause, Remedy("To list them in a file", "image_list"))
+    names = [line.strip() for line in read_text(listing).split("\n") if line.strip()]
+    if len(names) != count:
+        raise fault(source.path, "", f"it has {count:,} shapes, but {listing} lists {len(names):,}")
+    return names
 
 
 def read_cells(source: Source, line: int, cells: Iterable[tuple[str, str]]) -> dict[str, Any]:

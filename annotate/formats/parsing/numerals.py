@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from aam.arrays import Floats
+from aam.errors import Remedy
 from annotate.formats.parsing.contents import fault, three_dimensional
 
 MAX_COORDINATE = 1e9
@@ -33,13 +34,20 @@ def is_number(text: str) -> bool:
 
 
 def read_points(
-    path: Path, cells: Sequence[str], lines: Sequence[int], *, dots_may_group: bool = False
+    path: Path,
+    cells: Sequence[str],
+    lines: Sequence[int],
+    *,
+    dots_may_group: bool = False,
+    decimal: str | None = None,
 ) -> Floats:
     """(N, 2) from x, y, x, y ... The cells are spread evenly over `lines`, for messages."""
 
     def line_of(index: int) -> int:
         return lines[int(index) * len(lines) // len(cells)]
 
+    if decimal:
+        cells = [_with_decimal_point(cell, decimal) for cell in cells]
     try:
         values = np.fromiter(map(float, [cell or "nan" for cell in cells]), float, len(cells))
         doubtful = "." if dots_may_group else ""
@@ -51,10 +59,10 @@ def read_points(
         values = np.array(parsed, float)
         doubtful = ",." if dots_may_group or any("," in cell for cell in cells) else ""
 
-    for mark in doubtful:
+    for mark in "" if decimal else doubtful:
         if (found := _may_be_thousands(cells, values, mark)) is not None:
             cause = f"the '{mark}' in '{cells[found]}' could mark thousands or decimals"
-            raise fault(path, line_of(found), f"{cause}; save without thousands separators")
+            raise fault(path, line_of(found), cause, Remedy("To name the decimal mark", "decimal"))
     if (huge := np.abs(values) > MAX_COORDINATE).any():
         at = int(huge.argmax())
         raise fault(path, line_of(at), f"'{cells[at][:40]}' is too large for a coordinate")
@@ -80,6 +88,17 @@ def read_point_lines(path: Path, lines: Sequence[tuple[int, str]]) -> Floats:
             cells += pair
         blocks.append(read_points(path, cells, numbers))
     return np.concatenate(blocks)
+
+
+def _with_decimal_point(cell: str, decimal: str) -> str:
+    """The other mark may only separate thousands; elsewhere, the cell is left as no number."""
+    other = "," if decimal == "." else "."
+    if other not in cell:
+        return cell.replace(decimal, ".")
+    grouped = _GROUPED.fullmatch(cell.strip())
+    if grouped and grouped[1] == other:
+        return cell.replace(other, "").replace(decimal, ".")
+    return f"{cell} (with '{decimal}' as the decimal mark)"
 
 
 def _may_be_thousands(cells: Sequence[str], values: Floats, mark: str) -> int | None:

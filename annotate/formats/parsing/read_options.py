@@ -2,7 +2,9 @@
 
 # ruff: noqa: RUF009 (`option` gives a dataclass field)
 
+import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from annotated_types import Interval, Predicate
@@ -25,6 +27,20 @@ Name = Annotated[str | None, Predicate(lambda name: name is None or bool(name.st
 Round = Annotated[int | None, Interval(ge=1, le=MAX_ROUND)]
 Pixels = Annotated[int | None, Interval(gt=0, lt=10**9)]
 Ratio = Annotated[float | None, Interval(gt=1e-9, lt=1e9)]
+Exif = Literal["applied", "ignored"]
+
+
+def _matching(pattern: str) -> Predicate:
+    def is_written_like_the_example(text: str | None) -> bool:
+        return text is None or bool(re.fullmatch(pattern, text))
+
+    return Predicate(is_written_like_the_example)
+
+
+Size = Annotated[str | None, _matching(r"declared|[1-9]\d{0,8}x[1-9]\d{0,8}")]
+Span = Annotated[str | None, _matching(r"[1-9]\d{0,5}-[1-9]\d{0,5}")]
+Separator = Annotated[str | None, _matching(r"[,;|:\t ]|tab|space|comma|semicolon")]
+Numbers = Annotated[str | None, _matching(r"-?\d+(\.\d+)?(,-?\d+(\.\d+)?)*")]
 
 
 def option(explanation: str, default: Any = None) -> Any:
@@ -53,7 +69,7 @@ class ReadOptions:
         The first pixel's centre is at 0, at 1 or at 0.5.
     swap_xy : bool
         The file gives y before x.
-    units : {"px", "mm", "image"}, optional
+    units : {"px", "mm", "cm", "um", "in", "image"}, optional
         Of the coordinates; ``"image"`` means fractions of its width and height.
     mm_per_pixel : float, optional
         The images' scale, where the file gives none.
@@ -67,6 +83,29 @@ class ReadOptions:
         Number one rater's repeated labellings of an image as successive rounds.
     skip_misfits : bool
         Leave out records that do not fit the template or the images.
+    labelled_size : str, optional
+        Of the copies that were labelled, such as ``"256x192"``; ``"declared"`` takes each from
+        the file.
+    pixels_per_unit : float, optional
+        Multiplies calibrated coordinates, such as ImageJ's inches, and sets no scale.
+    scale_unit : {"mm", "cm", "um", "m", "in"}, optional
+        Of a TPS file's ``SCALE=``.
+    exif : {"applied", "ignored"}, optional
+        Whether the points are on a turned photograph as it is shown, or as it is stored.
+    missing : number or str, optional
+        What stands for x and y of a missing point; several as ``"9999,-1"``.
+    columns : str, optional
+        The first and last of a table's coordinate columns, counted from 1: ``"4-41"``.
+    sheet : str, optional
+        The sheet of a workbook.
+    image_list : path, optional
+        A text file with the image of each shape of an array, or each row of an unnamed table.
+    encoding, separator, decimal : str, optional
+        Of a text file, such as ``"cp1250"``, ``";"`` and ``","``.
+    by_position : bool
+        Match landmarks by their order in the file, whatever their names.
+    as_is : bool
+        Accept points that look flipped, resized, tiny, outside their images or like placeholders.
 
     Raises
     ------
@@ -92,7 +131,7 @@ class ReadOptions:
         "The first pixel's centre is at 0, at 1, or (counting from its corner) at 0.5."
     )
     swap_xy: bool = option("The file gives y before x.", False)
-    units: Literal["px", "mm", "image"] | None = option(
+    units: Literal["px", "mm", "cm", "um", "in", "image"] | None = option(
         "The unit of the file's coordinates; image means fractions of its width and height."
     )
     mm_per_pixel: Ratio = option("The images' scale, where the file gives none.")
@@ -108,6 +147,28 @@ class ReadOptions:
     skip_misfits: bool = option(
         "Leave out records that do not fit the template or the images.", False
     )
+    labelled_size: Size = option(
+        "The size of the copies that were labelled, or of a network's input, such as 256x192. "
+        "declared takes each size from the file."
+    )
+    pixels_per_unit: Ratio = option("For a calibrated file, such as 300 for inches at 300 dpi.")
+    scale_unit: Literal["mm", "cm", "um", "m", "in"] | None = option(
+        "The unit of a TPS file's SCALE=, if not mm."
+    )
+    exif: Exif | None = option(
+        "Whether the tool applied a photograph's EXIF orientation, or showed it as stored."
+    )
+    missing: Numbers = option("What stands for x and y of a missing point, such as 9999 or -1,0.")
+    columns: Span = option("The columns of a table that hold x1, y1, x2 ..., such as 4-41.")
+    sheet: str | None = option("The sheet of a workbook.")
+    image_list: Path | None = option("A file that lists the image of each unnamed shape, in order.")
+    encoding: str | None = option("The encoding of text that is not UTF-8, such as cp1250.")
+    separator: Separator = option("What separates a table's cells: a character, tab or space.")
+    decimal: Literal[".", ","] | None = option("The decimal mark in a table.")
+    by_position: bool = option("Match landmarks by their order, whatever their names.", False)
+    as_is: bool = option("Accept points that do not look like points on these images.", False)
 
     def __post_init__(self) -> None:
+        if isinstance(self.missing, int | float):
+            super().__setattr__("missing", str(self.missing))
         check_options(self)

@@ -14,19 +14,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aam.arrays import Floats
-from aam.progress import Progress
+from aam.errors import Remedy
+from aam.progress import Progress, silent
 from annotate.formats.parsing.contents import fault
 from annotate.formats.parsing.numerals import is_number, number, read_points
+from annotate.formats.parsing.workbook import WORKBOOK_SUFFIXES, workbook_sheets
 from annotate.images.names import without_suffix
+from annotate.text.decoding import read_text
 from annotate.text.spreadsheet import cell_text
 
 HEAD_ROWS = 60
 _SEPARATORS = ("\t", ";", ",", "|", " ")
+_SEPARATOR_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 # Few enough rows to stay in the cache, and to be gone before the garbage collector sees them.
 _BLOCK_CELLS = 4000
 _HEAD_CELLS = 200_000
 _LETTER = re.compile("[A-Za-z]")
 _UNIT = re.compile(r"(?:\s?[(\[]([^()\[\]]{1,12})[)\]]|(?<=[xy])[ _](px|mm))$", re.I)
+_UNIT_NAMES = {"\u03bcm": "um", "micron": "um", "microns": "um", "inch": "in", "inches": "in"}
 
 
 class Row(NamedTuple):
@@ -56,17 +61,37 @@ class Body(NamedTuple):
 
 
 class Sheet:
-    def __init__(self, path: Path, text: str, progress: Progress) -> None:
-        self.path, self._text, self._progress = path, text, progress
+    """A table's text. The separator and the decimal mark are found unless they are given."""
+
+    def __init__(
+        self,
+        path: Path,
+        text: str,
+        progress: Progress,
+        separator: str | None = None,
+        decimal: str | None = None,
+    ) -> None:
+        self.path, self._text, self._progress, self._decimal = path, text, progress, decimal
         start = text[:100_000]
-        heads = {mark: self._head(mark) for mark in _SEPARATORS if mark in start or mark == ","}
-        self._separator = max(heads, key=lambda separator: _plausibility(heads[separator]))
+        marks = [mark for mark in _SEPARATORS if mark in start or mark == ","]
+        if separator:
+            marks = [_SEPARATOR_NAMES.get(separator, separator)]
+        heads = {mark: self._head(mark) for mark in marks}
+        self._separator = max(heads, key=lambda mark: _plausibility(heads[mark], mark))
         self.head = heads[self._separator]
         """The first rows that are not blank."""
         self.worded = [row for row in self.head if _LETTER.search("".join(row.cells))]
 
     def find(self, is_header: Callable[[Row], object]) -> Row | None:
-        return next(filter(is_header, self.worded), None)
+        """The first row that is such a header, with a title for every column of the data."""
+        header = next(filter(is_header, self.worded), None)
+        if header and _lacks_first_title(header, self.rows_below(header.line)):
+            return Row(header.line, ["", *header.cells], header.width + 1)
+        return header
+
+    def rows_below(self, line: int) -> list[Row]:
+        """Those of `head`."""
+        return [row for row in self.head if row.line > line]
 
     def bare_body(self, *, ignore_header: bool = False) -> Body | None:
         """Rows of numbers, perhaps after a name, with nothing above that could be their header."""
@@ -107,7 +132,13 @@ class Sheet:
     def points(self, block: Block, columns: Sequence[int]) -> Floats:
         """(rows, V, 2) from the columns of x, y, x, y ..."""
         cells = list(chain.from_iterable(map(itemgetter(*columns), block.rows)))
-        points = read_points(self.path, cells, block.lines, dots_may_group=self._separator == ";")
+        points = read_points(
+            self.path,
+            cells,
+            block.lines,
+            dots_may_group=self._separator == ";",
+            decimal=self._decimal,
+        )
         return points.reshape(len(block.rows), -1, 2)
 
     def _raw_blocks(self, after: int, size: int) -> Iterator[Block]:
@@ -140,7 +171,8 @@ class Sheet:
 
     def _padded(self, row: list[str], width: int, line: int) -> list[str]:
         if "".join(row[width:]).strip():
-            raise fault(self.path, line, f"{len(row)} cells, but the table has {width} columns")
+            cause = f"{len(row)} cells, but the table has {width} columns"
+            raise fault(self.path, line, cause, Remedy("If they are split wrongly", "separator"))
         if len(row) == 1 and without_suffix(row[0]) == row[0]:
             raise fault(self.path, line, f"'{row[0][:40]}' is not a row of the table")
         return row[:width] + [""] * (width - len(row))
@@ -167,6 +199,13 @@ class Sheet:
         return head
 
 
+def read_sheet(path: Path) -> Sheet:
+    """A text table, or the first sheet of a workbook that is not empty."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return Sheet(path, next(iter(workbook_sheets(path).values()), ""), silent, "tab")
+    return Sheet(path, read_text(path), silent)
+
+
 def has_x_and_y(row: Row) -> bool:
     return {"x", "y"} <= set(row.keys)
 
@@ -179,12 +218,25 @@ def unit_of(title: str) -> str:
     """The unit that a coordinate column's title gives; pixels if it gives none."""
     found = _UNIT.search(title)
     unit = (found[1] or found[2]).strip().casefold() if found else "px"
-    return "px" if unit.startswith(("px", "pix")) else unit
+    return "px" if unit.startswith(("px", "pix")) else _UNIT_NAMES.get(unit, unit)
 
 
 @lru_cache(1024)
 def _key(title: str) -> str:
     return re.sub(r"[\s_-]+", "_", without_unit(title).casefold().lstrip("# "))
+
+
+def _lacks_first_title(header: Row, rows: list[Row]) -> bool:
+    """R's `write.table` and CelebA's lists give no title to the names in the first column."""
+    if {row.width for row in rows} != {header.width + 1}:
+        return False
+    if all(len(row.cells) <= header.width for row in rows):
+        return False
+    first = [row.cells[0] for row in rows]
+    numbered = first == [str(count) for count in range(1, len(rows) + 1)]
+    # Otherwise the column with no title could be the last: so the first title must be a coordinate.
+    named = all(not is_number(cell) or re.match(r"0\d", cell) for cell in first)
+    return numbered or (named and bool(re.search(r"(?<![a-z])[xy](?![a-z])", header.keys[0])))
 
 
 def _first_lines(start: int, rows: list[list[str]]) -> list[int]:
@@ -231,14 +283,18 @@ def _titled(row: list[str]) -> bool:
     return any(re.search(r"(?<![a-z])y\d*$", cell.strip(), re.I) for cell in row[1:])
 
 
-def _plausibility(head: list[Row]) -> float:
+def _plausibility(head: list[Row], separator: str) -> float:
     """The right separator sets numbers free, and leaves no other separator inside the cells."""
     score = 0.0
     for row in head[:4] + head[4:][-6:]:
         cells = row.cells[:40]
         text = [cell for cell in cells if not is_number(cell)]
-        score += len(cells) - len(text) + 0.01 * (len(cells) > 1)
-        score -= any(mark in cell for cell in text for mark in ",;\t")
+        leftover = any(mark in cell for cell in text for mark in ",;\t")
+        if leftover:
+            score -= 1
+        # Names hold spaces and numbers, so a space counts only where it splits the row cleanly.
+        if len(row.cells) > 1 and not (leftover and separator == " "):
+            score += len(cells) - len(text) + 0.01
     return score if head else -float("inf")
 
 

@@ -2,10 +2,15 @@
 
 import json
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from defusedxml import DefusedXmlException
 
 from aam.progress import Progress
 from annotate.formats.parsing.contents import fault
@@ -17,10 +22,13 @@ from annotate.formats.parsing.sheet import Sheet
 class Source:
     path: Path
     text: str
+    """Empty for a binary format, which opens `path` itself."""
     image: str
     """The image that the file stands for, if its format names none."""
     options: ReadOptions
     progress: Progress
+    template: Sequence[str] = ()
+    """The landmarks that are expected, if any; they settle what a row of numbers leaves open."""
 
     @property
     def suffix(self) -> str:
@@ -37,7 +45,9 @@ class Source:
 
     @cached_property
     def table(self) -> Sheet:
-        return Sheet(self.path, self.text, self.progress)
+        return Sheet(
+            self.path, self.text, self.progress, self.options.separator, self.options.decimal
+        )
 
     @cached_property
     def json(self) -> Any:
@@ -50,7 +60,18 @@ class Source:
         except ValueError:
             raise fault(self.path, "", "a number in it has thousands of digits") from None
 
-    def lines(self) -> list[tuple[int, str]]:
-        """The lines that are neither blank nor comments, stripped, each with its number."""
-        stripped = enumerate(map(str.strip, self.text.split("\n")), 1)
+    @contextmanager
+    def parsing_xml(self) -> Iterator[None]:
+        """Turns what defusedxml raises into our own errors."""
+        try:
+            yield
+        except ParseError as error:
+            raise fault(self.path, "", f"this is not valid XML ({error})") from None
+        except DefusedXmlException:
+            cause = "it defines XML entities, which are never expanded"
+            raise fault(self.path, "", cause) from None
+
+    def lines(self, part: str | None = None) -> list[tuple[int, str]]:
+        """The numbered, stripped lines of the text or a part, without blanks and comments."""
+        stripped = enumerate(map(str.strip, (part or self.text).split("\n")), 1)
         return [(number, line) for number, line in stripped if line and line[0] != "#"]

@@ -10,7 +10,7 @@ from annotate.formats import ReadOptions
 from napari_truemark.widgets.controls import column, form, section
 from napari_truemark.widgets.remedies import control_title
 
-_WHO = ("rater", "round", "kind")
+_WHO = ("rater", "round", "kind", "as_is")
 _UNSET = "as in the file"
 
 
@@ -55,7 +55,11 @@ def _value(name: str, box: Any) -> Any:
     text = box.value.strip()
     if text in ("", _UNSET):
         return None
-    return text.replace(",", ".") if name in ("mm_per_pixel", "scale_factor") else text
+    return (
+        text.replace(",", ".")
+        if name in ("mm_per_pixel", "scale_factor", "pixels_per_unit")
+        else text
+    )
 
 
 def _choices(annotation: Any) -> tuple[str, ...]:

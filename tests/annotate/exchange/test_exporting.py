@@ -40,12 +40,12 @@ def test_mean_shapes_are_the_raters_mean(study, tmp_path):
 @pytest.mark.parametrize("format", WRITTEN)
 @pytest.mark.parametrize("kind", ["mean", "assisted", "algorithm"])
 def test_only_a_persons_blind_work_comes_back_as_manual(tmp_path, format, kind):
-    labels = Labels.of(["0.png"], "abcde", [PLACES], [0], "bob", size=(64, 48), kind=kind)
     if kind == "mean":
         study = small_study(tmp_path / "study")
         label_round(study, "ann")
         export_study(study, tmp_path / "out", ExportOptions(format, mean=True))
     else:
+        labels = Labels.of(["0.png"], "abcde", [PLACES], [0], "bob", size=(64, 48), kind=kind)
         write_labels(labels, tmp_path / "out", ExportOptions(format))
     other = small_study(tmp_path / "other")
     renamed = (tmp_path / "out").rename(tmp_path / "by-cy")

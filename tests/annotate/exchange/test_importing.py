@@ -27,12 +27,12 @@ def study(tmp_path):
 def take(study, tmp_path):
     """Import the given text, or a wide table of the given shapes."""
 
-    def take(content, replace=False, as_is=False, into=study, **options):
+    def take(content, replace=False, into=study, **options):
         if isinstance(content, dict):
             content = "".join(f"{n},{','.join(map(str, s.ravel()))}\n" for n, s in content.items())
         (tmp_path / "in.txt").write_text(content)
         reading = ReadOptions(**options)
-        return import_files(into, [tmp_path / "in.txt"], reading, replace=replace, as_is=as_is)
+        return import_files(into, [tmp_path / "in.txt"], reading, replace=replace)
 
     return take
 
@@ -72,7 +72,7 @@ def test_the_same_file_twice_changes_nothing(study, take):
 def test_other_points_for_a_labelling_are_refused_with_the_ways_out(study, take):
     take({"b": SHAPE}, rater="AB")
     before = on_disk(study)
-    with pytest.raises(TruemarkError, match=r"(?s)line 2: 'b.png' by 'AB'.*--round.*--replace"):
+    with pytest.raises(TruemarkError, match=r"(?s)line 2: 'b.png' by 'AB'.*round=.*replace=True"):
         take({"c": SHAPE, "b": SHAPE + 1}, rater="ab ")
     assert on_disk(study) == before
 
@@ -166,5 +166,5 @@ def test_a_plan_shows_the_points_and_stores_nothing(study, tmp_path):
     (tmp_path / "b.txt").write_text("500 300\n400 200\n")
     plan = plan_import(study, [tmp_path / "b.txt"])
     assert plan.labels.points.tolist() == [[[500, 300], [400, 200]]]
-    assert "outside" in plan.obstacle
+    assert "outside" in plan.obstacle.text
     assert on_disk(study) == before

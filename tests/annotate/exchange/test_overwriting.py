@@ -1,5 +1,8 @@
 """The one rule for outputs, for every writer, by command and in Python."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from aam.errors import TruemarkError
@@ -90,11 +93,12 @@ def test_files_left_from_a_larger_export_are_named(folder, tmp_path):
         ("score wings --out", "scores.csv"),
         ("report wings", "report.html"),
         ("train wings", "model.h5"),
-        ("fit wings/results/model.h5 wings/images --out", "fits.csv"),
+        ("fit released.h5 wings/images --out", "fits.csv"),
     ],
 )
 def test_no_other_command_replaces_an_export_or_a_users_file(wings, monkeypatch, command, name):
     monkeypatch.chdir(wings.parent)
+    shutil.copy(Path(__file__).parents[2] / "fixtures/version-1/model.h5", "released.h5")
     for make in (_by_hand, _exported) if name != "report.html" else (_by_hand,):
         before = make(wings.parent / name)
         result = run(*command.split(), name)

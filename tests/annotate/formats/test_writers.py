@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from annotate.exchange.exporting import ExportOptions, write_labels
 from annotate.fitting.batch import FITS_OUTPUT
-from annotate.formats import FORMATS, Known, long_csv, read_labels
+from annotate.formats import FORMATS, Known, ReadOptions, long_csv, read_labels
 from annotate.labels import KINDS, Labels, State, name_key, tidy_name
 
 WRITERS = [name for name, one in FORMATS.items() if one.written_as]
@@ -33,7 +33,7 @@ def studies(draw):
     image, rater, round = np.indices((len(images), len(raters), 2)).reshape(3, -1)
     state = random.choice(4, (len(image), len(landmarks)), p=[0.1, 0.6, 0.1, 0.2])
     state[np.arange(len(image)), random.integers(len(landmarks), size=len(image))] = State.PLACED
-    points = random.uniform(-50, 3000, (*state.shape, 2))
+    points = random.uniform(1, 1990, (*state.shape, 2))
     points[~np.isin(state, (State.PLACED, State.OCCLUDED))] = np.nan
     return Labels.of(
         images,
@@ -54,7 +54,7 @@ def there_and_back(labels, name, known):
     with tempfile.TemporaryDirectory() as folder:
         write_labels(labels, Path(folder, "out"), ExportOptions(format=name))
         written = [path for path in Path(folder).iterdir() if "specimens" not in path.name]
-        return read_labels(sorted(written), None, known).labels
+        return read_labels(sorted(written), ReadOptions(as_is=True), known).labels
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -63,13 +63,17 @@ def test_every_writer_round_trips_through_its_reader(name, labels):
     columns = ["image", "rater", "round", "kind", "trained_on"]
     if name == "dlc":
         labels, columns = labels.take(labels.round == 1), columns[:2]
-    if name == "pts":
+    if name in ("pts", "yolo"):
         labels, columns = labels.take(np.unique(labels.image, return_index=True)[1]), []
         plain = [f"{number}.png" for number in range(len(labels))]
-        labels = Labels.of(plain, labels.landmarks, labels.points, labels.image, "A")
+        labels = Labels.of(
+            plain, labels.landmarks, labels.points, labels.image, "A", size=(3000, 2000)
+        )
     back = there_and_back(labels, name, Known.of(labels, new_images=False))
     back, labels = (x.take(np.lexsort((x.round, x.rater, x.image))) for x in (back, labels))
-    assert_allclose(back.points, labels.points, atol=0.5 if name == "dlib" else 1e-9, rtol=0)
+    assert_allclose(
+        back.points, labels.points, atol={"dlib": 0.5, "yolo": 1e-5}.get(name, 1e-9), rtol=0
+    )
     for column in columns:
         assert getattr(back, column).tolist() == getattr(labels, column).tolist()
     if name == "long":

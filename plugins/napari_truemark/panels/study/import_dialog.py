@@ -31,8 +31,7 @@ class ImportDialog:
 
         self.reading = ReadingControls()
         self.replace = CheckBox(text="Replace", tooltip="The files correct the study's labellings.")
-        self.as_is = CheckBox(text="As is", tooltip="Accept points that look flipped or outside.")
-        for signal in (self.reading.changed, self.replace.changed, self.as_is.changed):
+        for signal in (self.reading.changed, self.replace.changed):
             panel.on(signal, self.preview)
         self.which = QSpinBox()
         self.which.setRange(1, 1)
@@ -50,7 +49,7 @@ class ImportDialog:
             self._chosen,
             self.verdict,
             self.which,
-            row(self.replace, self.as_is, self.cancel, self.store),
+            row(self.replace, self.cancel, self.store),
             self.reading.widget,
             self.notes,
         )
@@ -79,11 +78,11 @@ class ImportDialog:
             self._planned(error)
             return
         study, paths = self._workspace.study, self._paths
-        choices = {"replace": self.replace.value, "as_is": self.as_is.value}
+        replace = self.replace.value
 
         def work(progress: Progress) -> ImportPlan | TruemarkError:
             try:
-                return plan_import(study, paths, options, **choices, progress=progress)
+                return plan_import(study, paths, options, replace=replace, progress=progress)
             except TruemarkError as error:
                 return error
 

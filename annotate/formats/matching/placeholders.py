@@ -1,0 +1,104 @@
+"""Numbers that stand where there is no point: a specimen of zeros, 9999, -999 and their kin."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from aam.arrays import Floats, Ints, Mask
+from aam.errors import Remedy, TruemarkError
+from annotate.formats.matching.landmark_files import LandmarkFile
+from annotate.formats.parsing.contents import Specimen, fault
+from annotate.formats.parsing.read_options import ReadOptions
+from annotate.labels import ALGORITHM, State
+
+_NEGATIVE = (-1, -9, -99, -999, -9999, -99999)
+_LARGE = (999, 9999, 99999, 999999)
+
+
+class Sifted(NamedTuple):
+    """A file's records without those that hold no points."""
+
+    records: list[Specimen]
+    skipped: int
+    obstacle: TruemarkError | None = None
+
+
+def sift(file: LandmarkFile, options: ReadOptions, kind: str, largest_side: int) -> Sifted:
+    """Take out what is known to be missing, and object to what only looks so.
+
+    An algorithm's empty answer stays, since a miss must count against it.
+    """
+    records = [record for record in file.contents.records if len(record.points)]
+    if not records:
+        return Sifted([], len(file.contents.records))
+    points = np.concatenate([record.points for record in records])
+    counts = np.array([len(record.points) for record in records])
+    starts, owner = counts.cumsum() - counts, np.repeat(np.arange(len(records)), counts)
+    value = np.where(points[:, 0] == points[:, 1], points[:, 0], np.nan)
+    placed = ~np.isnan(points[:, 0])
+
+    zeros = np.add.reduceat(value == 0, starts, dtype=int)
+    all_zero = (zeros > 1) & (zeros == np.add.reduceat(placed, starts, dtype=int))
+    named = [float(text) for text in options.missing.split(",")] if options.missing else []
+    missing = all_zero[owner] | np.isin(value, named)
+    for row in np.unique(owner[missing]).tolist():
+        records[row] = _without(records[row], missing[starts[row] : starts[row] + counts[row]])
+    value[missing] = np.nan
+
+    suspect = np.isin(value, _NEGATIVE[1:]) | _is_large(points, value, missing, largest_side)
+    if not file.contents.empty_is_meant:
+        position = np.arange(len(points)) - starts[owner]
+        suspect |= (value == -1) | _is_stray_zero(points, value == 0, zeros[owner], position)
+    obstacle = _objection(file, records, owner, value, suspect, named) if suspect.any() else None
+
+    has_points = np.logical_or.reduceat(placed & ~missing, starts).tolist()
+    kept = [
+        record
+        for record, usable in zip(records, has_points, strict=True)
+        if usable or file.contents.empty_is_meant or (record.kind or kind) == ALGORITHM
+    ]
+    return Sifted(kept, len(file.contents.records) - len(kept), obstacle)
+
+
+def _without(record: Specimen, missing: Mask) -> Specimen:
+    state = None if record.state is None else np.where(missing, State.ABSENT, record.state)
+    return record._replace(points=np.where(missing[:, None], np.nan, record.points), state=state)
+
+
+def _is_large(points: Floats, value: Floats, missing: Mask, largest_side: int) -> Mask:
+    """999 is a placeholder only beyond the images and every other point."""
+    large = np.isin(value, _LARGE)
+    if not large.any():
+        return large
+    return large & (value > np.nanmax(points[~large & ~missing], initial=largest_side))
+
+
+def _is_stray_zero(points: Floats, is_zero: Mask, zeros_beside: Ints, position: Ints) -> Mask:
+    """A point can lie at (0, 0); but not two, nor one that in other labellings lies far away."""
+    stray = is_zero & (zeros_beside > 1)
+    if not is_zero.any():
+        return stray
+    reach = np.where(is_zero, np.nan, np.abs(points).max(1))
+    nearest = np.full(position.max() + 1, np.nan)
+    np.fmin.at(nearest, position, reach)
+    return stray | (is_zero & (nearest[position] > 0.05 * np.nanmax(reach, initial=0) + 5))
+
+
+def _objection(
+    file: LandmarkFile,
+    records: Sequence[Specimen],
+    owner: Ints,
+    value: Floats,
+    suspect: Mask,
+    named: Sequence[float],
+) -> TruemarkError:
+    first = suspect.argmax()
+    marks = ",".join(f"{mark:g}" for mark in (*named, *np.unique(value[suspect] + 0.0)))
+    return fault(
+        file.path,
+        records[owner[first]].place,
+        f"the point ({value[first]:g}, {value[first]:g}) looks like a placeholder, and there are "
+        f"{suspect.sum():,} such in all",
+        Remedy("If they stand for missing points", "missing", marks),
+    )

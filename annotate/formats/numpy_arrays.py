@@ -1,0 +1,83 @@
+"""NumPy's `.npy` and `.npz`: an array of (shapes, landmarks, 2), perhaps beside arrays of names."""
+
+import io
+from tokenize import TokenError
+
+import numpy as np
+
+from aam.arrays import Array
+from annotate.formats.parsing.archive import ARCHIVE_ERRORS, open_archive
+from annotate.formats.parsing.columns import listed_images
+from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault, point_names
+from annotate.formats.parsing.numerals import MAX_COORDINATE
+from annotate.formats.parsing.source import Source
+from annotate.text.decoding import read_bytes
+from annotate.text.wording import listed
+
+_POINTS = ("points", "landmarks", "keypoints", "shapes", "coordinates", "predictions")
+_IMAGES = ("images", "image", "image_names", "names", "files", "filenames", "ids")
+_LANDMARKS = ("landmark_names", "landmarks", "landmark", "keypoint_names", "bodyparts")
+
+
+def recognises(source: Source) -> bool:
+    return source.suffix in (".npy", ".npz")
+
+
+def read(source: Source) -> Contents:
+    path, arrays = source.path, _arrays(source)
+    points = _points(source, arrays)
+    check_size(path, *points.shape[:2])
+    points = points.astype(float)
+    if (np.abs(points) > MAX_COORDINATE).any():
+        raise fault(path, "", "a number is too large for a coordinate")
+    if (np.isnan(points).sum(-1) == 1).any():
+        raise fault(path, "", "a point has only one of x and y")
+    images = _names(source, arrays, _IMAGES, len(points)) or listed_images(source, len(points))
+    names = point_names(path, "", _names(source, arrays, _LANDMARKS, points.shape[1]))
+    shapes = enumerate(zip(images, points, strict=True), 1)
+    return Contents([Specimen(f"shape {n}", image, shape, names) for n, (image, shape) in shapes])
+
+
+def _arrays(source: Source) -> dict[str, Array]:
+    try:
+        if source.suffix == ".npy":
+            members = {"points": read_bytes(source.path)}
+        else:
+            archive = open_archive(source.path)
+            members = {name.removesuffix(".npy"): archive.read(name) for name in archive.namelist()}
+        return {
+            name: np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+            for name, content in members.items()
+        }
+    except (*ARCHIVE_ERRORS, MemoryError, OverflowError, TypeError, SyntaxError, TokenError):
+        cause = "it is damaged or holds pickled objects; save plain arrays of numbers and of text"
+        raise fault(source.path, "", cause) from None
+
+
+def _points(source: Source, arrays: dict[str, Array]) -> Array:
+    numeric = {n: a for n, a in arrays.items() if a.dtype.kind in "iuf" and a.ndim in (2, 3)}
+    meant = [name for name in _POINTS if name in numeric] or list(numeric)
+    if len(meant) != 1:
+        cause = f"exactly one array should be called 'points', but it has {listed(list(arrays))}"
+        raise fault(source.path, "", cause if source.suffix == ".npz" else "it holds no points")
+    points = numeric[meant[0]]
+    if points.shape[-1] != 2:
+        raise fault(
+            source.path,
+            "",
+            f"the array is {points.shape}, but (shapes, landmarks, 2) is needed. 3-D points are "
+            "not read; if a third number is a confidence, save `array[..., :2]`",
+        )
+    return points if points.ndim == 3 else points[None]
+
+
+def _names(
+    source: Source, arrays: dict[str, Array], keys: tuple[str, ...], count: int
+) -> list[str]:
+    for key in keys:
+        if key in arrays and arrays[key].dtype.kind in "US":
+            if arrays[key].size != count:
+                raise fault(source.path, "", f"'{key}' should hold {count:,} names")
+            cells = arrays[key].ravel().tolist()
+            return [c.decode(errors="replace") if isinstance(c, bytes) else c for c in cells]
+    return []
