@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from itertools import chain
 from textwrap import fill
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from aam.arrays import Ints
 from aam.errors import Caveat
 from aam.files import FilePath
 from aam.outputs import Output
@@ -18,6 +19,8 @@ from annotate.text.wording import counted
 
 P_VALUE = "p-value"
 _ROWS_SHOWN = 30
+_AND = " and "
+"""Between the names of a cell that holds several, which JSON gives as a list."""
 TABLE_OUTPUT = Output("a table of results", (".csv",))
 
 
@@ -50,6 +53,8 @@ class Column(NamedTuple):
     def _shown(self, value: Any) -> str:
         if plain(value) is None:
             return "-"
+        if isinstance(value, tuple):
+            return _AND.join(value)
         if self.format == P_VALUE:
             return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
         return format(value, self.format)
@@ -97,6 +102,11 @@ class Table:
         shown, rows = self.shown, range(len(self))[:most]
         return [c.title for c in shown], [[c.text(row) for c in shown] for row in rows]
 
+    def take(self, rows: Sequence[int] | Ints) -> "Table":
+        """These rows, in this order."""
+        columns = (c._replace(values=[c.values[row] for row in rows]) for c in self.columns)
+        return replace(self, columns=tuple(columns))
+
     def to_pandas(self) -> Any:
         """A ``pandas.DataFrame`` of the CSV's columns, unrounded. pandas must be installed."""
         return import_module("pandas").DataFrame(dict(self._flat()))
@@ -109,7 +119,8 @@ class Table:
     def csv(self) -> Iterator[str]:
         """The lines of its CSV file."""
         flat = dict(self._flat())
-        return table_lines(chain([list(flat)], zip(*flat.values(), strict=True)))
+        cells = ([_AND.join(v) if isinstance(v, tuple) else v for v in c] for c in flat.values())
+        return table_lines(chain([list(flat)], zip(*cells, strict=True)))
 
     def save(self, path: FilePath, overwrite: bool = False) -> None:
         """Write it as CSV. Only an unchanged table of ours is replaced, unless `overwrite`."""

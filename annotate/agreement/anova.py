@@ -8,6 +8,7 @@ from scipy.special import fdtrc
 from aam.arrays import Floats, Ints
 from aam.progress import Progress
 from aam.shape.procrustes import align, mean_shape, radius
+from annotate.agreement.raters import MIN_IMAGES
 from annotate.agreement.twoway import EFFECTS, Squares, squares_of
 from annotate.truth.estimate import GroundTruth
 from annotate.truth.frames import has_frame
@@ -16,6 +17,8 @@ from annotate.truth.pooling import Design, by_landmark, ratio
 
 @dataclass(frozen=True)
 class Effect:
+    """One row of the analysis of variance."""
+
     name: str
     dof: float
     """The design's degrees of freedom times the 2V - 4 dimensions of shape."""
@@ -28,6 +31,10 @@ class Effect:
 
 @dataclass(frozen=True, eq=False)
 class ProcrustesAnova:
+    """The variance of aligned shapes, split among images, raters and rounds."""
+
+    images: int
+    repeated_images: int
     effects: tuple[Effect, ...]
     repeatability: float
     icc: float
@@ -37,18 +44,23 @@ class ProcrustesAnova:
 
 
 def procrustes_anova(truth: GroundTruth, progress: Progress) -> ProcrustesAnova | None:
-    """Of the points that count; None without repeats of shapes of at least three points."""
+    """Of the points that count; None without enough repeats of shapes of at least three points."""
     labels = truth.labels
     points = np.where(truth.counted[..., None], labels.points, np.nan)
     rows: Ints = np.flatnonzero(has_frame(points))
-    if len(np.unique(labels.image[rows])) in (1, len(rows)):
+    design = Design.of(len(labels.images), labels.image[rows], labels.rater[rows])
+    if len(np.unique(design.cell_image[np.bincount(design.cell) > 1])) < MIN_IMAGES:
+        # Too few to show how rounds vary, so each rater's first labelling stands alone.
+        rows = rows[np.unique(design.cell, return_index=True)[1]]
+        design = Design.of(len(labels.images), labels.image[rows], labels.rater[rows])
+    per_image = np.bincount(design.image)
+    if (per_image > 1).sum() < MIN_IMAGES:
         return None
     shapes = points[rows]
     consensus = mean_shape(shapes, reflect=True)
     landmarks = int(np.isfinite(consensus[:, 0]).sum())
     consensus /= radius(consensus) * np.sqrt(landmarks)
     onto = align(shapes, consensus, reflect=True)
-    design = Design.of(len(labels.images), labels.image[rows], labels.rater[rows])
 
     parts = []
     for v, column in enumerate(zip(*by_landmark(onto(shapes)), strict=True)):
@@ -61,6 +73,8 @@ def procrustes_anova(truth: GroundTruth, progress: Progress) -> ProcrustesAnova 
     if np.isfinite(scale := labels.mm_per_pixel[design.image]).all():
         size *= scale
     return ProcrustesAnova(
+        int((per_image > 0).sum()),
+        int((per_image > 1).sum()),
         _effects(whole, dimensions_per_landmark=(2 * landmarks - 4) / landmarks),
         float(whole.repeatability),
         float(whole.icc),

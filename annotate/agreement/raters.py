@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.progress import Progress
@@ -15,6 +14,8 @@ from annotate.truth.estimate import GroundTruth, columns, finished
 from annotate.truth.pooling import Design, ratio, sum_by
 
 FALSE_DISCOVERIES = 0.05
+MIN_IMAGES = 4
+"""A distance, a bias or a variance that rests on fewer repeated images than this is withheld."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,10 @@ class RaterAgreement:
 
     names: tuple[str, ...]
     labellings: Ints
+    shared_images: Ints
+    """(R,) those that another rater labelled too."""
+    repeated_images: Ints
+    """(R,) those that they labelled more than once."""
     set_aside: Ints
     """(R,) points."""
     bias: Floats
@@ -36,6 +41,7 @@ class RaterAgreement:
 
 
 def rater_agreement(truth: GroundTruth, progress: Progress) -> RaterAgreement:
+    """Of the points that count in a fair truth."""
     rows = finished(truth.labels, MANUAL)
     design, z, _ = columns(truth.labels, rows)
     frames, raters = truth.frames.take(design.image), len(design.raters)
@@ -51,14 +57,25 @@ def rater_agreement(truth: GroundTruth, progress: Progress) -> RaterAgreement:
         biases.append(bias)
         p_values.append(p_value)
         spreads += _spreads(design, offsets, counted, effects)
+    crowd = np.bincount(design.cell_image)[design.cell_image]
+    shared, with_two_others, repeated = (
+        _by_rater(design, cells).astype(int)
+        for cells in (crowd > 1, crowd > 2, np.bincount(design.cell) > 1)
+    )
+    enough = (shared >= MIN_IMAGES)[:, None]
+    precision = np.sqrt(np.maximum(ratio(spreads[0], spreads[1]), 0))
     return RaterAgreement(
         names=tuple(design.raters.tolist()),
         labellings=np.bincount(who, minlength=raters),
+        shared_images=shared,
+        repeated_images=repeated,
         set_aside=sum_by(who, truth.set_aside[rows].sum(1), raters).astype(int),
-        bias=as_points(np.stack(biases, 1)),
-        systematic=_discoveries(np.stack(p_values, 1)),
-        precision=np.sqrt(np.maximum(ratio(spreads[0], spreads[1]), 0)),
-        repeat_spread=np.sqrt(ratio(spreads[2], spreads[3])),
+        bias=as_points(np.where(enough, np.stack(biases, 1), complex(np.nan, np.nan))),
+        systematic=_discoveries(np.where(enough, np.stack(p_values, 1), np.nan)),
+        precision=np.where(with_two_others >= MIN_IMAGES, precision, np.nan),
+        repeat_spread=np.where(
+            repeated >= MIN_IMAGES, np.sqrt(ratio(spreads[2], spreads[3])), np.nan
+        ),
     )
 
 
@@ -116,6 +133,10 @@ def _spreads(design: Design, z: Array, counted: Mask, effects: RaterEffects) -> 
 
 def _discoveries(p_values: Floats) -> Mask:
     """Benjamini and Hochberg's procedure over every rater and landmark that could be tested."""
+    if not (p_values <= FALSE_DISCOVERIES).any():
+        return np.zeros(p_values.shape, bool)
+    from scipy.stats import false_discovery_control  # Half a second, so not unless it can matter.
+
     tested = np.isfinite(p_values)
     adjusted = np.ones_like(p_values)
     adjusted[tested] = false_discovery_control(p_values[tested])

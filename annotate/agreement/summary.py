@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aam.arrays import Floats
-from aam.errors import TruemarkError
+from aam.arrays import Floats, Ints
+from aam.errors import Caveat, TruemarkError
 from aam.progress import Progress, silent
 from annotate.agreement.anova import ProcrustesAnova, procrustes_anova
-from annotate.agreement.raters import RaterAgreement, rater_agreement
-from annotate.text.wording import counted
+from annotate.agreement.pairs import MOST_RATERS, Pairs, rater_pairs
+from annotate.agreement.raters import MIN_IMAGES, RaterAgreement, rater_agreement
+from annotate.labels import MANUAL
+from annotate.text.wording import counted, listed
 from annotate.truth.covariance import principal_axes
-from annotate.truth.estimate import FAIR, GroundTruth
+from annotate.truth.estimate import FAIR, GroundTruth, finished
+from annotate.truth.pooling import Design
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +23,14 @@ class LandmarkSpread:
 
     total: Floats
     within: Floats
-    """Of one rater's rounds. NaN with one round each."""
+    """Of one rater's rounds. NaN if too few images were repeated."""
     between: Floats
     """What different raters add to that."""
     angle: Floats
     """(V,) of the long axis, in degrees from x towards y."""
+    images: Ints
+    repeated_images: Ints
+    """(V,) how many images `total` rests on, and `within`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +47,8 @@ class Agreement:
         Each landmark's standard deviations: in all, within a rater and between raters.
     raters : RaterAgreement
         Each rater's bias and precision.
+    pairs : Pairs
+        Plain distances between raters, and between each one's rounds.
     anova : ProcrustesAnova or None
         With ``repeatability`` and ``icc``; None without enough repeated shapes.
     """
@@ -49,6 +57,7 @@ class Agreement:
     mm_per_pixel: float
     landmarks: LandmarkSpread
     raters: RaterAgreement
+    pairs: Pairs
     anova: ProcrustesAnova | None
 
     def __repr__(self) -> str:
@@ -58,7 +67,24 @@ class Agreement:
 
     def notes(self) -> list[str]:
         """All that the user should be told. Each `Caveat` among them is also data."""
-        return self.truth.notes()
+        return [*self.truth.notes(), *self.withheld()]
+
+    def withheld(self) -> list[Caveat]:
+        """The figures that are left out, and why."""
+        raters, found = self.raters, []
+        for images, what in (
+            (raters.repeated_images, "The scatter of a rater's own rounds"),
+            (raters.shared_images, "A rater's bias"),
+        ):
+            if names := [
+                raters.names[r] for r in np.flatnonzero((images > 0) & (images < MIN_IMAGES))
+            ]:
+                text = f"{what} is withheld where it rests on under {MIN_IMAGES} images"
+                found.append(Caveat("withheld", f"{text}: {listed(names)}.", about=names))
+        if len(raters.names) > MOST_RATERS:
+            text = f"Pairs of raters are listed for up to {MOST_RATERS} raters."
+            found.append(Caveat("withheld", text))
+        return found
 
 
 def agreement(truth: GroundTruth, progress: Progress = silent) -> Agreement:
@@ -91,15 +117,25 @@ def agreement(truth: GroundTruth, progress: Progress = silent) -> Agreement:
         float(np.nanmedian(scales)) if np.isfinite(scales).any() else np.nan,
         _landmark_spread(truth),
         rater_agreement(truth, progress),
+        rater_pairs(truth),
         procrustes_anova(truth, progress),
     )
 
 
 def _landmark_spread(truth: GroundTruth) -> LandmarkSpread:
+    labels, rows = truth.labels, finished(truth.labels, MANUAL)
+    design = Design.of(len(labels.images), labels.image[rows], labels.rater[rows])
+    rounds = [design.by_cell(counted) for counted in truth.counted[rows].T.copy()]
+    repeated = np.array([np.count_nonzero(design.cells_by_image(cells > 1)) for cells in rounds])
+    shared = np.array([(design.cells_by_image(cells > 0) > 1).sum() for cells in rounds])
+    images = np.where(truth.between_raters, shared, repeated)
+
     major, minor, angle = principal_axes(truth.covariance)
     axes = np.stack([np.cos(angle), np.sin(angle), -np.sin(angle), np.cos(angle)], -1)
     axes = axes.reshape(-1, 2, 2)
     total = np.stack([major, minor], -1)
     within = np.maximum(np.einsum("vai,vij,vaj->va", axes, truth.within, axes), 0)
+    within[repeated < MIN_IMAGES] = np.nan
     between = np.where(truth.between_raters[:, None], np.maximum(total - within, 0), np.nan)
-    return LandmarkSpread(np.sqrt(total), np.sqrt(within), np.sqrt(between), np.degrees(angle))
+    spreads = np.sqrt(total), np.sqrt(within), np.sqrt(between)
+    return LandmarkSpread(*spreads, np.degrees(angle), images, repeated)

@@ -13,13 +13,26 @@ _AXES = ("long", "short")
 
 
 def agreement_tables(found: Agreement) -> list[Table]:
-    tables = [landmarks_table(found), raters_table(found), biases_table(found)]
+    """The tables that the command prints.
+
+    Parameters
+    ----------
+    found : Agreement
+
+    Returns
+    -------
+    list of Table
+        Landmarks, raters, pairs, repeats, biases, repeatability and the ANOVA; none is empty.
+    """
+    makers = (landmarks_table, raters_table, pairs_table, repeats_table, biases_table)
+    tables = [make(found) for make in makers]
     if found.anova:
         tables += [repeatability_table(found.anova), anova_table(found.anova)]
     return [table for table in tables if len(table)]
 
 
 def landmarks_table(found: Agreement) -> Table:
+    """Each landmark's spread."""
     truth, spread = found.truth, found.landmarks
     radial = np.linalg.norm(spread.total, axis=1)
     parts = {"sd": spread.total, "within": spread.within, "between": spread.between}
@@ -31,12 +44,16 @@ def landmarks_table(found: Agreement) -> Table:
         "different raters add; zero if chance puts within above sd. Radial takes in both axes.",
         (
             Column("landmark", "landmark", truth.labels.landmarks),
+            Column("images", "images", spread.images, ",d"),
             Column("radial", "radial", radial, ".2f"),
             Column("radial_mm", "radial mm", radial * found.mm_per_pixel, "#.3g"),
             *(
                 Column(f"{part}_{axis}", f"{part} {axis}", values[:, index], ".2f")
                 for part, values in parts.items()
                 for index, axis in enumerate(_AXES)
+            ),
+            Column(
+                "repeated_images", "repeated", [n or None for n in spread.repeated_images], ",d"
             ),
             Column("angle", "angle", spread.angle, "z.0f"),
             Column(
@@ -49,6 +66,7 @@ def landmarks_table(found: Agreement) -> Table:
 
 
 def raters_table(found: Agreement) -> Table:
+    """Each rater's bias and precision."""
     raters = found.raters
     bias = np.sqrt(mean_of_known(np.abs(as_complex(raters.bias)) ** 2))
     return Table(
@@ -60,16 +78,55 @@ def raters_table(found: Agreement) -> Table:
         (
             Column("rater", "rater", raters.names),
             Column("labellings", "labellings", raters.labellings, ",d"),
+            Column("shared_images", "shared images", raters.shared_images, ",d"),
             Column("bias", "bias", bias, ".2f"),
             Column("precision", "precision", raters.precision, ".2f"),
             Column("repeats", "repeats", raters.repeat_spread, ".2f"),
+            Column("repeated_images", "repeated images", raters.repeated_images, ",d"),
             Column("biased_landmarks", "biased landmarks", raters.systematic.sum(1), "d"),
             Column("set_aside", "points set aside", raters.set_aside, ",d"),
         ),
     )
 
 
+def pairs_table(found: Agreement) -> Table:
+    """Inter-rater error, as papers print it."""
+    rows = [n for n, (a, b) in enumerate(found.pairs.raters) if a != b]
+    return Table(
+        "pairs",
+        "Rater against rater",
+        "The plain mean distance between two raters' labellings of the same image, slips included.",
+        (
+            Column("raters", "raters", [found.pairs.raters[n] for n in rows]),
+            *_pair_columns(found, rows),
+        ),
+    )
+
+
+def repeats_table(found: Agreement) -> Table:
+    """Intra-rater error, as papers print it."""
+    rows = [n for n, (a, b) in enumerate(found.pairs.raters) if a == b]
+    return Table(
+        "repeats",
+        "Each rater against their repeats",
+        "The plain mean distance between one rater's labellings of the same image, slips included.",
+        (
+            Column("rater", "rater", [found.pairs.raters[n][0] for n in rows]),
+            *_pair_columns(found, rows),
+        ),
+    )
+
+
+def _pair_columns(found: Agreement, rows: list[int]) -> tuple[Column, ...]:
+    return (
+        Column("images", "images", found.pairs.images[rows], ",d"),
+        Column("pixels", "px", found.pairs.pixels[rows], ".2f"),
+        Column("mm", "mm", found.pairs.mm[rows], "#.3g"),
+    )
+
+
 def biases_table(found: Agreement) -> Table:
+    """The biases that are unlikely to be chance."""
     return Table(
         "biases",
         "Systematic biases",
@@ -109,6 +166,8 @@ def repeatability_table(anova: ProcrustesAnova) -> Table:
             Column("shape_repeatability", "shape, R", [anova.repeatability], ".4f"),
             Column("shape_icc", "shape, ICC(2,1)", [anova.icc], ".4f"),
             Column("size_icc", "centroid size, ICC(2,1)", [anova.size_icc], ".4f"),
+            Column("images", "images", [anova.images], ",d"),
+            Column("repeated_images", "labelled more than once", [anova.repeated_images], ",d"),
         ),
     )
 

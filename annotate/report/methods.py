@@ -1,106 +1,181 @@
-"""A methods paragraph with this study's own numbers, to adapt for a paper."""
+"""A methods paragraph to adapt for a paper, made only from what was really computed."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 import numpy as np
 
+from aam.arrays import Floats, Ints
 from annotate.agreement import Agreement
 from annotate.labels import MANUAL
-from annotate.scores import Scores, resampling_units
-from annotate.scores.bootstrap import RESAMPLES, is_resampled
+from annotate.scores import Scores
+from annotate.scores.bootstrap import MIN_UNITS, RESAMPLES, is_resampled
+from annotate.scores.results import RATERS
 from annotate.scores.tables import band_table
 from annotate.study.records import EXCLUDED, Labelling
-from annotate.truth.estimate import FAIR, GroundTruth, finished
-from annotate.truth.slips import SLIP_DISTANCE
+from annotate.text.wording import counted
+from annotate.truth.estimate import FAIR, GroundTruth, columns, finished
+from annotate.truth.frames import has_frame
+from annotate.truth.pooling import means_of
+from annotate.truth.slips import SLIP_DISTANCE, slip_limit
+
+_DISTANCES = {"mahalanobis": "Mahalanobis distance", "pixels": "distance in pixels"}
 
 
-def methods(scores: Scores, found: Agreement, decided: list[Labelling]) -> str:
+def methods(scores: Scores, found: Agreement, decided: Sequence[Labelling]) -> str:
+    """decided: the reviewers' decisions, which an export lacks."""
     truth = scores.truth
-    sentences = [_design(truth), _truth(truth), _review(truth, decided), _agreement(found)]
-    return " ".join(filter(None, [*sentences, _scores(scores)]))
+    parts = (_design(truth), _truth(truth), _review(truth, decided), _agreement(found, truth))
+    return " ".join(sentence for part in (*parts, _scores(scores)) for sentence in part)
 
 
-def _count(number: float, noun: str) -> str:
-    return f"{int(number):,} {noun}{'s' * int(number != 1)}"
+def _span(values: Sequence[float] | Floats | Ints, shown: str = ",") -> str:
+    low, high = format(min(values), shown), format(max(values), shown)
+    return low if low == high else f"{low} to {high}"
 
 
-def _design(truth: GroundTruth) -> str:
+def _design(truth: GroundTruth) -> Iterator[str]:
     labels, rows = truth.labels, finished(truth.labels, MANUAL)
-    per_image = np.unique(labels.image[rows], return_counts=True)[1]
-    fewest, most = per_image.min(), per_image.max()
-    return (
-        f"{_count(len(np.unique(labels.rater[rows])), 'rater')} placed "
-        f"{_count(len(labels.landmarks), 'landmark')} on {_count(len(per_image), 'image')}, giving "
-        f"{_count(rows.sum(), 'manual labelling')} "
-        f"({fewest if fewest == most else f'{fewest} to {most}'} per image). They were analysed "
-        f"with Truemark {version('napari-truemark')} under its {truth.protocol} protocol."
+    design, _, present = columns(labels, rows)
+    per_image = np.unique(design.image, return_counts=True)[1]
+    yield (
+        f"{counted(len(design.raters), 'rater')} placed "
+        f"{counted(present.any(1).sum(), 'landmark')} on {counted(len(per_image), 'image')}, "
+        f"giving {counted(rows.sum(), 'manual labelling')} ({_span(per_image)} per image)."
+    )
+    shared = (np.bincount(design.cell_image) > 1).sum()
+    repeated = len(np.unique(design.cell_image[np.bincount(design.cell) > 1]))
+    yield (
+        f"More than one rater labelled {counted(shared, 'image')}, and the same rater labelled "
+        f"{counted(repeated, 'image')} more than once."
+    )
+    yield (
+        f"The labellings were analysed with Truemark {version('napari-truemark')} under its "
+        f"{truth.protocol} protocol."
     )
 
 
-def _truth(truth: GroundTruth) -> str:
-    if truth.protocol != FAIR:
-        return (
+def _truth(truth: GroundTruth) -> Iterator[str]:
+    estimated = np.isfinite(truth.covariance[:, 0, 0])
+    if truth.protocol == FAIR:
+        yield "The ground truth was the mean of the raters' means."
+    else:
+        yield (
             "Following Mercier, Peyras and Dalle, the ground truth was the mean of all labellings "
-            "of an image, and each landmark's covariance was pooled over the images in pixels."
+            "of an image."
         )
-    mean = "The ground truth was the mean of the raters' means."
-    if not truth.has_covariance:
-        return f"{mean} There were too few repeats to estimate a covariance."
-    source = "different raters" if truth.between_raters.any() else "one rater's rounds"
+    if not estimated.any():
+        yield "There were too few repeats to estimate a covariance."
+    else:
+        yield (
+            f"The covariance of {counted(estimated.sum(), 'landmark')} was {_pooling(truth)}, with "
+            f"{_span(truth.dof[estimated])} degrees of freedom."
+        )
+    if truth.protocol == FAIR:
+        yield from _slips(truth)
+
+
+def _pooling(truth: GroundTruth) -> str:
+    if truth.protocol != FAIR:
+        return "pooled over the images in pixels"
+    between = truth.between_raters[np.isfinite(truth.covariance[:, 0, 0])]
+    source = "different raters" if between.any() else "the same rater's rounds"
+    if between.any() and not between.all():
+        source += f" (for {(~between).sum():,} of them, the same rater's rounds)"
+    frame = "after Procrustes alignment" if has_frame(truth.mean).any() else "in pixels"
+    return f"estimated from the differences between {source}, pooled over the images {frame}"
+
+
+def _slips(truth: GroundTruth) -> Iterator[str]:
+    design, z, present = columns(truth.labels, finished(truth.labels, MANUAL))
+    dofs = [means_of(design, *column).dof for column in zip(z, present, strict=True)]
+    limits = [slip_limit(dof) for dof in dofs if dof]
+    if not limits:
+        return
+    rules = []
+    if finite := [limit for limit in limits if np.isfinite(limit)]:
+        rules.append(f"beyond a Mahalanobis distance of {_span(finite, '.3g')}")
+    if max(limits) > SLIP_DISTANCE:
+        rules.append("found swapped with another")
     slips = truth.set_aside.sum()
-    return (
-        f"{mean} Each landmark's covariance was estimated from the differences between {source}, "
-        "pooled over the images after Procrustes alignment. Points beyond a Mahalanobis distance "
-        f"of {SLIP_DISTANCE:g} were set aside from the truth but still scored ({slips:,}, or "
-        f"{slips / (slips + truth.counted.sum()):.2%}), and "
-        f"{_count(truth.disputed.sum(), 'point')} had no truth for want of a majority."
+    yield (
+        f"Points {' or '.join(rules)} were set aside from the truth but still scored ({slips:,}, "
+        f"or {slips / present.sum():.2%}), and {counted(truth.disputed.sum(), 'point')} had no "
+        "truth for want of a majority."
     )
 
 
-def _review(truth: GroundTruth, decided: list[Labelling]) -> str:
-    waiting = f"Suspect labellings not yet reviewed: {truth.suspect.sum():,}."
-    if not decided:
-        return waiting
-    excluded = sum(decision.review == EXCLUDED for decision in decided)
-    return (
-        f"Review led to {_count(len(decided), 'decision')}, with "
-        f"{_count(excluded, 'labelling')} excluded. {waiting}"
-    )
+def _review(truth: GroundTruth, decided: Sequence[Labelling]) -> Iterator[str]:
+    if decided:
+        excluded = sum(decision.review == EXCLUDED for decision in decided)
+        yield (
+            f"Review led to {counted(len(decided), 'decision')}, with "
+            f"{counted(excluded, 'whole labelling')} and "
+            f"{counted(truth.labels.excluded.sum(), 'single point')} excluded."
+        )
+    yield f"Suspect labellings not yet reviewed: {truth.suspect.sum():,}."
 
 
-def _agreement(found: Agreement) -> str:
+def _agreement(found: Agreement, truth: GroundTruth) -> Iterator[str]:
     radial = np.linalg.norm(found.landmarks.total, axis=1)
-    sentences = []
+    if truth.protocol != FAIR and (np.isfinite(radial).any() or found.anova):
+        yield "Agreement was measured under the fair protocol, which sets gross slips aside."
     if np.isfinite(radial).any():
         low, middle, high = np.nanpercentile(radial, (0, 50, 100))
-        in_mm = f", or {middle * found.mm_per_pixel:.3g} mm" * bool(found.mm_per_pixel > 0)
-        sentences.append(
+        in_mm = f", or {middle * found.mm_per_pixel:.3g} mm" if found.mm_per_pixel > 0 else ""
+        yield (
             f"The landmarks' radial standard deviations ran from {low:.2f} to {high:.2f} px "
             f"(median {middle:.2f} px{in_mm})."
         )
     if found.anova and np.isfinite(found.anova.icc):
-        sentences.append(
-            f"By Procrustes ANOVA, the repeatability of shape was {found.anova.repeatability:.3f} "
-            f"and its ICC(2,1) {found.anova.icc:.3f}."
+        yield (
+            f"By Procrustes ANOVA of {counted(found.anova.images, 'image')}, "
+            f"{found.anova.repeated_images:,} of them labelled more than once, the repeatability "
+            f"of shape was {found.anova.repeatability:.3f} and its ICC(2,1) {found.anova.icc:.3f}."
         )
-    return " ".join(sentences)
 
 
-def _scores(scores: Scores) -> str:
+def _scores(scores: Scores) -> Iterator[str]:
     truth, band = scores.truth, band_table(scores)
-    distance = "Mahalanobis distance" if truth.has_covariance else "distance in pixels"
-    text = f"The error of a labelling was its mean {distance} from the truth over the landmarks"
-    if truth.protocol == FAIR and len(band):
-        others = "the other raters" if truth.between_raters.any() else "their other rounds"
-        text += f"; each rater was scored against {others}, corrected for that mean's extra noise"
-    if len(band):
-        text += f". The raters' mean error was {band.columns[1].text(0)}"
-    units = len(np.unique(resampling_units(truth.labels)[scores.images]))
-    unit = "subject" if units < scores.images.sum() else "image"
-    how = f"expanded percentile bootstrap intervals from {RESAMPLES:,} resamples of"
-    if not is_resampled(units):
-        how = "t intervals, with standard errors clustered by"
-    return (
-        f"{text}. Intervals are 95% {how} the {_count(units, unit)}, with the truth and its "
-        "covariance held fixed; comparisons are paired by image."
+    yield (
+        f"Scoring covered {counted(scores.images.sum(), 'image')}, and the error of a labelling "
+        f"was its mean {_DISTANCES[scores.measure]} from the truth over the landmarks."
     )
+    if len(band) and truth.protocol == FAIR:
+        between = truth.between_raters[truth.dof > 0]
+        others = "the other raters" if between.any() else "their own other rounds"
+        if len(np.unique(truth.labels.rater[truth.counted.any(1)])) > 1 and not between.all():
+            others = "the other raters or, where there were none, their own other rounds"
+        yield f"Each rater was scored against {others}, corrected for that mean's extra noise."
+    if len(band):
+        images = np.flatnonzero(scores.images & np.isfinite(scores.band.mean))
+        yield (
+            f"The raters' mean error was {band.columns[1].text(0)} on "
+            f"{counted(len(images), 'image')}."
+        )
+    yield from _intervals(scores, [images] if len(band) else [])
+    against = {RATERS if c.against == RATERS else "each other" for c in scores.comparisons()}
+    if against:
+        yield f"Algorithms were compared with {' and with '.join(sorted(against))} image by image."
+
+
+def _intervals(scores: Scores, samples: list[Ints]) -> Iterator[str]:
+    """Of the ranking's rows and of further `samples` of images: each has its own n and method."""
+    measured, sizes = scores.measured, defaultdict(list)
+    rows = (r.rows[np.isfinite(measured.leading[r.rows])] for r in scores.results)
+    samples = [*samples, *(measured.image[own] for own in rows)]
+    for images in samples:
+        if (units := len(np.unique(scores.units[images]))) >= MIN_UNITS:
+            sizes[is_resampled(units)].append(units)
+    if not sizes:
+        return
+    unit = "subject" if (scores.units[np.concatenate(samples)] >= 0).any() else "image"
+    how = {
+        True: f"expanded percentile bootstrap intervals from {RESAMPLES:,} resamples of {unit}s",
+        False: f"Student's t intervals with standard errors clustered by {unit}",
+    }
+    used = " and ".join(
+        f"{how[key]} (n = {_span(counts)})" for key, counts in sorted(sizes.items())
+    )
+    yield f"The 95% intervals of these errors are {used}, with the truth held fixed."

@@ -3,6 +3,7 @@
 from base64 import b64encode
 from pathlib import Path
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from aam.files import FilePath
@@ -10,7 +11,9 @@ from aam.outputs import Content, Output
 from aam.progress import Progress, silent
 from annotate.agreement import agreement, agreement_tables
 from annotate.agreement.tables import all_biases_table
+from annotate.dataset import Pseudonyms
 from annotate.report import charts, shapes
+from annotate.report.anonymous import anonymous_decisions, anonymous_scores
 from annotate.report.background import background
 from annotate.report.methods import methods
 from annotate.review import decisions_table, suspects, suspects_table
@@ -18,6 +21,7 @@ from annotate.scores import Scores
 from annotate.scores.tables import labellings_table, score_tables
 from annotate.study.decisions import decisions
 from annotate.study.view import Study
+from annotate.tables import notes_json
 
 REPORT_OUTPUT = Output("a report", (".html", ".htm"))
 _WITH_PARTS = Output(REPORT_OUTPUT.kind, (*REPORT_OUTPUT.suffixes, ".svg", ".csv"))
@@ -31,20 +35,51 @@ def write_report(
     progress: Progress = silent,
     *,
     picture: bool = True,
+    anonymous: bool = False,
     overwrite: bool = False,
 ) -> None:
-    """study: gives the picture and the reviewers' decisions, which an export lacks.
+    """Write one self-contained page of methods, agreement, scores, exclusions and caveats.
 
-    parts: a folder that also gets each figure as SVG and each table as CSV.
+    Parameters
+    ----------
+    scores : Scores
+        From `score` or `score_files`.
+    path : str or path
+        Ends in ``.html``.
+    study : Study, optional
+        Gives the picture and the reviewers' decisions, which an export lacks.
+    parts : str or path, optional
+        A folder that also gets each figure as SVG and each table as CSV.
+    progress : callable, optional
+        Called with a task's name, the steps done and the steps in all.
+    picture : bool
+        Draw the ellipses on one of the study's images, which the page then holds.
+    anonymous : bool
+        Give raters, images and others' algorithms neutral names, and leave out the picture, the
+        study's name and all free text.
+    overwrite : bool
+        Replace files that are not an unchanged report of ours.
+
+    Examples
+    --------
+    >>> from annotate import ground_truth, open_study, score
+    >>> study = open_study("wings")
+    >>> write_report(score(ground_truth(study.labels())), "report.html", study, anonymous=True)
     """
     REPORT_OUTPUT.check(path, overwrite)
+    title = study.folder.resolve().name if study else Path(path).stem
+    decided = [decisions_table(study)] if study else []
+    if anonymous:
+        names = Pseudonyms(study or scores.truth.labels)
+        scores, title, picture = anonymous_scores(scores, names), "An anonymous study", False
+        decided = [anonymous_decisions(table, names) for table in decided]
     truth = scores.truth
     found = agreement(truth, progress)
     tables = [
         *agreement_tables(found),
         *score_tables(scores),
         suspects_table(suspects(found.truth, progress)),
-        *([decisions_table(study)] if study else []),
+        *decided,
     ]
     progress("Drawing the figures", 0, 2)
     on = background(truth, study if picture else None)
@@ -67,9 +102,9 @@ def write_report(
     )
     pages.filters["base64"] = lambda content: b64encode(content).decode()
     page = pages.get_template("page.html").render(
-        title=study.folder.resolve().name if study else Path(path).stem,
+        title=title,
         protocol=truth.protocol,
-        notes=scores.notes(),
+        notes=notes_json([*scores.notes(), *found.withheld()])["notes"],
         methods=methods(scores, found, decisions(study) if study else []),
         tables={table.key: table for table in tables},
         figures={figure.key: figure for figure in figures},
@@ -79,6 +114,9 @@ def write_report(
     if parts is not None:
         for figure in figures:
             files[Path(parts, f"{figure.key}.svg")] = [figure.svg]
-        for table in (*tables, all_biases_table(found), labellings_table(scores)):
+        every = labellings_table(scores)
+        if anonymous:  # Its rows are in the order of the real names.
+            every = every.take(np.lexsort((scores.measured.name, every.columns[0].values)))
+        for table in (*tables, all_biases_table(found), every):
             files[Path(parts, f"{table.key}.csv")] = table.csv()
     _WITH_PARTS.write_all(files, overwrite)

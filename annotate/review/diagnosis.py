@@ -119,9 +119,9 @@ def _swaps(points: Floats, others: Floats, covariance: Floats, off: Ints) -> Lin
     there = mahalanobis(z[off, None] - w, covariance)
     back = mahalanobis(z - w[off, None], covariance[off, None])
     gain = own[off, None] + own - there - back
-    fits = (np.maximum(there, back) < SLIP_DISTANCE) & (
-        np.minimum(own[off, None] - back, own - there) > 0
-    )
+    # A rough covariance may make a near miss look far, but not as far as the swap itself.
+    limit = np.minimum(own, np.maximum(SLIP_DISTANCE, own / 3))
+    fits = (there < limit) & (back < limit[off, None])
     swaps = []
     taken: set[int] = set()
     for place, b in np.argwhere(fits)[np.argsort(-gain[fits])].tolist():

@@ -75,13 +75,16 @@ def suspects(truth: GroundTruth, progress: Progress = silent) -> list[Suspect]:
     manual = np.flatnonzero(finished(labels, MANUAL))
     manual = manual[np.argsort(labels.image[manual], kind="stable")]
     starts = np.searchsorted(labels.image[manual], np.arange(len(labels.images) + 1))
-    prior = shape_prior(truth.mean) if rows else None
+    kinds = set(labels.kind[rows].tolist())
+    priors = {k: shape_prior(truth.mean if k == MANUAL else truth.best_means) for k in kinds}
     found = []
     for done, row in enumerate(rows):
         progress("Examining the suspects", done, len(rows))
         image = labels.image[row]
         on_image = manual[starts[image] : starts[image + 1]]
-        others = on_image[on_image != row]
+        others, prior = on_image[on_image != row], priors[labels.kind[row]]
+        if labels.kind[row] != MANUAL and not truth.doubtful[row].any():
+            others = others[:0]
         expected = _expected(truth, row, others)
         if prior and not len(others):
             diagnosis = against_shapes(truth, row, prior)

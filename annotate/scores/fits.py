@@ -6,11 +6,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from aam.errors import Caveat
 from aam.files import FilePath
 from aam.progress import Progress, silent
 from annotate import formats
 from annotate.images.names import ImageNames
 from annotate.labels import ALGORITHM, Labels
+from annotate.scores.predictions import distinct
 from annotate.scores.ranking import score
 from annotate.scores.results import Scores
 from annotate.truth.estimate import GroundTruth
@@ -52,16 +54,38 @@ def score_files(
     >>> len(score_files(ground_truth(study.labels()), "means.csv").results)
     4
     """
+    sources, notes = _read(truth.labels, paths, options, progress)
+    scores = score(truth, sources, **choices)
+    return replace(scores, reading_notes=(*notes, *scores.reading_notes))
+
+
+def read_fits(
+    study: Labels,
+    paths: FilePath | Sequence[FilePath],
+    options: formats.ReadOptions | None = None,
+    progress: Progress = silent,
+) -> tuple[list[Labels], list[str]]:
+    """The predictions as `score_files` names them, on any image, and the notes on reading them."""
+    sources, notes = _read(study, paths, options, progress)
+    caveats: list[Caveat] = []
+    return distinct(study, sources, caveats), [*notes, *caveats]
+
+
+def _read(
+    study: Labels,
+    paths: FilePath | Sequence[FilePath],
+    options: formats.ReadOptions | None,
+    progress: Progress,
+) -> tuple[dict[str, Labels], list[str]]:
     several = [paths] if isinstance(paths, str | PathLike) else paths
-    known, sources, notes = formats.Known.of(truth.labels), {}, list[str]()
-    for source, files in _sources(list(map(Path, several)), truth.labels).items():
+    known, sources, notes = formats.Known.of(study), {}, list[str]()
+    for source, files in _sources(list(map(Path, several)), study).items():
         reading = formats.read_labels(
             files, options, known, default_kind=ALGORITHM, progress=progress
         )
         sources[str(source)] = reading.labels
         notes += reading.notes
-    scores = score(truth, sources, **choices)
-    return replace(scores, reading_notes=(*notes, *scores.reading_notes))
+    return sources, notes
 
 
 def _sources(paths: list[Path], study: Labels) -> dict[Path, list[Path]]:

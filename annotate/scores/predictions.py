@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 
 from aam.arrays import Ints, Mask
-from aam.errors import Caveat, TruemarkError
+from aam.errors import Caveat, Remedy, TruemarkError
+from annotate.formats import ReadOptions
+from annotate.formats.matching.conventions import Convention
 from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.known import Known
 from annotate.formats.matching.landmark_order import order_of
+from annotate.formats.matching.misplacement import misplacement
+from annotate.formats.parsing.contents import Contents
 from annotate.labels import ALGORITHM, Labels
 from annotate.text.wording import counted, listed
 from annotate.truth.estimate import GroundTruth
@@ -36,31 +40,49 @@ def as_sources(
 
 
 def matched(
-    truth: GroundTruth, sources: Mapping[str, Labels]
-) -> tuple[list[Labels], list[int], list[Caveat]]:
-    """Each set on the truth's images and landmarks, less the labellings that the study holds
-    already; then the images that any of them answers, and the caveats.
+    truth: GroundTruth, sources: Mapping[str, Labels], caveats: list[Caveat]
+) -> dict[str, Labels]:
+    """Each set on the truth's images and landmarks. `caveats` gains what was left out."""
+    sets = {}
+    for source, fits in sources.items():
+        try:
+            sets[source] = _on_truth(fits, truth, source, caveats)
+        except TruemarkError as error:
+            raise error.at(source) from None
+    return sets
+
+
+def check_placement(study: Labels, sources: Mapping[str, Labels]) -> None:
+    """Refuse matched predictions that seem to be in other axes or units, as a file would be."""
+    people = study.take(study.kind != ALGORITHM)
+    plain = Convention.of(Contents([]), ReadOptions())
+    for source, fits in sources.items():
+        if error := misplacement(
+            replace(fits, size=study.size, mm_per_pixel=study.mm_per_pixel), people, plain
+        ):
+            raise TruemarkError(
+                f"{source}: {error.text} Predictions are x and y in pixels, from the top left.",
+                Remedy("To score them as they are", "as_is", True),
+            )
+
+
+def distinct(study: Labels, sources: Mapping[str, Labels], caveats: list[Caveat]) -> list[Labels]:
+    """Matched sets, less the labellings that the study holds already, under names of their own.
 
     Sets that share a name, such as `cascade`, are one algorithm if they share no image.
     Otherwise they are different runs, and the later one's source is added to its name.
     """
-    study, sets, images, caveats = truth.labels, [], list[int](), list[Caveat]()
-    raters = set(np.unique(study.rater).tolist())
+    raters, sets = set(np.unique(study.rater).tolist()), []
     answered: dict[str, set[int]] = defaultdict(set)
     for source, fits in sources.items():
-        try:
-            fits = _on_truth(fits, truth, source, caveats)
-        except TruemarkError as error:
-            raise error.at(source) from None
-        images += fits.image.tolist()
         stored = _in_study(fits, study)
         if stored.any():
             text = (
-                f"{source}: scored once, as the study's own: {counted(stored.sum(), 'labelling')}."
+                f"{source}: taken once, as the study's own: {counted(stored.sum(), 'labelling')}."
             )
             caveats.append(Caveat("already-in-study", text, about=[source]))
         sets.append(_named_apart(fits.take(~stored), raters, answered, source))
-    return sets, images, caveats
+    return sets
 
 
 def _on_truth(fits: Labels, truth: GroundTruth, source: str, caveats: list[Caveat]) -> Labels:
@@ -97,7 +119,7 @@ def _images_of(fits: Labels, study: Labels, caveats: list[Caveat]) -> Ints:
         return np.arange(len(fits.images))
     table = ImageTable(Known.of(study))
     names = [fits.images[index] for index in np.unique(fits.image)]
-    found, causes = table.match(names)
+    found, causes = table.match(names, as_is=False)
     if causes:
         raise TruemarkError(f"{next(iter(causes.values()))}.")
     if table.note:

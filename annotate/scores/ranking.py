@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aam.arrays import Ints, Mask
-from aam.errors import TruemarkError
+from aam.errors import Caveat, TruemarkError
 from annotate.images.names import Only
 from annotate.labels import ALGORITHM, MANUAL, Labels
 from annotate.scores.bootstrap import mean_error, resampling_units
 from annotate.scores.errors import labelling_errors, rater_band
 from annotate.scores.measures import MEASURES, Measured, Normaliser, normaliser_of
 from annotate.scores.options import FAILURE_NME, ScoreOptions
-from annotate.scores.predictions import as_sources, matched
+from annotate.scores.predictions import as_sources, check_placement, distinct, matched
 from annotate.scores.results import Score, Scores
 from annotate.truth.estimate import GroundTruth
 from annotate.truth.pooling import ratio
@@ -28,6 +28,7 @@ def score(
     *,
     name: str = "algorithm",
     landmarks: Sequence[str] | None = None,
+    as_is: bool = False,
     only: Only | None = None,
     normalise_by: tuple[str, str] | None = None,
     failure_at: float = FAILURE_NME,
@@ -48,6 +49,8 @@ def score(
         The algorithm that made a lone array.
     landmarks : sequence of str, optional
         The name of each landmark of an array; by default the truth's, in its order.
+    as_is : bool
+        Score an array even if it seems to be in other units, or to have y before x.
     only : path or sequence of str, optional
         The images to score everyone on, or a text file that lists them. By default those of the
         predictions, or all if there are none.
@@ -74,7 +77,12 @@ def score(
     given = as_sources(
         fits, images, truth.labels.landmarks if landmarks is None else landmarks, name
     )
-    sets, answered, caveats = matched(truth, given)
+    caveats: list[Caveat] = []
+    given = matched(truth, given, caveats)
+    if images is not None and not as_is:
+        check_placement(truth.labels, given)
+    sets = distinct(truth.labels, given, caveats)
+    answered = [image for labels in given.values() for image in labels.image.tolist()]
     if only is not None:
         answered = truth.labels.choose_images(only)
     scored: Mask = truth.count.sum(1) > 0
@@ -95,6 +103,7 @@ def score(
         truth,
         options,
         scored,
+        resampling_units(truth.labels),
         measured,
         sources,
         origin,

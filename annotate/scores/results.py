@@ -10,7 +10,7 @@ import numpy as np
 from aam.arrays import Floats, Ints, Mask
 from aam.errors import Caveat
 from annotate.labels import ALGORITHM, ASSISTED, Labels
-from annotate.scores.bootstrap import MIN_UNITS, bootstrap, resampling_units
+from annotate.scores.bootstrap import MIN_UNITS, bootstrap
 from annotate.scores.errors import RaterBand, in_sample_correction
 from annotate.scores.measures import HUMAN, Measured
 from annotate.scores.options import ScoreOptions
@@ -134,6 +134,8 @@ class Scores:
         Best first.
     images : ndarray of bool, (I,)
         Those that everyone is scored on.
+    units : ndarray of int, (I,)
+        The subject that intervals resample each image with; negative for an image by itself.
     measured : Measured
         Each scored labelling's errors.
     sources : tuple of Labels
@@ -149,6 +151,7 @@ class Scores:
     truth: GroundTruth
     options: ScoreOptions
     images: Mask
+    units: Ints
     measured: Measured
     sources: tuple[Labels, ...]
     origin: Ints
@@ -168,11 +171,6 @@ class Scores:
     def measure(self) -> str:
         """The error that ranks and verdicts go by."""
         return self.band.measure
-
-    @cached_property
-    def units(self) -> Ints:
-        """(I,) the subject or the image that intervals resample."""
-        return resampling_units(self.truth.labels)
 
     @cached_property
     def in_sample_correction(self) -> float:

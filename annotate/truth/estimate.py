@@ -1,8 +1,8 @@
 """The ground truth of a study: a mean per image and landmark, a covariance per landmark."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,18 +10,18 @@ from aam.arrays import Array, Floats, Ints, Mask
 from aam.errors import Caveat, Remedy, TruemarkError
 from aam.options import checked
 from aam.progress import Progress, silent
-from aam.shape.procrustes import as_points
+from aam.shape.procrustes import as_complex, as_points
 from annotate.labels import ASSISTED, MANUAL, Labels, name_key
 from annotate.text.wording import counted, listed
-from annotate.truth.covariance import scatter
+from annotate.truth.covariance import mahalanobis, scatter
 from annotate.truth.frames import Frames, has_frame, mean_pose
 from annotate.truth.pooling import MIN_DOF, Design, by_landmark, means_of, pooled, ratio
 from annotate.truth.shape_prior import shape_prior
-from annotate.truth.slips import Screening, screen
+from annotate.truth.slips import screen, slip_limit
+from annotate.truth.suspicion import has_witness, manual_suspects
 
 FAIR, MERCIER = PROTOCOLS = ("fair", "mercier")
 Protocol = Literal["fair", "mercier"]
-_SIDES_SHOWN = 6
 _ROUGH_DOF = 20
 _FAULTS = {
     "no-covariance": "is unknown for want of repeats: left out of Mahalanobis errors.",
@@ -99,6 +99,11 @@ class GroundTruth:
     def frames(self) -> Frames:
         """How each image lies against the pose."""
         return Frames(self.image_scale * np.exp(1j * self.image_angle), self.image_mirrored)
+
+    @property
+    def best_means(self) -> Floats:
+        """(I, V, 2) `mean`, and `assisted_mean` on the images that have no truth at all."""
+        return np.where(self.count.sum(1)[:, None, None] > 0, self.mean, self.assisted_mean)
 
     def under(self, protocol: str, progress: Progress = silent) -> "GroundTruth":
         """The truth of the same labels under that protocol."""
@@ -204,47 +209,30 @@ def ground_truth(labels: Labels, protocol: str = FAIR, progress: Progress = sile
         raise TruemarkError("The ground truth is made from labels, such as `study.labels()`.")
     if not labels.landmarks:
         raise TruemarkError("The study has no landmarks yet. Make a template or import labels.")
+    fair = _with_assisted_suspects(_fair(labels, progress))
+    return fair if protocol == FAIR else _mercier(fair)
+
+
+def _fair(labels: Labels, progress: Progress) -> GroundTruth:
     rows = finished(labels, MANUAL)
     design, z, present = columns(labels, rows)
     screening = screen(design, z, present, labels.reviewed[rows], progress)
     mean = _mean_of_raters(design, z, screening.counted)
-    suspect = np.zeros(len(labels), bool)
-    suspect[rows] = _suspects(design, z, present, screening, mean)
-
-    if protocol == FAIR:
-        used, disputed = screening.counted, screening.disputed
-        shapes = np.where(has_frame(mean)[:, None, None], mean, screening.medians)
-        pose = mean_pose(shapes)
-        frames = Frames.of(pose, shapes)
-        spreads = _fair_spreads(design, z, used, frames)
-    else:
-        used, disputed = present, np.zeros_like(screening.disputed)
-        mean, spreads = _mercier(design, z, present)
-        pose, frames = mean_pose(mean), Frames.upright(design.images)
-    covariance, within, dof, between_raters = map(np.array, zip(*spreads, strict=True))
-    covariance[dof < MIN_DOF] = np.nan
-
-    entered, doubtful = np.zeros((2, *labels.state.shape), bool)
-    entered[rows], doubtful[rows] = used.T, screening.doubtful.T
+    shapes = np.where(has_frame(mean)[:, None, None], mean, screening.medians)
+    pose = mean_pose(shapes)
+    frames = Frames.of(pose, shapes)
+    spreads = _fair_spreads(design, z, screening.counted, frames)
+    suspect = _among(rows, manual_suspects(design, z, present, screening, mean))
     return GroundTruth(
         labels=labels,
-        protocol=protocol,
+        protocol=FAIR,
         mean=mean,
-        count=np.stack([design.by_image(column) for column in used], 1).astype(np.int32),
         assisted_mean=_mean_of_raters(*columns(labels, finished(labels, ASSISTED))),
         pose=pose,
-        covariance=covariance,
-        within=within,
-        image_covariance=frames.carry(covariance),
-        image_scale=np.abs(frames.factor),
-        image_angle=np.angle(frames.factor),
-        image_mirrored=frames.mirrored,
-        dof=dof,
-        between_raters=between_raters,
-        counted=entered,
-        doubtful=doubtful,
-        disputed=disputed.T,
+        doubtful=_among(rows, screening.doubtful.T),
+        disputed=screening.disputed.T,
         suspect=suspect & ~labels.reviewed,
+        **_estimates(rows, design, screening.counted, frames, spreads),
     )
 
 
@@ -252,23 +240,50 @@ _Spread = tuple[Floats, Floats, int, bool]
 _NOWHERE = complex(np.nan, np.nan)
 
 
-def _suspects(design: Design, z: Array, present: Mask, screening: Screening, mean: Floats) -> Mask:
-    """(N,) those with a doubtful point, a side in a dispute or, if unrepeated, an odd shape."""
-    disputed = present & screening.disputed[:, design.image]
-    suspect: Mask = (screening.doubtful & ~disputed).sum(0) > 0
-    sides: dict[tuple[int, int], list[int]] = {}
-    for v, row in np.argwhere(disputed):
-        sides.setdefault((v, design.image[row]), []).append(row)
-    for (v, _), rows in sides.items():
-        # One decision settles a dispute, so a few labellings from across it stand for a crowd.
-        offsets = z[v, rows] - z[v, rows].mean()
-        order = np.argsort((offsets * np.exp(-0.5j * np.angle((offsets**2).sum()))).real)
-        spaced = (np.arange(_SIDES_SHOWN) + 0.5) * len(rows) / _SIDES_SHOWN
-        suspect[np.take(rows, order[spaced.astype(int)])] = True
-    alone = np.bincount(design.image)[design.image] == 1
-    if alone.any() and (prior := shape_prior(mean)):
-        suspect[alone] = prior.odd(design.image[alone], mean[design.image[alone]])
-    return suspect
+def _estimates(
+    rows: Mask, design: Design, used: Mask, frames: Frames, spreads: list[_Spread]
+) -> dict[str, Any]:
+    """The attributes that both protocols derive alike. used: (V, N)."""
+    covariance, within, dof, between_raters = map(np.array, zip(*spreads, strict=True))
+    covariance[dof < MIN_DOF] = np.nan
+    return {
+        "counted": _among(rows, used.T),
+        "count": np.stack([design.by_image(column) for column in used], 1).astype(np.int32),
+        "covariance": covariance,
+        "within": within,
+        "dof": dof,
+        "between_raters": between_raters,
+        "image_covariance": frames.carry(covariance),
+        "image_scale": np.abs(frames.factor),
+        "image_angle": np.angle(frames.factor),
+        "image_mirrored": frames.mirrored,
+    }
+
+
+def _among(rows: Mask, flags: Mask) -> Mask:
+    """Flags of some labellings, as flags of them all."""
+    spread = np.zeros((len(rows), *flags.shape[1:]), bool)
+    spread[rows] = flags
+    return spread
+
+
+def _with_assisted_suspects(truth: GroundTruth) -> GroundTruth:
+    """Assisted labellings shape no truth, but they are exported and trained on, slips and all."""
+    labels = truth.labels
+    rows = np.flatnonzero(finished(labels, ASSISTED) & ~labels.reviewed)
+    if not len(rows):
+        return truth
+    image, points = labels.image[rows], labels.points[rows]
+    distances = mahalanobis(as_complex(points - truth.mean[image]), truth.image_covariance[image])
+    distances /= np.sqrt(1 + 1 / np.maximum(truth.count[image], 1))
+    distances[~has_witness(labels, rows, truth.counted)] = np.nan
+    doubtful, suspect = truth.doubtful.copy(), truth.suspect.copy()
+    doubtful[rows] = distances > [slip_limit(dof) for dof in truth.dof]
+    suspect[rows] = doubtful[rows].any(1)
+    alone = np.isnan(distances).all(1)
+    if alone.any() and (prior := shape_prior(truth.best_means)):
+        suspect[rows[alone]] = prior.odd(image[alone], points[alone])
+    return replace(truth, doubtful=doubtful, suspect=suspect)
 
 
 def _mean_of_raters(design: Design, z: Array, used: Mask) -> Floats:
@@ -287,8 +302,10 @@ def _fair_spreads(design: Design, z: Array, used: Mask, frames: Frames) -> list[
     return spreads
 
 
-def _mercier(design: Design, z: Array, present: Mask) -> tuple[Floats, list[_Spread]]:
-    """Mercier et al., section 6.1, to the letter."""
+def _mercier(fair: GroundTruth) -> GroundTruth:
+    """Mercier et al., section 6.1, to the letter. Only the suspects remain the fair ones."""
+    rows = finished(fair.labels, MANUAL)
+    design, z, present = columns(fair.labels, rows)
     means, spreads = [], []
     for points, placed in zip(z, present, strict=True):
         count = design.by_image(placed)
@@ -298,4 +315,12 @@ def _mercier(design: Design, z: Array, present: Mask) -> tuple[Floats, list[_Spr
         several = means_of(design, points, placed).rater_dof > 0
         means.append(mean)
         spreads.append((covariance, np.full((2, 2), np.nan), dof, several))
-    return as_points(np.stack(means, 1)), spreads
+    shapes = as_points(np.stack(means, 1))
+    return replace(
+        fair,
+        protocol=MERCIER,
+        mean=shapes,
+        pose=mean_pose(shapes),
+        disputed=np.zeros_like(fair.disputed),
+        **_estimates(rows, design, present, Frames.upright(design.images), spreads),
+    )

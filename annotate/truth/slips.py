@@ -1,6 +1,7 @@
 """Setting gross slips aside, so that they shape neither a mean nor a covariance."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,15 +19,20 @@ from annotate.truth.pooling import (
     ratio,
     votes,
 )
+from annotate.truth.swaps import swap_gaps
 
 SLIP_DISTANCE = 6.0
 # Asking a reviewer to look costs less than dropping a point, so it takes less evidence.
 DOUBT_DISTANCE = 5.0
 _MAX_PASSES = 40
+_SWAP_REACH = 0.4
+"""A share of a swap's length. Just under half, so that neither side is near their midpoint."""
 
 
 @dataclass(frozen=True, eq=False)
 class Screening:
+    """What became of N labellings' points."""
+
     counted: Mask
     """(V, N)"""
     doubtful: Mask
@@ -42,14 +48,44 @@ def screen(design: Design, z: Array, present: Mask, kept: Mask, progress: Progre
     centres = _medians(design, z, present)
     medians = as_points(centres.T)
     frames = Frames.of(mean_pose(medians), medians).take(design.image)
-    floor = VARIANCE_FLOOR / np.abs(frames.factor) ** 2
+    scale = np.abs(frames.factor)
+    floor = VARIANCE_FLOOR / scale**2
+
+    def verdict(v: int, reach: Floats | float = np.inf, lent: float = np.inf) -> _Verdict:
+        offsets = frames.to_pose(z[v] - np.nan_to_num(centres[v])[design.image]) * present[v]
+        return _screen_landmark(design, offsets, present[v], kept, floor, reach, lent)
+
     verdicts = []
-    for v, centre in enumerate(np.nan_to_num(centres)):
+    for v in range(len(z)):
         progress("Estimating the ground truth", v, len(z))
-        offsets = frames.to_pose(z[v] - centre[design.image]) * present[v]
-        verdicts.append(_screen_landmark(design, offsets, present[v], kept, floor))
-    counted, doubtful, disputed = map(np.array, zip(*verdicts, strict=True))
+        verdicts.append(verdict(v))
+    lent = _lent_scale(verdicts)
+    if np.isfinite(lent).any():
+        gaps = swap_gaps(design, z, present, lent, scale)
+        for v in np.flatnonzero(np.isfinite(lent)).tolist():
+            verdicts[v] = verdict(v, _SWAP_REACH * gaps[v, design.image], lent[v])
+    counted, doubtful, disputed, *_ = map(np.array, zip(*verdicts, strict=True))
     return Screening(counted, doubtful, disputed, medians)
+
+
+class _Verdict(NamedTuple):
+    counted: Mask
+    doubtful: Mask
+    disputed: Mask
+    dof: int
+    typical: float
+    """The usual distance of one labelling from the truth, whatever the slips."""
+
+
+def _lent_scale(verdicts: list[_Verdict]) -> Floats:
+    """(V,) the typical error of each landmark with few repeats; infinite for the others.
+
+    A few repeats may all be close by luck, so no landmark is taken to be sharper than most are.
+    """
+    dof, typical = np.array([(verdict.dof, verdict.typical) for verdict in verdicts]).T
+    few = (dof > 0) & (np.array([slip_limit(count) for count in dof]) > SLIP_DISTANCE)
+    shared = max(np.median(typical[dof > 0]), np.sqrt(2 * VARIANCE_FLOOR)) if few.any() else 0
+    return np.where(few, np.fmax(typical * (dof >= MIN_DOF), shared), np.inf)
 
 
 def slip_limit(dof: int) -> float:
@@ -81,17 +117,24 @@ def _medians(design: Design, z: Array, present: Mask) -> Array:
 
 
 def _screen_landmark(
-    design: Design, z: Array, present: Mask, kept: Mask, floor: Floats
-) -> tuple[Mask, Mask, Mask]:
+    design: Design,
+    z: Array,
+    present: Mask,
+    kept: Mask,
+    floor: Floats,
+    reach: Floats | float,
+    lent: float,
+) -> _Verdict:
     """Which points count and which are doubtful (N,), and where the raters are split (I,).
 
-    z: offsets from the images' medians, at the mean pose.
+    z: offsets from the images' medians, at the mean pose. reach: (N,) no point beyond this counts,
+    whatever the covariance. lent: the typical error, as the other landmarks show it.
     """
     image = design.image
     everyone = means_of(design, z, present)
     limit = slip_limit(everyone.dof)
-    if np.isinf(limit):
-        return present, np.zeros_like(present), np.zeros(design.images, bool)
+    if not everyone.dof:
+        return _Verdict(present, np.zeros_like(present), np.zeros(design.images, bool), 0, np.nan)
     weights = votes(design, present)
     # Two who disagree are each only half their difference from the centre that they define.
     stretch = np.where(design.by_image(present) == 2, np.sqrt(2), 1)[image]
@@ -100,7 +143,7 @@ def _screen_landmark(
         major, minor, angle = principal_axes(covariance)
         along = offsets * np.exp(-1j * angle)
         squared = along.real**2 / np.fmax(major, floor) + along.imag**2 / np.fmax(minor, floor)
-        return present & (squared <= limit**2)
+        return present & (squared <= limit**2) & (np.abs(offsets) < reach)
 
     repeated = everyone.raters > 1 if everyone.between_raters else design.by_image(present) > 1
     # Above the median, since of three labellings one is the median itself and tells nothing.
@@ -122,9 +165,10 @@ def _screen_landmark(
 
     # A point pulls the mean towards itself, which hides part of its distance.
     leverage = np.minimum(weights / np.maximum(everyone.raters, 1)[image], 0.5)
-    sure = near(
-        (z - centre[image]) / np.sqrt(1 - leverage) * SLIP_DISTANCE / DOUBT_DISTANCE, covariance
-    )
+    deleted = (z - centre[image]) / np.sqrt(1 - leverage)
+    sure = near(deleted * SLIP_DISTANCE / DOUBT_DISTANCE, covariance)
+    if everyone.dof >= MIN_DOF:
+        sure &= np.abs(deleted) < SLIP_DISTANCE * lent
     doubtful = present & ~(counted & sure)
     vouched = present & kept & disputed[image]
     if vouched.any():
@@ -132,4 +176,4 @@ def _screen_landmark(
         agrees = near(z - settled.image[image], covariance) & (settled.raters > 0)[image]
         counted, doubtful = counted | vouched | agrees, doubtful & ~(vouched | agrees)
         disputed &= settled.raters == 0
-    return counted, doubtful, disputed
+    return _Verdict(counted, doubtful, disputed, everyone.dof, typical[0])

@@ -102,6 +102,9 @@ def report(
         Path | None, Option(metavar="DIR", help="Also save figures as SVG and tables as CSV.")
     ] = None,
     picture: Annotated[bool, Option(help="Draw the ellipses on one of the study's images.")] = True,
+    anonymous: Annotated[
+        bool, Option("--anonymous", help="Use neutral names, and show no picture.")
+    ] = False,
     only: Only = None,
     normalise_by: NormaliseBy = None,
     failure_at: FailureAt = None,
@@ -117,7 +120,16 @@ def report(
     truth, study = load_truth(source, protocol, ignore_damage)
     scores = _scored(truth, fits, reading, only, normalise_by, failure_at)
     with progress_bar() as progress:
-        write_report(scores, out, study, parts, progress, picture=picture, overwrite=overwrite)
+        write_report(
+            scores,
+            out,
+            study,
+            parts,
+            progress,
+            picture=picture,
+            anonymous=anonymous,
+            overwrite=overwrite,
+        )
     note(f"Wrote {out}" + (f", and its figures and tables in {parts}." if parts else "."))
 
 

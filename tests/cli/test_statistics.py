@@ -138,6 +138,39 @@ def test_an_exclusion_needs_a_reason_and_the_report_gives_it(simulation, tmp_pat
     assert "3 raters placed 8 landmarks on 20 images, giving 59 manual labellings" in page
 
 
+def test_a_damaged_study_stops_every_result_unless_told_and_then_each_carries_the_caveat(
+    simulation,
+):
+    succeeds("import", "study", "net.csv")
+    (fits,) = sorted(Path("study/labels").glob("*.h5"), key=lambda path: path.stat().st_mtime_ns)[
+        -1:
+    ]
+    fits.write_bytes(fits.read_bytes()[:500])
+    for command in (["score"], ["agreement"], ["check"], ["report", "report.html"]):
+        assert "--ignore-damage" in refused(command[0], "study", *command[1:])
+    succeeds("export", "study", "truth.h5", "--ignore-damage")
+    for source in ("study", "truth.h5"):
+        for command in ("score", "agreement", "check"):
+            assert as_json(command, source, "--ignore-damage")["caveats"][0]["about"] == [fits.name]
+    assert succeeds("report", "truth.h5", "report.html").err.count(fits.name) == 1
+    assert fits.name in Path("report.html").read_text("utf-8")
+
+
+def test_an_anonymous_report_has_no_name_and_no_picture_but_the_same_numbers(wings, monkeypatch):
+    monkeypatch.chdir(wings.parent)
+    succeeds("review", wings, "exclude", "wing-03", "simulated-A", "--round", 2, "--reason", "Zoe")
+    fits = open_study(wings).labels().take(np.arange(0, 100, 6))
+    write_labels(
+        replace(fits, rater=np.full(17, "Zoenet"), kind=np.full(17, "algorithm")), "Zoe.csv"
+    )
+    succeeds("report", wings, "out.html", "Zoe.csv", "--parts", "parts", "--anonymous")
+    for path in (Path("out.html"), *Path("parts").iterdir()):
+        text = re.sub(r'src="[^"]*"', "", path.read_text("utf-8"))
+        assert not re.search(r"simulated|wing-|wings|Zoe|<image", text), path
+    expected = [result["mahalanobis_low"] for result in by_name(wings, "Zoe.csv").values()]
+    assert [float(row["mahalanobis_low"]) for row in read_csv("parts/scores.csv")] == expected
+
+
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()

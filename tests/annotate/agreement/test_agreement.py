@@ -6,7 +6,7 @@ import pytest
 from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
-from annotate.agreement import agreement
+from annotate.agreement import agreement, agreement_tables
 from annotate.agreement.twoway import squares_of
 from annotate.truth import ground_truth
 from annotate.truth.pooling import Design
@@ -129,3 +129,38 @@ def test_each_raters_own_precision_is_recovered():
     assert raters.precision == pytest.approx(radial * np.array([0.5, 1.5, 1, 1]), rel=0.06)
     assert raters.repeat_spread[0] == pytest.approx(radial / 2, rel=0.03)
     assert np.isnan(raters.repeat_spread[1:]).all()
+
+
+def records(labels):
+    return {t.key: t.records() for t in agreement_tables(agreement(ground_truth(labels)))}
+
+
+def test_raters_are_compared_with_each_other_and_with_themselves_by_plain_distances():
+    labels = replace(simulate(10, (2, 1, 1)).labels, mm_per_pixel=np.full(10, 0.1))
+    a1, a2, b, c = labels.points.reshape(10, 4, 8, 2).swapaxes(0, 1)
+
+    def apart(first, second):
+        return np.linalg.norm(first - second, axis=-1).mean()
+
+    found = records(labels.take((labels.rater != "c") | (labels.image < 6)))
+    assert [(row["raters"], row["images"]) for row in found["pairs"]] == [
+        (("a", "b"), 10),
+        (("a", "c"), 6),
+        (("b", "c"), 6),
+    ]
+    assert found["pairs"][0]["pixels"] == pytest.approx((apart(a1, b) + apart(a2, b)) / 2)
+    assert found["pairs"][2]["mm"] == pytest.approx(0.1 * apart(b[:6], c[:6]))
+    assert [row["pixels"] for row in found["repeats"]] == pytest.approx([apart(a1, a2)])
+
+
+def test_two_duplicate_files_give_no_within_rater_error():
+    labels = simulate(30, (2,) * 5).labels
+    labels = labels.take((labels.round == 1) | (labels.image < 2))
+    found = records(labels)
+    assert {(row["within_long"], row["repeated_images"]) for row in found["landmarks"]} == {
+        (None, 2)
+    }
+    assert {row["repeats"] for row in found["raters"]} == {None}
+    assert {(row["pixels"], row["images"]) for row in found["repeats"]} == {(None, 2)}
+    assert "round" not in [row["name"] for row in found["procrustes_anova"]]
+    assert agreement(ground_truth(labels)).notes()[-1].kind == "withheld"

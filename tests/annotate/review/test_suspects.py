@@ -8,7 +8,7 @@ from annotate.review import suspects
 from annotate.review.diagnosis import exchanged
 from annotate.truth import ground_truth
 from benchmarks.simulated_raters import SLIPS, simulate
-from benchmarks.slips import detection
+from benchmarks.slips import close_swaps, detection
 
 PAIRS = ((0, 4), (1, 3), (5, 7))
 
@@ -67,6 +67,36 @@ def test_a_dispute_in_a_crowd_queues_a_few_from_each_side():
     labels.points[:10, 0] += 200
     rows = np.array([s.row for s in suspects(ground_truth(labels))])
     assert (rows < 10).sum() == (rows >= 10).sum() == 3
+
+
+@pytest.mark.parametrize("images", [3, 6])
+def test_two_raters_on_a_few_images_are_enough_to_expose_a_swap(images):
+    shares = close_swaps(25, images)
+    assert min(shares["queued"], shares["kept out"]) >= 0.95
+    assert shares["named"] >= 0.85 and shares["untouched"] <= 0.03
+
+
+def test_the_other_landmarks_lend_a_scale_that_exposes_a_stray_point():
+    labels = simulate(6, (1, 1)).labels
+    labels.points[0, 2] += 30
+    assert np.flatnonzero(ground_truth(labels).suspect).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("protocol", ["fair", "mercier"])
+@pytest.mark.parametrize("rounds", [(1,), (1, 1), (1, 1, 1)])
+def test_a_swap_in_an_assisted_labelling_is_queued(rounds, protocol):
+    labels = slip(simulate(60, rounds).labels, "swapped")
+    labels = replace(labels, kind=np.where(labels.rater == "a", "assisted", "manual"))
+    (found,) = suspects(ground_truth(labels, protocol))
+    assert (found.row, found.kind, found.diagnosis.swaps) == (0, "assisted", ((1, 6),))
+    assert not ground_truth(replace(labels, reviewed=np.arange(len(labels)) == 0)).suspect.any()
+
+
+def test_a_raters_correction_is_not_blamed_for_leaving_their_own_slip():
+    labels = simulate(60, (2, 1)).labels
+    labels = slip(labels.take(np.arange(len(labels)) != 2), "swapped")
+    labels = replace(labels, kind=np.where(labels.round == 2, "assisted", "manual"))
+    assert [found.row for found in suspects(ground_truth(labels))] == [0]
 
 
 def test_slips_planted_on_the_head_x_rays_are_found_with_few_false_alarms(real_data):

@@ -22,7 +22,7 @@ def test_predictions_are_matched_by_name_in_any_order_and_case(truth):
     for scores in (
         score(truth, as_labels),
         score(truth, points, images, landmarks=landmarks, name="net"),
-        score(truth, {"net": points[:, ::-1].tolist(), "other": points}, images),
+        score(truth, {"net": points[:, ::-1].tolist(), "other": truth.mean}, images),
     ):
         assert (scores["net"].pixels.mean, scores["net"].complete) == (pytest.approx(5), True)
 
@@ -50,6 +50,7 @@ def test_what_cannot_be_matched_is_refused(truth):
         ((truth.mean[:, :2], images), {"landmarks": ["p0", "nose"]}, "'nose' must"),
         ((truth.mean[:, :2], images), {"landmarks": ["p0", "P0"]}, "'p0', 'P0' must"),
         ((truth.mean[:1], ["new"]), {}, "no image has a ground truth"),
+        ((truth.mean[..., ::-1], images), {}, "as_is=True"),
         ((), {"only": []}, "lists no images"),
         ((), {"failure_at": 0}, "greater than 0"),
     ):
