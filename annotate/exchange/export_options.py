@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from aam.errors import Remedy, TruemarkError
 from aam.options import check_options
 from annotate.formats.parsing.read_options import (
     Exif,
@@ -30,7 +31,7 @@ class ExportOptions:
     protocol : {"fair", "mercier"}
         How the ground truth is estimated.
     mean : bool
-        Each image's mean shape instead of its labellings.
+        Each image's final shape instead of its labellings.
     only : path or list of str, optional
         The names of the images, or a text file that lists them.
     rater, round, kind : optional
@@ -43,6 +44,10 @@ class ExportOptions:
         Replace files that are not earlier exports of the same kind.
     exif : {"applied", "ignored"}, optional
         What the reading program does with a photograph's EXIF orientation.
+    by_subject : bool
+        With `mean`: one aligned mean for the photographs of each subject.
+    anonymous : bool
+        Replace the names of raters, images and subjects, and leave out the metadata.
 
     Examples
     --------
@@ -52,7 +57,7 @@ class ExportOptions:
 
     format: WrittenFormat | None = option("The format, if OUT's suffix does not say.")
     protocol: ProtocolName = option("How the ground truth is estimated.", "fair")
-    mean: bool = option("Each image's mean shape instead of its labellings.", False)
+    mean: bool = option("Each image's final shape instead of its labellings.", False)
     only: Path | list[str] | None = option("A file that lists the images to export.")
     rater: Name = option("Only this rater's labellings.")
     round: Round = option("Only this round.")
@@ -61,6 +66,13 @@ class ExportOptions:
     y_axis: Literal["up", "down"] = option("For TPS: down leaves y as it is.", "up")
     overwrite: bool = option("Replace a file that is not an earlier result of this kind.", False)
     exif: Exif | None = option("ignored: write points on the stored pixels of turned photographs.")
+    by_subject: bool = option("Of the final shapes: one aligned mean for each subject.", False)
+    anonymous: bool = option(
+        "Replace the names of raters, images and subjects, and leave out the metadata.", False
+    )
 
     def __post_init__(self) -> None:
         check_options(self)
+        if self.by_subject and not self.mean:
+            cause = "A subject's mean is taken over the final shapes of its photographs."
+            raise TruemarkError(cause, Remedy("To export those", "mean", True))

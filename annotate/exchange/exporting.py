@@ -1,26 +1,28 @@
-"""Handing a study's labellings, mean shapes or ground truth to other programs."""
+"""Handing a study's labellings, final shapes or ground truth to other programs."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from aam.arrays import Mask
 from aam.errors import Caveat, Remedy, TruemarkError
 from aam.files import FilePath
 from aam.outputs import HDF5_SUFFIXES
 from aam.progress import Progress, silent
+from annotate.dataset import Pseudonyms, final_labels, read_dataset
 from annotate.exchange.export_options import ExportOptions
 from annotate.exchange.writing import format_for, write_labels
-from annotate.formats.matching.reading import MEAN_RATER
 from annotate.labels import ALGORITHM, MANUAL, Labels, name_key
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed
-from annotate.truth import TRUTH_OUTPUT, GroundTruth, ground_truth, write_truth
+from annotate.truth import TRUTH_OUTPUT, ground_truth, write_truth
 
 
 def export_study(
     study: Study, out: FilePath, options: ExportOptions | None = None, progress: Progress = silent
 ) -> list[str]:
-    """Write a study's ground truth, labellings or mean shapes for other programs.
+    """Write a study's ground truth, labellings or final shapes for other programs.
 
     Parameters
     ----------
@@ -49,58 +51,82 @@ def export_study(
     'Wrote 30 mean shapes as wide CSV to means.csv.'
     """
     out, options = Path(out), options or ExportOptions()
-    as_truth = options.format is None and out.suffix.lower() in HDF5_SUFFIXES
-    if as_truth:
-        TRUTH_OUTPUT.check(out, options.overwrite)
-    marks_kind = as_truth or format_for(out, options.format).module.WRITER.marks_kind
-    labels = _chosen(study.labels(), options)
-    notes: list[str] = list(labels.caveats)
-    if not (marks_kind or options.mean or options.kind) and (labels.kind != MANUAL).any():
-        why = "other programs would take assisted labellings and fits for manual."
-        ask = Remedy("To export those", "kind")
-        if not (labels.kind == MANUAL).any():
-            raise TruemarkError(f"None of the labellings is manual, and {why}", ask)
-        notes.append(Caveat("kinds-left-out", f"Only manual labellings are written: {why}", ask))
-        labels = labels.take(labels.kind == MANUAL)
-    if not (as_truth or options.mean or (labels.finished & (labels.kind == MANUAL)).any()):
-        return notes + write_labels(labels, out, options, progress)
-    truth = ground_truth(labels, options.protocol, progress=progress)
-    notes += (note for note in truth.notes() if note not in labels.caveats)
-    if as_truth:
-        write_truth(truth, out, options.overwrite)
-        images = counted(int(truth.count.any(1).sum()), "image")
-        return [*notes, f"Wrote the ground truth of {images} to {out}."]
+    if options.format is None and out.suffix.lower() in HDF5_SUFFIXES:
+        return _export_truth(study, out, options, progress)
+    writer = format_for(out, options.format).module.WRITER
     if options.mean:
-        labels = mean_shapes(truth)
-        if count := len(labels) - int(truth.count.any(1).sum()):
-            notes.append(f"The means of {counted(count, 'image')} are of assisted labellings.")
-    return notes + write_labels(labels, out, options, progress)
+        labels = _final_shapes(study, options, progress)
+        notes: list[str] = list(labels.caveats)
+    else:
+        labels = _chosen(study.labels(), options)
+        notes = list(labels.caveats)
+        if not (writer.marks_kind or options.kind):
+            labels = _manual_only(labels, notes)
+        if (labels.finished & (labels.kind == MANUAL)).any():
+            notes += ground_truth(labels, options.protocol, progress=progress).notes()
+    if options.anonymous:
+        labels = Pseudonyms(study).labels(labels)
+    return [*dict.fromkeys(notes), *write_labels(labels, out, options, progress)]
 
 
-def mean_shapes(truth: GroundTruth) -> Labels:
-    """One shape per image, of kind `algorithm`, so that it never comes back as one more rater."""
-    manual = np.asarray(~np.isnan(truth.mean).all((1, 2)))
-    shapes = np.where(manual[:, None, None], truth.mean, truth.assisted_mean)
-    image = np.flatnonzero(~np.isnan(shapes).all((1, 2)))
-    if not len(image):
-        raise TruemarkError("There are no finished labellings by people to take a mean of.")
-    labels = truth.labels
-    return Labels.of(
-        labels.images,
-        labels.landmarks,
-        shapes[image],
-        image,
-        MEAN_RATER,
-        kind=ALGORITHM,
-        caveats=labels.caveats,
-        **{name: getattr(labels, name) for name in ("edges", "mm_per_pixel", "subject", "size")},
-    )
+def _export_truth(study: Study, out: Path, options: ExportOptions, progress: Progress) -> list[str]:
+    TRUTH_OUTPUT.check(out, options.overwrite)
+    if options.by_subject:
+        raise TruemarkError(f"{out} holds every photograph; write the subjects' means as a table.")
+    whole = study.labels()
+    labels, rows = _chosen(whole, options), _chosen_rows(whole, options)
+    data = read_dataset(study, rows=rows, protocol=options.protocol, progress=progress)
+    notes, names = labels.caveats, labels.images
+    if options.anonymous:
+        pseudonyms = Pseudonyms(study)
+        labels = pseudonyms.labels(labels)
+        names = tuple(map(pseudonyms.original, labels.images))
+    images = [data.index(name) for name in names]
+    final = data.final[images]
+    if options.only is not None:
+        final[~np.isin(names, study.choose_images(options.only))] = np.nan
+    truth = ground_truth(labels, options.protocol, progress=progress)
+    write_truth(truth, out, options.overwrite, final, data.status[images])
+    wrote = f"Wrote the ground truth of {counted(int(truth.count.any(1).sum()), 'image')} to {out}."
+    return [*notes, *(note for note in truth.notes() if note not in labels.caveats), wrote]
+
+
+def _final_shapes(study: Study, options: ExportOptions, progress: Progress) -> Labels:
+    rows = _chosen_rows(study.labels(), options)
+    labels = final_labels(study, options.only, rows, options.protocol, options.by_subject, progress)
+    # Even an assisted labelling counts as a person's word where it is imported.
+    return replace(labels, kind=np.full(len(labels), ALGORITHM))
+
+
+def _manual_only(labels: Labels, notes: list[str]) -> Labels:
+    manual = labels.kind == MANUAL
+    if manual.all():
+        return labels
+    why = "other programs would take assisted labellings and fits for manual."
+    ask = Remedy("To export those", "kind")
+    if not manual.any():
+        raise TruemarkError(f"None of the labellings is manual, and {why}", ask)
+    notes.append(Caveat("kinds-left-out", f"Only manual labellings are written: {why}", ask))
+    return labels.take(manual)
 
 
 def _chosen(labels: Labels, options: ExportOptions) -> Labels:
-    rows = np.ones(len(labels), bool)
+    rows = _chosen_rows(labels, options)
     if options.only is not None:
-        rows &= np.isin(labels.image, labels.choose_images(options.only))
+        on_images = np.isin(labels.image, labels.choose_images(options.only))
+        rows = on_images if rows is None else rows & on_images
+    if rows is None:
+        return labels
+    if len(labels) and not rows.any():
+        raise TruemarkError("No labelling is of that image, rater, round and kind.")
+    return labels.take(rows)
+
+
+def _chosen_rows(labels: Labels, options: ExportOptions) -> Mask | None:
+    """Those of the rater, round and kind that are asked for; None if all are."""
+    if (options.rater, options.round, options.kind) == (None, None, None):
+        return None
+    rows = np.ones(len(labels), bool)
     if options.rater is not None:
         raters = np.unique(labels.rater).tolist()
         meant = [name for name in raters if name_key(name) == name_key(options.rater)]
@@ -110,6 +136,4 @@ def _chosen(labels: Labels, options: ExportOptions) -> Labels:
     for column, value in ((labels.round, options.round), (labels.kind, options.kind)):
         if value is not None:
             rows &= column == value
-    if len(labels) and not rows.any():
-        raise TruemarkError("No labelling is of that image, rater, round and kind.")
-    return labels if rows.all() else labels.take(rows)
+    return rows

@@ -49,7 +49,7 @@ def export(
     *,
     options: ExportOptions,
 ) -> None:
-    """Write the ground truth, the labellings or the mean shapes."""
+    """Write the ground truth, the labellings or the final shapes."""
     from annotate.exchange.exporting import export_study
 
     study = opened(folder, ignore_damage)

@@ -1,11 +1,14 @@
+import re
 from dataclasses import replace
 
+import h5py
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from aam.errors import Caveat, TruemarkError
 from annotate import ReadOptions, Session
+from annotate.dataset import set_metadata
 from annotate.exchange.exporting import ExportOptions, export_study, write_labels
 from annotate.exchange.importing import import_files
 from annotate.formats import FORMATS, Known, read_labels
@@ -13,7 +16,7 @@ from annotate.labels import Labels
 from annotate.study.edits import create_study
 from annotate.study.view import open_study
 from annotate.truth import read_truth
-from small_studies import PLACES, label_round, small_study
+from small_studies import PLACES, files_in, label_round, small_study
 
 WRITTEN = [name for name, one in FORMATS.items() if one.written_as]
 
@@ -71,12 +74,12 @@ def test_a_studys_caveats_go_with_every_export(tmp_path, monkeypatch, format):
         assert "are in conflict" in (tmp_path / "out").read_text()
 
 
-def test_the_truth_is_exported_with_a_count_of_unreviewed_suspects(study, tmp_path):
+def test_the_truth_is_exported_for_the_chosen_images_and_protocol(study, tmp_path):
     options = ExportOptions(protocol="mercier", only=["wing-01.jpg", "wing-02.jpg"])
     notes = export_study(study, tmp_path / "o.h5", options)
     truth = read_truth(tmp_path / "o.h5")
     assert (truth.protocol, len(truth.mean)) == ("mercier", 2)
-    assert any("suspects" in note for note in notes)
+    assert any("mercier: ground truth on 2 images" in note for note in notes)
     export_study(study, tmp_path / "o.h5")
 
 
@@ -129,3 +132,77 @@ def test_a_format_without_kinds_gets_assisted_labellings_only_on_request(tmp_pat
         assert len(read_labels(written, ReadOptions(format=format)).labels) == count
     with pytest.raises(TruemarkError, match="kind="):
         export_study(study, tmp_path / "bob.out", ExportOptions(format, rater="bob"))
+
+
+@pytest.fixture
+def described(tmp_path):
+    """Three labelled images, of which two show one fly and two have a scale."""
+    study = small_study(tmp_path / "study")
+    label_round(study, "Annabel")
+    (tmp_path / "about.csv").write_text(
+        "image,subject,sex,x,ID,mm_per_pixel\n0.png,Fly-A,=f,7,N 1,0.5\n1.png,Fly-A,m,,,0.5\n"
+        "2.png,Fly-B,m,,,\n"
+    )
+    set_metadata(study, tmp_path / "about.csv")
+    return study
+
+
+@pytest.mark.parametrize("format", ["long", "wide", "tps"])
+def test_subjects_and_metadata_come_back_as_typed(described, tmp_path, format):
+    export_study(described, tmp_path / "out", ExportOptions(format, mean=True))
+    other = small_study(tmp_path / "other")
+    import_files(other, tmp_path / "out")
+    back = other.labels()
+    assert back.subject.tolist() == ["Fly-A", "Fly-A", "Fly-B"]
+    assert {title: cells[0] for title, cells in back.metadata.items()} == {
+        "sex": "=f",
+        "x": "7",
+        "ID": "N 1",
+    }
+    assert_allclose(back.points, described.labels().points)
+
+
+def test_tps_has_a_scale_for_all_or_for_none(described, tmp_path):
+    notes = export_study(described, tmp_path / "o.tps")
+    assert "SCALE=" not in (tmp_path / "o.tps").read_text()
+    assert [note.about for note in notes if getattr(note, "kind", "") == "mixed-scales"] == [
+        ("2.png",)
+    ]
+    back = read_labels(tmp_path / "o.tps", ReadOptions(image_height=48)).labels
+    assert_allclose(back.mm_per_pixel, [0.5, 0.5, np.nan])
+    export_study(described, tmp_path / "o.tps", ExportOptions(only=["0.png", "1.png"]))
+    assert (tmp_path / "o.tps").read_text().count("SCALE=0.5") == 2
+
+
+def test_a_tps_id_and_comment_survive_a_round_trip(tmp_path):
+    study = small_study(tmp_path / "study")
+    points = "".join(f"{x} {48 - y}\n" for x, y in PLACES)
+    (tmp_path / "in.tps").write_text(f"LM=5\n{points}IMAGE=0.png\nID=MUS 7\nCOMMENT=torn, left\n")
+    import_files(study, tmp_path / "in.tps")
+    export_study(study, tmp_path / "o.tps", ExportOptions(mean=True))
+    assert {"ID=MUS 7", "COMMENT=torn, left"} <= set((tmp_path / "o.tps").read_text().split("\n"))
+
+
+def test_a_subjects_photographs_give_one_mean(described, tmp_path):
+    export_study(described, tmp_path / "o.csv", ExportOptions(mean=True, by_subject=True))
+    assert read_labels(tmp_path / "o.csv").labels.images == ("Fly-A", "Fly-B")
+    with pytest.raises(TruemarkError, match="mean=True"):
+        ExportOptions(by_subject=True)
+
+
+@pytest.mark.parametrize("format", [*WRITTEN, None])
+def test_an_anonymous_export_holds_no_real_name(described, tmp_path, format):
+    (tmp_path / "sent").mkdir()
+    out = tmp_path / "sent" / ("out" if format else "out.h5")
+    export_study(described, out, ExportOptions(format, anonymous=True))
+    files = files_in(tmp_path / "sent")
+    written = b" ".join([*files.values(), *(path.name.encode() for path in files)])
+    assert b"image-" in written
+    assert not re.search(rb"Annabel|\d\.png|Fly-|sex|study/", written)
+
+
+def test_the_truth_file_has_the_final_shapes_of_the_chosen_images(described, tmp_path):
+    export_study(described, tmp_path / "o.h5", ExportOptions(only=["1.png"]))
+    with h5py.File(tmp_path / "o.h5") as file:
+        assert file["status"].asstr()[()].tolist() == ["labelled"]
+        assert_allclose(file["final"], [PLACES + 1])

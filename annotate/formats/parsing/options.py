@@ -1,1 +1,0 @@
-from annotate.formats.parsing.read_options import ReadOptions as ReadOptions
