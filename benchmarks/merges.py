@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from simulated_lab import Lab
+from simulated_lab import Lab, set_up
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -20,7 +20,7 @@ if __name__ == "__main__":
     for done, seed in enumerate(range(options.first, options.first + options.sequences), 1):
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                Lab(Path(scratch), seed).run(options.steps)
+                Lab(set_up(Path(scratch)), seed).run(options.steps)
             except Exception:  # noqa: BLE001 (every kind of failure is counted)
                 failed.append(seed)
                 print(f"Seed {seed}:", traceback.format_exc(), flush=True)

@@ -53,17 +53,22 @@ class Site:
         return self.session
 
 
+def set_up(home):
+    """Two copies of a study, one set up apart, and two copies of one that has no images."""
+    for number in IMAGES:
+        write_image(home / f"ours/{number}.png", number, (8, 8))
+        write_image(home / f"theirs/photo-{number}.png", number, (8, 8))
+    create_study(home / "ann", home / "ours", Template.of("abc"))
+    shutil.copytree(home / "ann", home / "bob")
+    create_study(home / "cy", home / "theirs", Template.of("cba"))
+    create_study(home / "di", None, Template.of("bac"))
+    shutil.copytree(home / "di", home / "ed")
+    return home
+
+
 class Lab:
     def __init__(self, home, seed):
         self.home, self.chance = home, random.Random(seed)
-        for number in IMAGES:
-            write_image(home / f"ours/{number}.png", number, (8, 8))
-            write_image(home / f"theirs/photo-{number}.png", number, (8, 8))
-        create_study(home / "ann", home / "ours", Template.of("abc"))
-        shutil.copytree(home / "ann", home / "bob")
-        create_study(home / "cy", home / "theirs", Template.of("cba"))
-        create_study(home / "di", None, Template.of("bac"))
-        shutil.copytree(home / "di", home / "ed")
         self.sites = [Site(home / name, name) for name in ("ann", "bob", "cy", "di", "ed")]
         self.landmarks = list("abc")
         self.blind = {}
@@ -244,10 +249,9 @@ class Lab:
             merge_studies(site.study, hub.study)
 
     def check(self):
-        studies = [open_study(site.folder) for site in self.sites]
-        found = [
-            self.everything(site, study) for site, study in zip(self.sites, studies, strict=True)
-        ]
+        self.restart(self.chance.choice(self.sites))
+        studies = [site.study for site in self.sites]
+        found = list(map(self.everything, self.sites))
         assert all(work == found[0] for work in found)
         assert all(len(study.images) == len(IMAGES) for study in studies)
         assert all(sorted(s.template.names) == sorted(self.landmarks) for s in studies)
@@ -271,10 +275,9 @@ class Lab:
         merge_studies(site.study, other.study)
         assert files_in(site.folder) == before
 
-    def everything(self, site, study):
+    def everything(self, site):
         """Each finished labelling that counts, followed by its rivals."""
-        site.study.close()
-        site.study = study
+        study = site.study
         rivals = {conflict.versions[0].key: conflict.versions for conflict in find_conflicts(study)}
         return {
             (*self.key(site, x), x.kind): [
