@@ -1,3 +1,11 @@
+from . import agreement as agreement
+from . import dataset as dataset
+from . import evaluation as evaluation
+from . import formats as formats
+from . import report as report
+from . import review as review
+from . import scores as scores
+from . import truth as truth
 from .dataset.doubt import find_doubt as find_doubt
 from .dataset.editor import DatasetEditor as DatasetEditor
 from .dataset.final import read_dataset as read_dataset
@@ -25,7 +33,9 @@ from .labels import Labels as Labels
 from .pack.packing import make_pack as make_pack
 from .report import write_report as write_report
 from .review import suspects as suspects
+from .scores import Scores as Scores
 from .scores import score as score
+from .scores import score_tables as score_tables
 from .scores.fits import score_files as score_files
 from .study.conflicts import Conflict as Conflict
 from .study.conflicts import find_conflicts as find_conflicts
@@ -45,6 +55,7 @@ from .study.template_file import read_template as read_template
 from .study.template_file import write_template as write_template
 from .study.view import Study as Study
 from .study.view import open_study as open_study
+from .tables import Table as Table
 from .truth import GroundTruth as GroundTruth
 from .truth import ground_truth as ground_truth
 from .truth import read_truth as read_truth

@@ -1,5 +1,6 @@
 """The manual's commands and examples run, and what it says of keys, names and pages is so."""
 
+import inspect
 import re
 import shlex
 from pathlib import Path
@@ -50,6 +51,7 @@ def test_the_keys_are_those_of_the_shortcut_table():
 
 
 def test_the_reference_lists_every_command_and_function():
-    functions = [name for name in (*aam.__all__, *annotate.__all__) if name.islower()]
+    public = [(name, getattr(p, name)) for p in (aam, annotate) for name in p.__all__]
+    functions = [name for name, value in public if inspect.isfunction(value)]
     for name in (*COMMANDS, *functions):
         assert f"`{name}" in TEXT["reference.md"]

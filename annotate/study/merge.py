@@ -159,7 +159,8 @@ def _same_images(ledger: Ledger, our_images: list[ImageEntry], other: Study) -> 
     bearers = defaultdict(set)
     for study in ledger.studies("image"):
         for id, listing in ledger.facts("image", study).items():
-            bearers[listing["name"]].add(id)
+            if not listing["box"]:
+                bearers[listing["name"]].add(id)
     for ids in bearers.values():
         # A name that two different pictures bear says nothing.
         if sum(bool(now[id].fingerprint) for id in ids) < 2:
@@ -173,7 +174,7 @@ def _differing_scales(study: Study, other: Study) -> Iterator[Caveat]:
     ours, differing = study.scales(), {}
     for name, theirs in other.scales().items():
         entry = study.images_by_id[study.current_id(other.images[name].id)]
-        if abs(theirs - ours[entry.name]) > 0.01 * theirs:
+        if abs(theirs - ours.get(entry.name, theirs)) > 0.01 * theirs:
             differing[entry.name] = f"{ours[entry.name]:g} mm per pixel, not {theirs:g}"
     if differing:
         name, example = next(iter(differing.items()))

@@ -1,5 +1,6 @@
 """The table of commands. Each imports its work only when run, so that `--help` is instant."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -65,6 +66,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows cannot carry every script that a rater's name may be in.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports and records make many objects and few cycles: by default a tenth of a run is scanning.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="truemark")
     except (TruemarkError, OSError) as error:
