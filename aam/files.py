@@ -114,7 +114,7 @@ def get(group: h5py.Group, name: str) -> Any:
     # The low-level calls take a third of the time, and a study may open a thousand files.
     dataset, checksum = h5py.h5d.open(group.id, name.encode()), np.empty((), np.int64)
     stored_type = dataset.get_type()
-    array = np.empty(dataset.shape, _plain_type(stored_type.encode()))
+    array = np.empty(dataset.shape, plain_type(stored_type.encode()))
     dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, array, stored_type)
     h5py.h5a.open(dataset, b"crc32").read(checksum)
     if checksum != _checksum(array):
@@ -125,7 +125,8 @@ def get(group: h5py.Group, name: str) -> Any:
 
 
 @cache
-def _plain_type(encoded: bytes) -> np.dtype[Any]:
+def plain_type(encoded: bytes) -> np.dtype[Any]:
+    """The type of an array for an encoded HDF5 type, if that is plain numbers or text."""
     stored_type = h5py.h5t.decode(encoded)
     if stored_type.dtype.hasobject or stored_type.dtype.itemsize != stored_type.get_size():
         raise ValueError("it holds data that is not plain numbers or text")

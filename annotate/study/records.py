@@ -17,6 +17,7 @@ CHECKED = "checked"
 """The kind of a shape that someone corrected or approved. It is never among the labellings."""
 
 _rater_key = cache(name_key)
+_key = tuple.__new__  # Half the time of the constructor, for every record that is read.
 
 
 class LabellingKey(NamedTuple):
@@ -31,7 +32,7 @@ class LabellingKey(NamedTuple):
     @classmethod
     def of(cls, image: str, rater: str, round: int, kind: str) -> "LabellingKey":
         """The key for an image's id and a rater's name in any spelling."""
-        return tuple.__new__(cls, (image, _rater_key(rater), round, kind))
+        return cls(image, _rater_key(rater), round, kind)
 
 
 class FactKey(NamedTuple):
@@ -84,7 +85,7 @@ class Labelling(NamedTuple):
 
     @property
     def key(self) -> LabellingKey:
-        return LabellingKey.of(self.image, self.rater, self.round, self.kind)
+        return _key(LabellingKey, (self.image, _rater_key(self.rater), self.round, self.kind))
 
     @property
     def precedence(self) -> tuple[Any, ...]:

@@ -74,6 +74,7 @@ class Store:
                 raise self._not_saved(error) from error
             return self._adopt(stamped)
 
+    @collector_paused()
     def commit(self, records: Iterable[Record]) -> list[Record]:
         """Save many records, all or none, straight to a sealed file."""
         stamped = self._stamp(records)
@@ -138,12 +139,12 @@ class Store:
             records += naming
         stamped: list[Record] = []
         for number, record in enumerate(records):
-            fields = {"id": f"{batch}{number:x}", "time": now}
             if isinstance(record, Fact):
                 record = record._replace(study="" if TOPICS[record.topic].shared else self._study)
-            else:
-                fields["rater"] = raters[record.rater]
-            stamped.append(record._replace(replaces=self._replaced_by(record), **fields))  # type: ignore[arg-type]
+            replaces = self._replaced_by(record)
+            if isinstance(record, Labelling) and raters[record.rater] != record.rater:
+                record = record._replace(rater=raters[record.rater])
+            stamped.append(record._replace(id=f"{batch}{number:x}", time=now, replaces=replaces))
         return stamped
 
     def _replaced_by(self, record: Record) -> tuple[str, ...]:
@@ -154,7 +155,7 @@ class Store:
         """
         claims = self.ledger.claims(record.key)
         if not record.id:
-            return tuple(claim.id for claim in claims)
+            return tuple(claim.id for claim in claims) if claims else ()
         source = next((claim for claim in claims if claim.id == record.id), None)
         spent = (
             claim.id

@@ -53,7 +53,7 @@ class Ledger:
                     record = record._replace(kind=ASSISTED, corrects=record.round)
                     replaced = self._corrected
             known[record.id], key = record, record.key
-            claims[key] = (*claims.get(key, ()), record)
+            claims[key] = claims[key] + (record,) if key in claims else (record,)
             for old in record.replaces:
                 replaced.add(old)
                 if old in known:

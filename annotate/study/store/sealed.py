@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from contextlib import suppress
 from itertools import count, pairwise
+from math import prod
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import h5py
 import numpy as np
 
 from aam.arrays import Array
-from aam.files import DamagedFileError, get, hdf5_bytes, put, read_hdf5, write_file
+from aam.files import DamagedFileError, get, hdf5_bytes, plain_type, read_hdf5, write_file
 from annotate.study.records import Fact, Labelling, Record
 from annotate.study.store.layout import (
     FIELDS,
@@ -54,9 +55,9 @@ def read_sealed(path: Path, study: str, writer: str, length: int) -> Log:
         raise DamagedFileError(f"{path} is damaged: it fails its checksum.")
     with read_hdf5(path, SEALED_FORMAT) as file:
         if intact:
-            text = json.loads(get(file, "text").tobytes())
+            text = json.loads(_array(file, content, "text").tobytes())
             version, writer, length = text["version"], text["writer"], text["length"]
-            facts, columns = text["facts"], _columns(file, text["values"])
+            facts, columns = text["facts"], _columns(file, content, text["values"])
         elif (version := file.attrs["version"]) == 1:
             facts, columns = _read_version_1(file)
         else:
@@ -83,11 +84,11 @@ def _fill(file: h5py.File, log: Log) -> None:
             column = map(attrgetter(name), labellings)
             table[name] = list(map(values.__getitem__, column) if field.type == JSON else column)
         table["has_covariance"] = [x.covariance is not None for x in labellings]
-        put(file, "labellings", table)
-        put(file, "points", np.concatenate([x.points for x in labellings], dtype=float))
-        put(file, "state", np.concatenate([x.state for x in labellings]).astype(np.uint8))
+        file["labellings"] = table
+        file["points"] = np.concatenate([x.points for x in labellings], dtype=float)
+        file["state"] = np.concatenate([x.state for x in labellings]).astype(np.uint8)
         if covariances := [x.covariance for x in labellings if x.covariance is not None]:
-            put(file, "covariance", np.concatenate(covariances, dtype=float))
+            file["covariance"] = np.concatenate(covariances, dtype=float)
     text = {
         "version": SEALED_FORMAT.version,
         "writer": log.writer,
@@ -95,13 +96,13 @@ def _fill(file: h5py.File, log: Log) -> None:
         "facts": [fact_as_json(record) for record in log.records if isinstance(record, Fact)],
         "values": list(values),
     }
-    put(file, "text", np.frombuffer(json.dumps(text, separators=(",", ":")).encode(), np.uint8))
+    file["text"] = np.frombuffer(json.dumps(text, separators=(",", ":")).encode(), np.uint8)
 
 
-def _columns(file: h5py.File, values: list[Any]) -> Columns:
+def _columns(file: h5py.File, content: bytes, values: list[Any]) -> Columns:
     if not values:
         return {}
-    table = get(file, "labellings")
+    table = _array(file, content, "labellings")
     pool = np.fromiter((tuple(v) if isinstance(v, list) else v for v in values), object)
     columns: dict[str, Any] = {
         name: (pool[table[name]] if field.type == JSON else table[name]).tolist()
@@ -109,15 +110,26 @@ def _columns(file: h5py.File, values: list[Any]) -> Columns:
         if name in table.dtype.names
     }
     sizes = np.fromiter(map(len, columns["landmarks"]), int)
-    columns |= {name: _pieces(get(file, name), sizes) for name in ("points", "state")}
+    columns |= {name: _pieces(_array(file, content, name), sizes) for name in ("points", "state")}
     if (given := table["has_covariance"]).any():
-        pieces = iter(_pieces(get(file, "covariance"), sizes[given]))
+        pieces = iter(_pieces(_array(file, content, "covariance"), sizes[given]))
         columns["covariance"] = [next(pieces) if has else None for has in given.tolist()]
     return columns
 
 
 def _pieces(array: Array, sizes: Array) -> list[Array]:
+    if (sizes == sizes[0]).all():
+        return list(array.reshape(len(sizes), sizes[0], *array.shape[1:]))
     return [array[start:end] for start, end in pairwise([0, *sizes.cumsum().tolist()])]
+
+
+def _array(file: h5py.File, content: bytes, name: str) -> Array:
+    """A dataset as a view of the bytes that have passed the checksum, so nothing is read twice."""
+    dataset = h5py.h5d.open(file.id, name.encode())
+    shape, offset = dataset.shape, dataset.get_offset() or 0
+    return np.frombuffer(
+        content, plain_type(dataset.get_type().encode()), prod(shape), offset
+    ).reshape(shape)
 
 
 def _read_version_1(file: h5py.File) -> tuple[list[dict[str, Any]], Columns]:
