@@ -159,7 +159,7 @@ def _same_images(ledger: Ledger, our_images: list[ImageEntry], other: Study) -> 
     bearers = defaultdict(set)
     for study in ledger.studies("image"):
         for id, listing in ledger.facts("image", study).items():
-            if not listing["box"]:
+            if not listing.get("box"):
                 bearers[listing["name"]].add(id)
     for ids in bearers.values():
         # A name that two different pictures bear says nothing.

@@ -107,7 +107,7 @@ def _columns(file: h5py.File, content: bytes, values: list[Any]) -> Columns:
     columns: dict[str, Any] = {
         name: (pool[table[name]] if field.type == JSON else table[name]).tolist()
         for name, field in FIELDS.items()
-        if name in table.dtype.names
+        if name in (table.dtype.names or ())
     }
     sizes = np.fromiter(map(len, columns["landmarks"]), int)
     columns |= {name: _pieces(_array(file, content, name), sizes) for name in ("points", "state")}
