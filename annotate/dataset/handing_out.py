@@ -62,6 +62,7 @@ def final_labels(
         edges=whole.edges,
         pairs=whole.pairs,
         curves=whole.curves,
+        measurements=whole.measurements,
         files=whole.files,
         mm_per_pixel=data.mm_per_pixel[image],
         subject=data.subject[image],

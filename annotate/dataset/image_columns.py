@@ -5,11 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from aam.errors import Caveat, TruemarkError
-from aam.progress import silent
-from annotate.formats.parsing.sheet import Row, Sheet
+from annotate.formats.parsing.sheet import Row, read_sheet
 from annotate.images.names import ImageNames
 from annotate.labels import name_key, tidy_name
-from annotate.text.decoding import read_text
 from annotate.text.spreadsheet import cell_text
 from annotate.text.wording import counted, listed
 
@@ -30,7 +28,7 @@ def read_image_columns(
 
     `copies` are further names of the images, each with its name in `names`.
     """
-    table = Sheet(path, read_text(path), silent)
+    table = read_sheet(path)
     header = table.find(lambda row: len(row.cells) > 1 and IMAGE in map(column_title, row.cells))
     if header is None:
         raise TruemarkError(f"{path} needs a header with the column `image`, and others beside it.")

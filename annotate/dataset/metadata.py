@@ -27,7 +27,7 @@ def set_metadata(study: Study, table: FilePath) -> list[str]:
     ----------
     study : Study
     table : path
-        CSV or TSV with the column ``image`` and any others. ``subject`` and ``mm_per_pixel`` set
+        CSV or Excel, with the column ``image`` and any others. ``subject`` and ``mm_per_pixel`` set
         the subject and the scale. Images and columns that the table lacks stay as they are. An
         empty cell empties the value, but leaves a scale.
 

@@ -9,7 +9,7 @@ from annotate.dataset.image_columns import SUBJECT, read_image_columns
 from annotate.labels import name_key
 from annotate.text.wording import listed
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 def read_subjects(pattern_or_table: str, names: Sequence[str]) -> dict[str, str]:
