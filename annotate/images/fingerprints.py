@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -15,7 +16,16 @@ from aam.errors import TruemarkError
 from aam.files import write_file
 from aam.progress import Progress, silent
 from aam.threads import cores, in_threads
-from annotate.images.pixels import file_digest, load_image, pixel_digest
+from annotate.images.boxes import Box, Cutout
+from annotate.images.frames import frame_name, once_per_file, split_frame
+from annotate.images.pixels import (
+    file_digest,
+    frames_of,
+    load_image,
+    part_digest,
+    pixel_digest,
+    read_image_header,
+)
 
 T = TypeVar("T")
 
@@ -38,6 +48,11 @@ class Fingerprint(NamedTuple):
         """Whether both are of one image."""
         return other is not None and (self.digest == other.digest or self.pixels == other.pixels)
 
+    def of_box(self, box: Box) -> "Fingerprint":
+        """A box's own, alike in every copy of the image. The size stays the frame's."""
+        digest, pixels = (part_digest(digest, tuple(box)) for digest in self.digests)
+        return self._replace(digest=digest, pixels=pixels)
+
 
 class ByContent(Generic[T]):
     """Finds things by their image's fingerprint. Of several, the first one added is found."""
@@ -59,12 +74,35 @@ class ByContent(Generic[T]):
         return self._by_digest.get(mark.digest) or self._by_digest.get(mark.pixels)
 
 
+def read_cutout(path: Path, box: Box | None = None, mark: Fingerprint | None = None) -> Cutout:
+    """The pixels of a file or a frame, or of a box in it, unless they are no longer `mark`'s."""
+    window = read_image_header(path).window
+    decoded = _Decoded(path) if box is None else _decoded_once(path)
+    if mark and decoded.digest != mark.digest and decoded.pixel_digest != mark.pixels:
+        raise TruemarkError(f"The image {path.name} has changed since it was added to the study.")
+    return Cutout.of(decoded.pixels, box, window)
+
+
 def checked_pixels(path: Path, mark: Fingerprint | None) -> Array:
     """A file's pixels, unless they are no longer those of this fingerprint."""
-    pixels = load_image(path)
-    if mark and file_digest(path) != mark.digest and pixel_digest(pixels) != mark.pixels:
-        raise TruemarkError(f"The image {path.name} has changed since it was added to the study.")
-    return pixels
+    return read_cutout(path, None, mark).pixels
+
+
+class _Decoded:
+    def __init__(self, path: Path) -> None:
+        self._path, self.pixels = path, load_image(path)
+
+    @cached_property
+    def digest(self) -> str:
+        return file_digest(self._path)
+
+    @cached_property
+    def pixel_digest(self) -> str:
+        return pixel_digest(self.pixels)
+
+
+# The boxes of a photograph come one after another.
+_decoded_once = once_per_file(kept=2)(_Decoded)
 
 
 def fingerprint(path: Path, known: Mapping[str, Fingerprint]) -> Fingerprint:
@@ -79,42 +117,71 @@ def fingerprint(path: Path, known: Mapping[str, Fingerprint]) -> Fingerprint:
 def fingerprint_files(
     root: Path, names: Sequence[str], known: Iterable[Fingerprint] = (), progress: Progress = silent
 ) -> tuple[dict[str, Fingerprint], dict[str, str]]:
-    """The fingerprints of files under a folder, and the reason for each unreadable one.
+    """The fingerprints of the images in files under a folder, and why any cannot be read.
 
-    Files that are not there are in neither. Results are remembered by size and time of change, in
-    the user's cache and not in the study, because those times differ between copies.
+    A stack, or any frame of it, gives all its frames. Files that are not there are in neither.
+    Results are remembered by size and time of change, in the user's cache and not in the study,
+    because those times differ between copies.
     """
     cache_name = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:24]
-    cache_path = user_cache_path("truemark") / f"fingerprints-1-{cache_name}.json"
+    cache_path = user_cache_path("truemark") / f"fingerprints-2-{cache_name}.json"
     cache: dict[str, list[Any]] = {}
     with suppress(OSError, ValueError):
         cache = json.loads(cache_path.read_bytes())
 
-    stamps = {}
-    for name in names:
-        with suppress(OSError):
-            status = os.stat(f"{root}/{name}")  # noqa: PTH116 (a Path for each costs more than the stat)
-            stamps[name] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-    stale = [name for name, stamp in stamps.items() if cache.get(name, [None])[0] != stamp]
-
-    unreadable = {}
-    by_digest = {mark.digest: mark for mark in known}
-
-    def read(name: str) -> Fingerprint | str:
-        try:
-            return fingerprint(root / name, by_digest)
-        except TruemarkError as error:
-            return str(error)
-
-    results = in_threads(read, stale, min(cores(), 8))
-    for done, name in enumerate(stale):
-        progress("Checking images", done, len(stale))
-        if isinstance(result := next(results), str):
-            unreadable[name] = result
-        else:
-            cache[name] = [stamps[name], result]
-    if len(stale) > len(unreadable):
+    stamps = _stamps(root, names)
+    stale = [file for file, stamp in stamps.items() if cache.get(file, [None])[0] != stamp]
+    fresh = _read_files(root, stale, {mark.digest: mark for mark in known}, progress)
+    if whole := [file for file in stale if not any(isinstance(x, str) for x in fresh[file])]:
+        cache |= {file: [stamps[file], fresh[file]] for file in whole}
         with suppress(OSError, TruemarkError):
             cache_path.parent.mkdir(parents=True, exist_ok=True)
             write_file(cache_path, json.dumps(cache).encode())
-    return {n: Fingerprint(*cache[n][1]) for n in stamps if n not in unreadable}, unreadable
+
+    marks, unreadable = {}, {}
+    for file in stamps:
+        frames = fresh[file] if file in fresh else cache[file][1]
+        for number, result in enumerate(frames, 1):
+            if isinstance(result, str):
+                unreadable[frame_name(file, number, len(frames))] = result
+            else:
+                marks[frame_name(file, number, len(frames))] = Fingerprint(*result)
+    return marks, unreadable
+
+
+def _stamps(root: Path, names: Iterable[str]) -> dict[str, list[int]]:
+    """By file: the one of that name, or else the stack of which the name is a frame."""
+    stamps = {}
+    for name in names:
+        for file in (name, split_frame(name)[0]):
+            with suppress(OSError):
+                status = os.stat(f"{root}/{file}")  # noqa: PTH116 (a Path costs more than the stat)
+                stamps[file] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+                break
+    return stamps
+
+
+def _read_files(
+    root: Path, files: Sequence[str], known: Mapping[str, Fingerprint], progress: Progress
+) -> dict[str, list[Fingerprint | str]]:
+    """For each frame of each file, its fingerprint or the reason that it has none."""
+
+    def read(path: Path) -> Fingerprint | str:
+        try:
+            return fingerprint(path, known)
+        except TruemarkError as error:
+            return str(error)
+
+    results: dict[str, list[Fingerprint | str]] = {file: [] for file in files}
+    frames = []
+    for done, file in enumerate(files):
+        progress("Listing images", done, len(files))
+        try:
+            frames += [(file, path) for path in frames_of(root / file)]
+        except TruemarkError as error:
+            results[file].append(str(error))
+    marks = in_threads(read, [path for _, path in frames], min(cores(), 8))
+    for done, (file, _) in enumerate(frames):
+        progress("Checking images", done, len(frames))
+        results[file].append(next(marks))
+    return results

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aam.errors import Caveat
 from aam.outputs import STUDY_FILE
-from annotate.images.pixels import IMAGE_SUFFIXES
+from annotate.images.pixels import is_image_file
 from annotate.text.wording import counted, listed, readable
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
@@ -50,7 +50,7 @@ def image_files(root: Path) -> Listing:
             files = [name for name in files if not name.startswith((STUDY_FILE, "reference-"))]
         start = "" if parent == str(root) else f"{relative(parent)}/"
         for name in (name for name in files if not name.startswith(".")):
-            if name.lower().endswith(IMAGE_SUFFIXES) and Path(parent, name).exists():
+            if is_image_file(Path(parent, name)):
                 images.append(start + name)
             elif name.lower() not in _SYSTEM_FILES:
                 others.append(start + name)

@@ -16,8 +16,11 @@ Only = str | PathLike[str] | Iterable[str]
 
 # Wider than what we can open: labels often name the raw file that a JPEG was made from.
 _SUFFIX = re.compile(
-    r"(?<=[^/])\.(jpe?g|png|bmp|tiff?|gif|webp|p[bgp]m|jp2|heic|dcm|dng|nef|cr[23]|arw)$", re.I
+    r"(?<=[^/])\.(jpe?g|png|bmp|tiff?|gif|webp|p[bgp]m|jp2|heic|dcm|dng|nef|cr[23]|arw)"
+    r"(?=(\[\d+\])?(#\d+)?$)",
+    re.I,
 )
+_LAST_PART = re.compile(r"(#\d+|\[\d+\])$")
 _PLAIN = re.compile(r"[\w-][\w.-]*", re.ASCII)
 
 
@@ -31,8 +34,22 @@ def relative_name(name: str) -> str:
 
 
 def without_suffix(name: str) -> str:
-    """`a.jpg` gives `a`, but `specimen.2` stays whole."""
+    """`a.jpg` gives `a`, and `a.tif[2]` gives `a[2]`, but `specimen.2` stays whole."""
     return _SUFFIX.sub("", name)
+
+
+def wholes_of(name: str) -> list[str]:
+    """What a name is a part of: `a.tif[2]#1` gives `a.tif[2]` and `a.tif`."""
+    whole = _LAST_PART.sub("", name)
+    return [] if whole in (name, "") else [whole, *wholes_of(whole)]
+
+
+def name_order(name: str) -> str:
+    """Sorts as the name does, but for frame 2 before frame 10, and likewise boxes."""
+    if ("#" in name or "[" in name) and (part := _LAST_PART.search(name)):
+        number = part[0].strip("#[]")
+        return f"{name_order(name[: part.start()])}{part[0][0]}{number:0>9}"
+    return name
 
 
 class ImageNames:
@@ -92,6 +109,8 @@ def choose_images(
 ) -> list[int]:
     """Resolve every function's `only`: indices into `names`, in the order asked for, each once.
 
+    The name of a stack, or of a photograph with boxes, stands for all its parts.
+
     Parameters
     ----------
     only : path or iterable of str
@@ -104,9 +123,19 @@ def choose_images(
     index = {name: number for number, name in enumerate(names)}
     index = {copy: index[name] for copy, name in (copies or {}).items() if name in index} | index
     known = ImageNames(list(index))
+    parts: dict[str, list[int]] = defaultdict(list)
+    for number, name in enumerate(names):
+        for whole in wholes_of(name):
+            parts[whole].append(number)
+    wholes = ImageNames(list(parts))
     chosen: dict[int, None] = {}
     for place, name in _listed_names(only):
         candidates = known.candidates(name)
+        if name in parts and name not in index:
+            candidates = []
+        if not candidates and (stack := wholes.find(name)) is not None:
+            chosen |= dict.fromkeys(parts[wholes.names[stack]])
+            continue
         found = {index[known.names[candidate]] for candidate in candidates}
         if len(found) > 1:
             raise TruemarkError(f"{place}: {known.ambiguity(name, candidates)}.")

@@ -1,45 +1,84 @@
 """The one way that image files become pixels, so that every part sees the same upright image."""
 
 import hashlib
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
-from PIL import BmpImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin
+from PIL import Image
 
 from aam.arrays import Array
 from aam.errors import TruemarkError
 from aam.files import FilePath
+from annotate.images.frames import Header, file_and_frame, frame_name, once_per_file
 
 TIFF_SUFFIXES = (".tif", ".tiff")
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", *TIFF_SUFFIXES)
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".dcm", ".dicom", *TIFF_SUFFIXES)
+IMAGE_KINDS = "JPEG, PNG, TIFF, BMP or DICOM"
 MAX_PIXELS = 400_000_000
+MAX_FRAMES = 100_000
 
-_PILLOW_READERS = (
-    JpegImagePlugin.JpegImageFile,
-    PngImagePlugin.PngImageFile,
-    BmpImagePlugin.BmpImageFile,
-)
+# A DICOM file without its preamble starts with one of the first tags of group 8.
+_BARE_DICOM = (b"\x08\0\0\0", b"\x08\0\x05\0", b"\x08\0\x08\0", b"\0\x08\0\0", b"\0\x08\0\x05")
+
+
+def is_image_file(path: Path) -> bool:
+    """By its suffix or, as DICOM often has none, by its first bytes."""
+    with suppress(OSError):
+        return path.is_file() and (path.suffix.lower() in IMAGE_SUFFIXES or is_dicom(path))
+    return False
+
+
+def is_dicom(path: Path) -> bool:
+    """By the first bytes of a file, or of a frame's."""
+    file, _ = file_and_frame(path)
+    with file.open("rb") as stream:
+        start, suffix = stream.read(132), file.suffix.lower()
+    # A file can be both, and a TIFF's pixels stay those that were labelled.
+    if suffix in TIFF_SUFFIXES and start.startswith((b"II", b"MM")):
+        return False
+    may_be_bare = suffix in IMAGE_SUFFIXES or not suffix[1:].isalpha()
+    return start[128:] == b"DICM" or (may_be_bare and start.startswith(_BARE_DICOM))
 
 
 def find_images(folder: Path) -> list[Path]:
     """The image files in a folder and its subfolders, hidden ones apart, in name order."""
-    paths = (path for path in folder.rglob("*") if path.suffix.lower() in IMAGE_SUFFIXES)
+    paths = filter(is_image_file, folder.rglob("*"))
     return sorted(p for p in paths if "/." not in f"/{p.relative_to(folder).as_posix()}")
 
 
+def frames_of(path: Path) -> list[Path]:
+    """The images in a file: itself, or `stack.tif[1]` and so on, or none if it has no picture.
+
+    Every function here takes such a path as it takes a file's.
+    """
+    if file_and_frame(path)[1] is not None:
+        return [path]
+    with _reading(path):
+        count = _reader(path).frame_count(path)
+    if count > MAX_FRAMES:
+        raise TruemarkError(f"{path} has {count:,} frames; the limit is {MAX_FRAMES:,}.")
+    return [path.with_name(frame_name(path.name, n, count)) for n in range(1, count + 1)]
+
+
 def load_image(path: FilePath) -> Array:
-    """Read a JPEG, PNG, TIFF or BMP file as Truemark sees it, with its EXIF orientation applied.
+    """Read a JPEG, PNG, TIFF, BMP or DICOM file as Truemark sees it.
+
+    An EXIF orientation is applied. DICOM values are rescaled, and white is always the highest.
 
     Parameters
     ----------
     path : path
+        A file, or one frame of a stack, counted from 1: ``stack.tif[3]``.
 
     Returns
     -------
     ndarray
-        (height, width) or (height, width, 3), in the file's own number type.
+        (height, width) or (height, width, 3), in the file's own number type; float32 if rescaled.
 
     Examples
     --------
@@ -48,13 +87,14 @@ def load_image(path: FilePath) -> Array:
     (420, 640, 3)
     """
     path = Path(path)
+    width, height, orientation, *_ = read_image_header(path)
+    if width * height > MAX_PIXELS:
+        raise TruemarkError(
+            f"{path} has {width} x {height} pixels; the limit is {MAX_PIXELS:,} in all."
+        )
     with _reading(path):
-        width, height, orientation = _header(path)
-        if width * height > MAX_PIXELS:
-            raise TruemarkError(
-                f"{path} has {width} x {height} pixels; the limit is {MAX_PIXELS:,} in all."
-            )
-        pixels = _decode_tiff(path) if _is_tiff(path) else _decode(path)
+        reader, file, index = _frame(path)
+        pixels = reader.decode(file, index)
     if orientation >= 5:
         pixels = pixels.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):
@@ -66,24 +106,38 @@ def load_image(path: FilePath) -> Array:
     return np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
 
 
+def read_image_header(path: Path) -> Header:
+    """What a file says of its image, or of one frame, without decoding it."""
+    with _reading(path):
+        reader, file, index = _frame(path)
+        header: Header = reader.header(file, index)
+    known = header.orientation in range(1, 9)
+    return header._replace(orientation=int(header.orientation) if known else 1)
+
+
 def image_size(path: Path) -> tuple[int, int]:
     """Width and height of the upright image, without decoding it."""
-    with _reading(path):
-        width, height, orientation = _header(path)
+    width, height, orientation, *_ = read_image_header(path)
     return (height, width) if orientation >= 5 else (width, height)
 
 
 def exif_orientation(path: FilePath) -> int:
     """From 1, for pixels that are stored upright, to 8."""
-    with _reading(Path(path)):
-        *_, orientation = _header(Path(path))
-    return orientation
+    return read_image_header(Path(path)).orientation
 
 
 def file_digest(path: Path) -> str:
-    """Names a file by its bytes."""
-    with _reading(path), path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+    """Names a file by its bytes, and a frame by those and its number."""
+    file, frame = file_and_frame(path)
+    with _reading(path):
+        digest = _digest(file) if frame is None else _stack_digest(file)
+    # The first frame has the file's own, by which version 1 knew it.
+    return digest if frame in (None, 1) else part_digest(digest, frame)
+
+
+def part_digest(digest: str, part: object) -> str:
+    """Names a frame or a box by the digest of what it is a part of."""
+    return hashlib.sha256(f"{digest} {part}".encode()).hexdigest()[:32]
 
 
 def pixel_digest(pixels: Array) -> str:
@@ -91,6 +145,21 @@ def pixel_digest(pixels: Array) -> str:
     digest = hashlib.sha256(f"{pixels.shape} {pixels.dtype}".encode())
     digest.update(pixels.data)
     return digest.hexdigest()[:32]
+
+
+def plain_file(pixels: Array) -> tuple[str, bytes]:
+    """The suffix and the content of a file that holds exactly these pixels, and no tag."""
+    content = io.BytesIO()
+    if pixels.dtype == np.uint8:
+        Image.fromarray(pixels).save(content, "PNG", compress_level=1)
+        return ".png", content.getvalue()
+    import tifffile
+
+    colours = "rgb" if pixels.ndim == 3 else "minisblack"
+    tifffile.imwrite(
+        content, pixels, photometric=colours, compression="zlib", metadata=None, software=False
+    )
+    return ".tif", content.getvalue()
 
 
 @contextmanager
@@ -105,59 +174,31 @@ def _reading(path: Path) -> Iterator[None]:
         raise TruemarkError(f"{path} cannot be read as an image: {error}") from error
 
 
-def _is_tiff(path: Path) -> bool:
-    return path.suffix.lower() in TIFF_SUFFIXES
+def _digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
 
 
-def _opened(path: Path) -> Image.Image:
-    """Not `Image.open`, whose size limit is below ours and can be lifted only for everyone."""
-    for reader in _PILLOW_READERS:
-        with suppress(SyntaxError):
-            return reader(path)
-    raise ValueError("it is not a JPEG, PNG or BMP file")
+_stack_digest = once_per_file(kept=64)(_digest)
 
 
-def _header(path: Path) -> tuple[int, int, int]:
-    """Width and height as stored, and the EXIF orientation from 1 to 8."""
-    if _is_tiff(path):
-        import tifffile
-
-        with tifffile.TiffFile(path) as file:
-            page = file.pages.first
-            size, orientation = (page.imagewidth, page.imagelength), page.tags.valueof(274)
-    else:
-        with _opened(path) as image:
-            # The base method: the PNG plugin's own decodes the whole image to look for late tags.
-            size, orientation = (
-                image.size,
-                Image.Image.getexif(image).get(ExifTags.Base.Orientation),
-            )
-    return *size, int(orientation) if orientation in range(1, 9) else 1
+def _reader(file: Path) -> ModuleType:
+    """The module with `frame_count`, `header` and `decode` for a file. Each is slow to import."""
+    if is_dicom(file):
+        return import_module("annotate.images.dicom")
+    is_tiff = file.suffix.lower() in TIFF_SUFFIXES
+    return import_module("annotate.images.tiff" if is_tiff else "annotate.images.bitmaps")
 
 
-def _decode(path: Path) -> Array:
-    with _opened(path) as image:
-        if image.mode in ("L", "RGB", "I", "I;16", "F"):
-            return np.asarray(image)
-        return np.asarray(image.convert("L" if image.mode in ("1", "LA") else "RGB"))
-
-
-def _decode_tiff(path: Path) -> Array:
-    import tifffile
-
-    with tifffile.TiffFile(path) as file:
-        page, series = file.pages.first, file.series[0]
-        if not set(series.axes) <= set("YXS"):
-            raise TruemarkError(f"{path} is a stack of shape {series.shape}; save one 2-D image.")
-        pixels = page.asarray()
-        if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
-            return page.colormap.T[pixels]
-        if "S" in page.axes:
-            pixels = np.moveaxis(pixels, page.axes.index("S"), -1)
-            if page.photometric == tifffile.PHOTOMETRIC.SEPARATED:
-                inks = np.invert(pixels[..., :4]) / np.float32(np.iinfo(pixels.dtype).max)
-                return (255 * inks[..., :3] * inks[..., 3:]).round().astype(np.uint8)
-            pixels = pixels[..., :3] if pixels.shape[-1] >= 3 else pixels[..., 0]
-        if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
-            pixels = -pixels if pixels.dtype.kind == "f" else np.invert(pixels)
-        return pixels.astype(np.uint8) * 255 if pixels.dtype == bool else pixels
+def _frame(path: Path) -> tuple[ModuleType, Path, int]:
+    """The reader, the file, and the frame's index in it."""
+    file, frame = file_and_frame(path)
+    reader = _reader(file)
+    count = reader.frame_count(file)
+    if count == 0:
+        raise TruemarkError(f"{file} is a DICOM file with no picture in it.")
+    if frame is None and count > 1:
+        raise TruemarkError(f"{file} is a stack of {count} frames; name one, as in {file.name}[1].")
+    if frame is not None and frame > count:
+        raise TruemarkError(f"{file} has no frame {frame}; its last is {count}.")
+    return reader, file, (frame or 1) - 1

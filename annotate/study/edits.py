@@ -18,6 +18,7 @@ from aam.outputs import LABELS_FOLDER
 from aam.progress import Progress, silent
 from annotate.images.fingerprints import fingerprint
 from annotate.images.names import Only
+from annotate.images.pixels import is_dicom, load_image, plain_file
 from annotate.labels import ALGORITHM, name_key, tidy_name
 from annotate.study.header import is_study, write_header
 from annotate.study.records import Fact, LabellingKey, Record, stack
@@ -244,5 +245,10 @@ def _reference_id(study: Study, picture: Path) -> str:
     image = study._store.ledger.identities.image_showing(mark.digests)
     if image is not None and study.images_by_id[image].present:
         return image
-    write_file(study.folder / f"reference-{mark.pixels}{picture.suffix}", picture.read_bytes())
+    # A DICOM file names its patient, and a frame is no file: of those, only the pixels are kept.
+    if is_dicom(picture) or not picture.exists():
+        suffix, content = plain_file(load_image(picture))
+    else:
+        suffix, content = picture.suffix, picture.read_bytes()
+    write_file(study.folder / f"reference-{mark.pixels}{suffix}", content)
     return mark.pixels

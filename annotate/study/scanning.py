@@ -1,6 +1,6 @@
 """Bringing a study's list of images up to date with a folder."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -11,6 +11,8 @@ from aam.options import checked
 from aam.progress import Progress, silent
 from annotate.images.fingerprints import ByContent, Fingerprint, fingerprint_files
 from annotate.images.folders import image_files
+from annotate.images.frames import split_frame
+from annotate.images.pixels import IMAGE_KINDS, is_dicom, read_image_header
 from annotate.study.catalogue import FileStatus, ImageEntry, locate, pair_names, stored_images
 from annotate.study.records import Fact, same
 from annotate.study.store.journal import new_id
@@ -75,11 +77,13 @@ def scan_folder(ledger: Ledger, root: Path, on_change: OnChange, progress: Progr
         raise TruemarkError(f"{root}: no such folder.")
     listing = image_files(root)
     if not listing.images:
-        raise TruemarkError(f"{root} holds no JPEG, PNG, TIFF or BMP image.")
+        raise TruemarkError(f"{root} holds no {IMAGE_KINDS} image.")
     stored = {entry.id: entry for entry in stored_images(ledger)}
     known = [entry.fingerprint for entry in stored.values() if entry.fingerprint]
     files, unreadable = fingerprint_files(root, listing.images, known, progress)
-    scan = Scan(notes=list(listing.caveats()))
+    pictured = {file for name in (*files, *unreadable) for file in (name, split_frame(name)[0])}
+    others = [*listing.others, *(file for file in listing.images if file not in pictured)]
+    scan = Scan(notes=list(listing._replace(others=others).caveats()))
     for file, reason in unreadable.items():
         scan.notes.append(Caveat("unreadable-image", f"Left out: {reason}", about=[file]))
 
@@ -106,9 +110,32 @@ def scan_folder(ledger: Ledger, root: Path, on_change: OnChange, progress: Progr
             fact = _as_stored(entry, stored.get(entry.id)).fact()
             if fact.value != ours.get(entry.id):
                 scan.facts.append(fact)
-    added = sum(e.id not in stored and e.present for e in entries.values())
-    scan.notes.append(f"Added {counted(added, 'image')} from {root}.")
+    added = [e for e in entries.values() if e.id not in stored and e.present]
+    _take_scales(root, added, scan)
+    stacks = Counter(file for file, frame in (split_frame(e.file) for e in added) if frame)
+    if names := [f"{readable(file)} ({frames})" for file, frames in stacks.items()]:
+        scan.notes.append(f"Each frame is an image, in {listed(names)}.")
+    scan.notes.append(f"Added {counted(len(added), 'image')} from {root}.")
     return scan
+
+
+def _take_scales(root: Path, entries: list[ImageEntry], scan: Scan) -> None:
+    """The pixel spacing that a DICOM file states is its scale."""
+    scaled: list[str] = []
+    magnified: list[str] = []
+    for entry in (entry for entry in entries if is_dicom(root / entry.file)):
+        header = read_image_header(root / entry.file)
+        if header.mm_per_pixel is not None:
+            scan.facts.append(Fact("scale", entry.id, header.mm_per_pixel))
+            (magnified if header.at_detector else scaled).append(entry.name)
+    if count := len(scaled) + len(magnified):
+        scan.notes.append(f"The DICOM pixel spacing gives the scale of {counted(count, 'image')}.")
+    if magnified:
+        text = (
+            f"For {counted(len(magnified), 'image')} that is the spacing on the detector or film, "
+            f"so lengths include the X-ray's magnification: {listed(magnified, 3)}."
+        )
+        scan.notes.append(Caveat("detector-scale", text, about=magnified))
 
 
 def _add_files(

@@ -12,11 +12,12 @@ from aam.errors import Caveat, Remedy, TruemarkError
 from aam.files import FilePath
 from aam.outputs import LABELS_FOLDER
 from aam.progress import Progress, silent
-from annotate.images.fingerprints import checked_pixels
+from annotate.images.boxes import Cutout
+from annotate.images.fingerprints import read_cutout
 from annotate.images.names import Only, choose_images
 from annotate.images.pixels import load_image
 from annotate.labels import ALGORITHM, Labels, name_key
-from annotate.study.catalogue import ImageEntry, copies_of, locate, stored_images, stored_scales
+from annotate.study.catalogue import ImageEntry, catalogue, copies_of, stored_scales
 from annotate.study.caveats import refuse_damage, study_caveats
 from annotate.study.header import read_header, write_header
 from annotate.study.records import CHECKED, Fact, Labelling, LabellingKey, Record
@@ -40,7 +41,8 @@ class Study:
     ----------
     folder : Path
     images : dict
-        Each image's `ImageEntry` by its name, in name order; `images_by_id` has them by id.
+        Each image's `ImageEntry` by its name, in name order. `images_by_id` has them by id, and
+        with them the photographs whose boxes stand in their place.
     revision : int
         Rises with every change that could move a result.
     ignore_damage : bool
@@ -150,7 +152,7 @@ class Study:
 
     def image(self, name: str) -> ImageEntry:
         """The image of this name, or of which this is a copy's or an earlier name."""
-        if (entry := self.images.get(self._copies.get(name, name))) is None:
+        if (entry := self._by_name.get(name)) is None:
             raise TruemarkError(f"The study has no image called {name!r}.")
         return entry
 
@@ -172,7 +174,10 @@ class Study:
         return [entry for entry in self.images.values() if entry.present]
 
     def path_of(self, name: str) -> Path:
-        """The file that shows what was labelled under this name."""
+        """The file that shows what was labelled under this name, for `load_image`.
+
+        A frame's path ends as its name does, in ``stack.tif[3]``. A box gives its photograph's.
+        """
         entry, root = self.image(name), self.root
         if entry.present and root is not None:
             return root / entry.file
@@ -186,8 +191,17 @@ class Study:
         )
 
     def pixels(self, name: str) -> Array:
-        """An image's upright pixels, (height, width) or (height, width, 3), as it was labelled."""
-        return checked_pixels(self.path_of(name), self.image(name).fingerprint)
+        """An image's upright pixels, (height, width) or (height, width, 3), as it was labelled.
+
+        The study's points are positions in this array. For a box it has the size of the whole
+        frame, and is blank outside the box.
+        """
+        return self.cutout(name).in_frame()
+
+    def cutout(self, name: str) -> Cutout:
+        """An image's pixels with no blank around them, and where they lie in the frame."""
+        entry = self.image(name)
+        return read_cutout(self.path_of(name), entry.box, entry.whole.fingerprint)
 
     def scales(self) -> dict[str, float]:
         """Millimetres per pixel by image name; NaN where unknown."""
@@ -277,10 +291,11 @@ class Study:
         return set(self._store.ledger.seen.get(name_key(rater), ()))
 
     def _locate(self, progress: Progress = silent) -> None:
-        entries = locate(stored_images(self._store.ledger), self.root, progress)
-        self.images: dict[str, ImageEntry] = {entry.name: entry for entry in entries}
+        entries = catalogue(self._store.ledger, self.root, progress)
+        self.images: dict[str, ImageEntry] = {e.name: e for e in entries if e.listed}
         self.images_by_id: dict[str, ImageEntry] = {entry.id: entry for entry in entries}
-        self._copies = copies_of(entries)
+        self._copies = copies_of(self.images.values())
+        self._by_name = {name: e for e in entries for name in (*e.aliases, e.name)} | self.images
         self.revision += 1
         vars(self).pop("template", None)
 
