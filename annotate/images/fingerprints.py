@@ -11,7 +11,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from platformdirs import user_cache_path
 
-from aam.arrays import Array
 from aam.errors import TruemarkError
 from aam.files import write_file
 from aam.progress import Progress, silent
@@ -81,11 +80,6 @@ def read_cutout(path: Path, box: Box | None = None, mark: Fingerprint | None = N
     if mark and decoded.digest != mark.digest and decoded.pixel_digest != mark.pixels:
         raise TruemarkError(f"The image {path.name} has changed since it was added to the study.")
     return Cutout.of(decoded.pixels, box, window)
-
-
-def checked_pixels(path: Path, mark: Fingerprint | None) -> Array:
-    """A file's pixels, unless they are no longer those of this fingerprint."""
-    return read_cutout(path, None, mark).pixels
 
 
 class _Decoded:

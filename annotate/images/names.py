@@ -21,6 +21,7 @@ _SUFFIX = re.compile(
     re.I,
 )
 _LAST_PART = re.compile(r"(#\d+|\[\d+\])$")
+_BOX = re.compile(r"(?<=.)#\d+$")
 _PLAIN = re.compile(r"[\w-][\w.-]*", re.ASCII)
 
 
@@ -42,6 +43,11 @@ def wholes_of(name: str) -> list[str]:
     """What a name is a part of: `a.tif[2]#1` gives `a.tif[2]` and `a.tif`."""
     whole = _LAST_PART.sub("", name)
     return [] if whole in (name, "") else [whole, *wholes_of(whole)]
+
+
+def photograph_of(name: str) -> str:
+    """`plate.jpg#2` gives `plate.jpg`. A name that is no box's is its own."""
+    return _BOX.sub("", name)
 
 
 def name_order(name: str) -> str:

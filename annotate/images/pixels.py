@@ -45,12 +45,6 @@ def is_dicom(path: Path) -> bool:
     return start[128:] == b"DICM" or (may_be_bare and start.startswith(_BARE_DICOM))
 
 
-def find_images(folder: Path) -> list[Path]:
-    """The image files in a folder and its subfolders, hidden ones apart, in name order."""
-    paths = filter(is_image_file, folder.rglob("*"))
-    return sorted(p for p in paths if "/." not in f"/{p.relative_to(folder).as_posix()}")
-
-
 def frames_of(path: Path) -> list[Path]:
     """The images in a file: itself, or `stack.tif[1]` and so on, or none if it has no picture.
 
