@@ -120,7 +120,8 @@ def add_boxes(study: Study, image: str, boxes: Iterable[ArrayLike]) -> list[str]
     """
     plan, photograph = BoxPlan(study), study.image(image).whole
     entries = [plan.add(photograph, _as_box(box)) for box in boxes]
-    study.commit(plan.records())
+    if records := plan.records():
+        study.append(*records)
     return [study.images_by_id[study.current_id(entry.id)].name for entry in entries]
 
 
@@ -145,7 +146,7 @@ def move_box(study: Study, name: str, box: ArrayLike) -> None:
             points = labelling.points[entry.box.holds(labelling.points)]
             if not bounds.holds(points).all():
                 raise TruemarkError(f"That would leave labelled points of {name} outside its box.")
-    study.commit([moved.fact()])
+    study.append(moved.fact())
 
 
 def remove_box(study: Study, name: str) -> None:
@@ -162,7 +163,7 @@ def remove_box(study: Study, name: str) -> None:
         raise TruemarkError(
             f"{name} has labels, so its box stays.", Remedy("To leave it out", command="drop")
         )
-    study.commit([replace(entry, listed=False).fact()])
+    study.append(replace(entry, listed=False).fact())
 
 
 def copy_box(entry: ImageEntry, photograph: ImageEntry) -> Fact:

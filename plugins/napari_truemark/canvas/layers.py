@@ -12,13 +12,13 @@ from qtpy.QtCore import QTimer
 
 from aam.arrays import Array, Floats
 from napari_truemark.canvas.axes import from_napari, to_napari, to_vectors
-from napari_truemark.canvas.marks import Lines, Marks, Overlay
+from napari_truemark.canvas.contrast import Contrast
+from napari_truemark.canvas.marks import SOURCE, Lines, Marks, Overlay
 from napari_truemark.canvas.picture import Picture
 
 _LINE_PIXELS = 1.5
 _UNTRANSFORMED = {
     "scale": (1, 1),
-    "translate": (0, 0),
     "rotate": np.eye(2),
     "shear": (0,),
     "affine": np.eye(3),
@@ -42,6 +42,7 @@ class Canvas:
         self._drawing: tuple[Overlay, ...] = ()
         self._layers: dict[str, Any] = {}
         self._mark_sizes = np.empty(0)
+        self._contrast = Contrast()
         self._writing = False
         self._repair, self._rescale = _timer(self._restore, 0), _timer(self._follow_zoom, 30)
         # napari takes over a second to make its first layers: better now than at the first image.
@@ -70,13 +71,18 @@ class Canvas:
         """Whether an image is on show."""
         return self.picture is not None
 
+    @property
+    def _origin(self) -> tuple[int, int]:
+        """A box lies at its place in the frame, so that the canvas is in the frame's pixels."""
+        return self.picture.cutout.origin if self.picture else (0, 0)
+
     def show(self, picture: Picture | None) -> None:
         """Show an image, or none. What was drawn on another one goes."""
         before, self.picture = self.picture, picture
         if picture is None or picture is not before:
             self.draw()
             self._write_image()
-        if picture is not None and (before is None or before.size != picture.size):
+        if picture is not None and (before is None or before.cutout.box != picture.cutout.box):
             self.show_all()
 
     def draw(self, *drawing: Overlay) -> None:
@@ -98,7 +104,7 @@ class Canvas:
     def show_all(self) -> None:
         """Fit the whole image into view."""
         if self.picture is not None:
-            self.frame([[0, 0], self.picture.size], margin=0.02)
+            self.frame(self.picture.cutout.box.edges, margin=0.02)
         else:
             self.viewer.reset_view()
 
@@ -123,7 +129,7 @@ class Canvas:
         foreign_tool = active is not None and not self.owns(active) and active.mode != "pan_zoom"
         if foreign_tool or self.viewer.dims.ndisplay != 2 or image is None or not image.visible:
             return None
-        return from_napari(image.world_to_data(world))
+        return from_napari(image.world_to_data(world)) + self._origin
 
     def owns(self, layer: Layer) -> bool:
         """Whether a layer is one of our three."""
@@ -165,17 +171,20 @@ class Canvas:
             if old is not None:
                 old.visible = False
             return
-        rgb, levels = picture.pixels.ndim == 3, picture.levels
+        rgb, levels = picture.levels[0].ndim == 3, picture.levels
+        self._contrast.remember(old, self.metadata.get(SOURCE))
         if old is not None and old in self.viewer.layers and old.rgb == rgb:
             # Replacing every layer at once crashes napari, so the layer stays and its data goes.
             old.data = levels
-            if tuple(old.contrast_limits_range) != picture.limits:
-                old.contrast_limits_range = old.contrast_limits = picture.limits
+            if tuple(from_napari(old.translate)) != self._origin:
+                old.translate = to_napari(self._origin)
+            self._contrast.apply(old, picture)
             if not old.visible:
                 old.visible = True
             return
         new = Image(levels, name="image", rgb=rgb, multiscale=True, contrast_limits=picture.limits)
-        new.interpolation2d = "linear"
+        new.interpolation2d, new.translate = "linear", to_napari(self._origin)
+        self._contrast.apply(new, picture)
         self._add("image", new, at=0)
         if old is not None:
             self._remove(old)
@@ -222,7 +231,7 @@ class Canvas:
         self.viewer.layers.insert(len(self.viewer.layers) if at is None else at, layer)
         self.viewer.layers.selection.active = self._layers.get("image")
         camera.center, camera.zoom = view
-        for name in (*_UNTRANSFORMED, *(("data",) if role != "image" else ())):
+        for name in (*_UNTRANSFORMED, "translate", *(("data",) if role != "image" else ())):
             getattr(layer.events, name).connect(self._schedule_restore)
 
     def _layer_changed(self, event: Any) -> None:
@@ -241,9 +250,10 @@ class Canvas:
 
     def _restore(self) -> None:
         self._writing = True
-        for layer in self._layers.values():
+        for role, layer in self._layers.items():
             for name, value in _UNTRANSFORMED.items():
                 setattr(layer, name, value)
+            layer.translate = to_napari(self._origin if role == "image" else (0, 0))
         if self._layers.get("image") not in self.viewer.layers:
             self._write_image()
         layers, image = self.viewer.layers, self._layers.get("image")

@@ -1,12 +1,14 @@
 """An image made ready for the screen. This is the slow part of showing it, so it is done ahead."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
 
 from aam.arrays import Array
-from annotate.images.contrast import as_bytes, contrast_limits
+from annotate.images.boxes import Cutout
+from annotate.images.contrast import Limits, as_bytes, contrast_limits
 
 _COARSEST_SIDE = 1200
 
@@ -15,25 +17,39 @@ _COARSEST_SIDE = 1200
 class Picture:
     """An image's pixels, their pyramid and their contrast limits."""
 
-    pixels: Array
-    """As they are in the file."""
+    cutout: Cutout
+    """As it is in the file: a whole frame, or a box's part of it."""
     levels: list[Array]
     """To look at, each half the size of the last, so that napari draws no more than it shows."""
-    limits: tuple[float, float]
+    limits: Limits
+    """Black and white, until the user chooses others."""
+    extremes: Limits
+    """How far the user can move those."""
 
     @classmethod
-    def of(cls, pixels: Array) -> "Picture":
+    def of(cls, image: Array | Cutout) -> "Picture":
         """Prepare (height, width) or (height, width, 3) pixels."""
-        # napari has no contrast limits for deep colour.
-        levels = [as_bytes(pixels) if pixels.ndim == 3 else pixels]
+        cutout = image if isinstance(image, Cutout) else Cutout.of(image)
+        pixels = cutout.pixels
+        if pixels.ndim == 3:
+            # napari has no contrast limits for deep colour.
+            levels, limits, extremes = [as_bytes(pixels)], (0.0, 255.0), (0.0, 255.0)
+        else:
+            levels, limits = [pixels], contrast_limits(pixels, cutout.window)
+            extremes = min(float(pixels.min()), limits[0]), max(float(pixels.max()), limits[1])
         while max(levels[-1].shape) > _COARSEST_SIDE and min(levels[-1].shape[:2]) > 3:
             levels.append(_halved(levels[-1]))
-        return cls(pixels, levels, contrast_limits(levels[0]))
+        return cls(cutout, levels, limits, extremes)
+
+    @cached_property
+    def pixels(self) -> Array:
+        """As `Study.pixels` gives them: points are positions in this array."""
+        return self.cutout.in_frame()
 
     @property
     def size(self) -> tuple[int, ...]:
-        """Width and height."""
-        return self.pixels.shape[1::-1]
+        """Width and height of the whole frame."""
+        return self.cutout.frame_size
 
 
 def _halved(pixels: Array) -> Array:
