@@ -61,8 +61,8 @@ def _without_marker(values: Floats) -> Floats:
     # Over two steps, as one percentile may fall on the marker's blurred edge.
     gaps = np.append(steps[:-1] + steps[1:], steps[-1])
     for last in np.flatnonzero(gaps > below[:-1]):
-        above = steps[last + 2 :]
-        is_flat = above[above <= below[last]].sum() < below[last]
+        # The two largest steps above may be the gap to a second marker.
+        is_flat = np.sort(steps[last + 2 :])[:-2].sum() < below[last]
         if last >= (1 - _MOST_IN_A_MARKER) * len(values) and is_flat:
             return values[: last + 1]
     return values
