@@ -1,5 +1,7 @@
 """Our three layers. They only show things: whatever is done to them is put back."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -43,7 +45,7 @@ class Canvas:
         self._layers: dict[str, Any] = {}
         self._mark_sizes = np.empty(0)
         self._contrast = Contrast()
-        self._writing = False
+        self._writing = self._deferred = False
         self._repair, self._rescale = _timer(self._restore, 0), _timer(self._follow_zoom, 30)
         # napari takes over a second to make its first layers: better now than at the first image.
         self.picture = Picture.of(np.zeros((40, 40, 3), np.uint8))
@@ -88,13 +90,23 @@ class Canvas:
     def draw(self, *drawing: Overlay) -> None:
         """Replace what is drawn over the image."""
         self._drawing = () if self.withheld else drawing
-        if self._layers:
+        if self._layers and not self._deferred:
             self._writing = True
             try:
                 self._write_lines([item for item in self._drawing if isinstance(item, Lines)])
                 self._write_marks([item for item in self._drawing if isinstance(item, Marks)])
             finally:
                 self._writing = False
+
+    @contextmanager
+    def drawing_once(self) -> Iterator[None]:
+        """Write the layers only at the end, however often an image is shown or drawn on."""
+        self._deferred = True
+        try:
+            yield
+        finally:
+            self._deferred = False
+            self.draw(*self._drawing)
 
     def caption(self, text: str) -> None:
         """Write in the canvas's corner; nothing if `text` is empty."""
