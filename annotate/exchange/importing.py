@@ -15,7 +15,9 @@ from annotate.formats.matching.known import Known
 from annotate.formats.matching.landmark_files import Paths
 from annotate.formats.matching.reading import Reading, first_few, preview_labels
 from annotate.formats.parsing.read_options import ReadOptions
+from annotate.images.names import box_number, photograph_of
 from annotate.labels import Labels
+from annotate.study.boxing import BoxPlan
 from annotate.study.catalogue import ImageEntry
 from annotate.study.edits import plan_template, scale_fact
 from annotate.study.records import Fact, Labelling, Record, collector_paused
@@ -89,9 +91,11 @@ def import_files(
 
     Examples
     --------
-    >>> from annotate import open_study
-    >>> import_files(open_study("wings"), "wings/results/cascade.csv")
-    <ImportPlan. Labellings: 7 new.>
+    >>> from annotate import ExportOptions, export_study, open_study
+    >>> study = open_study("wings")
+    >>> _ = export_study(study, "means.csv", ExportOptions(mean=True))
+    >>> import_files(study, "means.csv")
+    <ImportPlan. Labellings: 30 new.>
     """
     plan = plan_import(study, paths, options, replace=replace, progress=progress)
     store_import(study, plan)
@@ -123,17 +127,15 @@ def plan_import(
     template = study.template
     records: list[Record] = []
     if not len(template):
-        template, facts = plan_template(study, Template.of(labels.landmarks, labels.edges))
+        template, facts = plan_template(
+            study, Template.of(labels.landmarks, labels.edges, curves=labels.curves)
+        )
         records += facts
         edges = counted(len(labels.edges), "edge")
         notes.append(f"This sets the template: {counted(len(template), 'landmark')}, {edges}.")
 
-    images = [study.images[name] for name in existing.images]
-    images += [ImageEntry.named(name, study.id) for name in labels.images[len(images) :]]
-    fresh = [images[n] for n in np.unique(labels.image).tolist() if n >= len(existing.images)]
-    records += (image.fact() for image in fresh)
-    if fresh:
-        notes.append(f"The study has no file for {counted(len(fresh), 'image')}: labels only.")
+    images, image_records = _images(study, reading, len(existing.images), notes)
+    records += image_records
     records += _image_facts(study, labels, images, replace, notes)
     records += _metadata_facts(study, labels, images, replace, notes)
 
@@ -152,7 +154,39 @@ def plan_import(
 def _known(study: Study, existing: Labels) -> Known:
     has_files = any(entry.fingerprint for entry in study.images.values())
     known = Known.of(existing, new_images=not has_files)
-    return dataclasses.replace(known, raters=list(study.raters().values()))
+    boxes = {name: box for name in existing.images if (box := study.images[name].box)}
+    return dataclasses.replace(known, raters=list(study.raters().values()), boxes=boxes)
+
+
+def _images(
+    study: Study, reading: Reading, known: int, notes: list[str]
+) -> tuple[list[ImageEntry], list[Record]]:
+    """The entry of each image that was read, and the records of those that are new."""
+    names, new_boxes = reading.labels.images, reading.new_boxes
+    entries = {e.photograph.name: e.photograph for e in study.images.values() if e.photograph}
+    entries |= {name: study.images[name] for name in names[:known]}
+    used = {names[index] for index in np.unique(reading.labels.image).tolist()}
+    used |= set(map(photograph_of, new_boxes))
+    strangers = [name for name in names[known:] if name not in entries and name not in new_boxes]
+    entries |= {name: ImageEntry.named(name, study.id) for name in strangers}
+    records: list[Record] = [entries[name].fact() for name in strangers if name in used]
+    if records:
+        notes.append(f"The study has no file for {counted(len(records), 'image')}: labels only.")
+    if new_boxes:
+        plan = BoxPlan(study)
+        for name, box in new_boxes.items():
+            try:
+                entries[name] = plan.add(entries[photograph_of(name)], box, box_number(name))
+            except TruemarkError:
+                raise reading.obstacle or TruemarkError(
+                    f"An object lies outside {photograph_of(name)}, so it can have no box."
+                ) from None
+        records += plan.records()
+        notes.append(
+            f"Each of several objects on a photograph becomes a box, an image of its own. This "
+            f"adds {len(new_boxes):,}: {listed(list(new_boxes), 3)}."
+        )
+    return [entries[name] for name in names], records
 
 
 def _labellings(

@@ -21,7 +21,7 @@ _SUFFIX = re.compile(
     re.I,
 )
 _LAST_PART = re.compile(r"(#\d+|\[\d+\])$")
-_BOX = re.compile(r"(?<=.)#\d+$")
+_BOX = re.compile(r"(?<=.)#([1-9][0-9]{0,8})$")
 _PLAIN = re.compile(r"[\w-][\w.-]*", re.ASCII)
 
 
@@ -48,6 +48,11 @@ def wholes_of(name: str) -> list[str]:
 def photograph_of(name: str) -> str:
     """`plate.jpg#2` gives `plate.jpg`. A name that is no box's is its own."""
     return _BOX.sub("", name)
+
+
+def box_number(name: str) -> int:
+    """2 for `plate.jpg#2`, and 0 for a name that is no box's."""
+    return int(match[1]) if (match := _BOX.search(name)) else 0
 
 
 def name_order(name: str) -> str:

@@ -1,7 +1,7 @@
 """Dividing a photograph of several specimens into boxes, each of them an image of the study."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -33,44 +33,28 @@ class BoxPlan:
         for labelling in (*study.stored_labellings(), *study.checks().values()):
             self._work[labelling.image].append(labelling)
 
-    def add(self, photograph: ImageEntry, box: Box) -> ImageEntry:
-        """A box with the next number, or the one that has these very bounds already."""
+    def add(self, photograph: ImageEntry, box: Box, number: int = 0) -> ImageEntry:
+        """A new box, by default with the next number; or the one that has these very bounds."""
         box, boxes = _fitted(box, photograph), self._boxes[photograph.id]
         if twin := next((entry for entry in boxes if entry.box == box), None):
-            return twin
-        number = 1 + max((entry.box_number for entry in boxes), default=0)
+            # A number says that this is another specimen, and only bounds tell boxes apart.
+            return self.add(photograph, _narrower(box), number) if number else twin
+        number = number or 1 + max((entry.box_number for entry in boxes), default=0)
         # The id follows from the bounds, so that two copies of the study agree on it.
         entry = photograph.boxed(box, number, part_digest(photograph.id, tuple(box))[:16])
         if _is_anothers(self._study, entry):
-            return self.add(photograph, box._replace(right=box.right - 1))
+            return self.add(photograph, _narrower(box), number)
         boxes.append(entry)
         self.added.append(entry)
         return entry
 
-    def place(
-        self, photograph: ImageEntry, shapes: Floats, declared: Sequence[Box | None] = ()
-    ) -> list[ImageEntry]:
-        """The box of each of (N, V, 2) different specimens: one that holds it, or a new one.
-
-        A new one takes in the points with a margin, and the `declared` box, if a file gave one. A
-        specimen needs a placed point or a declared box.
-        """
+    def place(self, photograph: ImageEntry, shapes: Floats) -> list[ImageEntry]:
+        """The box of each of (N, V, 2) different specimens: one that holds it, or a new one."""
         shapes, boxes = np.asarray(shapes, float), list(self._boxes[photograph.id])
-        wanted, outlines = [], np.full((len(shapes), max(shapes.shape[1], 2), 2), np.nan)
-        outlines[:, : shapes.shape[1]] = shapes
-        for outline, given in zip(outlines, declared or [None] * len(shapes), strict=True):
-            parts = [given] if given else []
-            if np.isfinite(outline).all(-1).any():
-                parts.append(Box.around(outline))
-            elif given:
-                outline[:2] = (3 * given.edges + given.edges[::-1]) / 4
-            else:
-                raise TruemarkError(f"An object on {photograph.name} has no point and no box.")
-            wanted.append(Box(*np.min(parts, 0)[:2].tolist(), *np.max(parts, 0)[2:].tolist()))
-        found = match_boxes(outlines, [entry.box for entry in boxes if entry.box])
+        found = match_boxes(shapes, [entry.box for entry in boxes if entry.box])
         return [
-            self.add(photograph, box) if index is None else boxes[index]
-            for index, box in zip(found, wanted, strict=True)
+            self.add(photograph, Box.around(shape)) if index is None else boxes[index]
+            for index, shape in zip(found, shapes, strict=True)
         ]
 
     def records(self) -> list[Record]:
@@ -194,6 +178,10 @@ def _fitted(box: Box, photograph: ImageEntry) -> Box:
             f"and {tuple(box)} does not."
         )
     return fitted
+
+
+def _narrower(box: Box) -> Box:
+    return box._replace(right=box.right - 1)
 
 
 def _is_anothers(study: Study, entry: ImageEntry, moving: bool = False) -> bool:

@@ -15,7 +15,7 @@ from aam.progress import Progress, silent
 from annotate.images.boxes import Box
 from annotate.images.fingerprints import ByContent, Fingerprint, fingerprint_files
 from annotate.images.folders import image_files
-from annotate.images.names import name_order, wholes_of, without_suffix
+from annotate.images.names import box_number, name_order, wholes_of, without_suffix
 from annotate.labels import ALGORITHM, name_key
 from annotate.study.records import Fact, FactKey
 from annotate.study.store.ledger import Ledger
@@ -79,7 +79,7 @@ class ImageEntry:
     @property
     def box_number(self) -> int:
         """2 for `plate.jpg#2`, and 0 for an image that is no box."""
-        return int(self.name.rpartition("#")[-1]) if self.box else 0
+        return box_number(self.name) if self.box else 0
 
     def boxed(self, box: Box, number: int, id: str) -> "ImageEntry":
         """A box on this photograph, which goes by its names and shares the fate of its file."""

@@ -14,7 +14,14 @@ from annotate.formats.matching.known import Known
 from annotate.formats.matching.orientation import orientations
 from annotate.formats.parsing.contents import Specimen
 from annotate.formats.parsing.read_options import ReadOptions
-from annotate.images.names import ImageNames, folders_agree, relative_name
+from annotate.images.names import (
+    ImageNames,
+    box_number,
+    folders_agree,
+    photograph_of,
+    relative_name,
+    without_suffix,
+)
 from annotate.text.wording import listed
 
 _DECORATION = re.compile(
@@ -44,10 +51,18 @@ class ImageTable:
         self.note = ""
         self._metadata: dict[str, dict[int, str]] = defaultdict(dict)
         self._varying: dict[str, None] = {}
-        self._files = known.files
+        self._files = dict(known.files)
         self._index = {name: index for index, name in enumerate(self.names)}
-        self._copies = known.copies
-        self._spellings = ImageNames([*known.images, *known.copies])
+        self._copies = dict(known.copies)
+        self._makes_boxes = known.boxes is not None
+        self.boxes_on = _boxes_by_photograph(known)
+        """The names of the known boxes, by their photograph's."""
+        for photograph, (box, *_) in self.boxes_on.items():
+            self._add_like(photograph, self._index[box])
+        for copy, name in known.copies.items():
+            if box_number(copy) and photograph_of(name) in self.boxes_on:
+                self._copies.setdefault(photograph_of(copy), photograph_of(name))
+        self._spellings = ImageNames([*self.names, *self._copies])
         self._known_folders = {_folder(name) for name in known.images if "/" in name}
         self._may_grow = known.new_images
         self._names_only = known.new_images and not any(width for width, _ in self.size)
@@ -69,7 +84,9 @@ class ImageTable:
             if not (path := relative_name(name)):
                 causes[name] = "the image is not named"
             elif self._may_grow:
-                found[name] = self._add(path)
+                # A specimen may well be called `mouse#2`, but `mice.jpg#2` is a box.
+                is_box = self._makes_boxes and without_suffix(path) != path
+                found[name] = self._add(photograph_of(path) if is_box else path)
             else:
                 causes[name] = f"there is no image '{name[:200]}' among {listed(self.names, 2)}"
         return found, causes
@@ -82,6 +99,8 @@ class ImageTable:
         for name in names:
             candidates = self._spellings.candidates(name)
             candidates = candidates or self._spellings.candidates(_DECORATION.sub("", name))
+            if not candidates and box_number(name):
+                candidates = self._spellings.candidates(photograph_of(name))
             known = [self._spellings.names[index] for index in candidates]
             if not known or (self._names_only and _is_beside(name, known)):
                 new.append(name)
@@ -120,6 +139,27 @@ class ImageTable:
     def index(self, spelling: str) -> int:
         return self._index[self._copies.get(spelling, spelling)]
 
+    def takes_several(self, name: str) -> bool:
+        """Whether several objects on the image of this name can each go into a box."""
+        if self._makes_boxes:
+            return True
+        spellings = (self._spellings.names[n] for n in self._spellings.candidates(name))
+        return any(self._copies.get(one, one) in self.boxes_on for one in spellings)
+
+    def add_box(self, name: str) -> int:
+        """The index of a box, known or new. It has what the file said of its photograph's scale."""
+        photograph = self._index[photograph_of(name)]
+        self._add_like(name, photograph)
+        if photograph in self.scale:
+            self.scale.setdefault(self._index[name], self.scale[photograph])
+        return self._index[name]
+
+    def learn_again(self, records: Iterable[tuple[int, Specimen]], options: ReadOptions) -> None:
+        """Once objects are in their boxes, what each record says is of its box."""
+        self.subject, self._metadata, self._varying = {}, defaultdict(dict), {}
+        for index, record in records:
+            self.learn(index, record, options)
+
     def learn(self, index: int, record: Specimen, options: ReadOptions) -> None:
         """Take what a record says of its image, unless that was said of a resized copy."""
         factor = options.scale_factor or 1
@@ -150,10 +190,10 @@ class ImageTable:
         """Take an unknown size from the image itself, if it lies beside the landmark file."""
         if self.size[index][1]:
             return
-        from annotate.images.pixels import IMAGE_SUFFIXES, image_size
+        from annotate.images.pixels import image_size, is_image_file
 
         if folder not in self._folders:
-            paths = (path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES)
+            paths = filter(is_image_file, folder.iterdir())
             self._folders[folder] = ImageNames([path.name for path in paths])
         beside = self._folders[folder]
         with suppress(TruemarkError):
@@ -180,6 +220,24 @@ class ImageTable:
             self.size.append([0, 0])
             self._known_scale.append(np.nan)
         return name
+
+    def _add_like(self, name: str, other: int) -> None:
+        """A box and its photograph have one size, scale and file."""
+        if name not in self._index:
+            index = self._index[self._add(name)]
+            self.size[index], self._known_scale[index] = self.size[other], self._known_scale[other]
+            if self.names[other] in self._files:
+                self._files[name] = self._files[self.names[other]]
+
+
+def _boxes_by_photograph(known: Known) -> dict[str, list[str]]:
+    boxes = defaultdict(list)
+    for name in known.images if known.boxes is None else known.boxes:
+        if "#" not in name or not box_number(name):
+            continue
+        if known.boxes is not None or name in known.files or without_suffix(name) != name:
+            boxes[photograph_of(name)].append(name)
+    return dict(boxes)
 
 
 def _folder(name: str) -> str:

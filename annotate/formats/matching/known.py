@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from aam.arrays import Floats, Ints
+from annotate.images.boxes import Box
 from annotate.labels import Labels
 
 
@@ -27,6 +28,8 @@ class Known:
     """A name that matches no image is added after the known ones; else its record is a misfit."""
     labels: Labels | None = None
     """What is known to lie on the images, against which a file's points are checked."""
+    boxes: Mapping[str, Box] | None = None
+    """A study's boxes by name. Given these, a photograph with several objects gets new ones."""
 
     @property
     def files(self) -> Mapping[str, str]:

@@ -1,6 +1,7 @@
-"""A study has one object per image: choosing it in files that hold several."""
+"""Choosing among the objects in files that hold several on an image."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 from aam.errors import Remedy
@@ -9,11 +10,23 @@ from annotate.labels import name_key
 from annotate.text.wording import counted, listed
 
 
+def holds_objects(contents: Contents, records: list[Specimen]) -> bool:
+    """Whether two of a rater's records on one image are two objects, and not a repeat."""
+    return contents.several_objects or any(record.object for record in records)
+
+
 def choose_object(
-    path: Path, contents: Contents, records: list[Specimen], wanted: str | None
+    path: Path,
+    contents: Contents,
+    records: list[Specimen],
+    wanted: str | None,
+    takes_several: Callable[[str], bool],
 ) -> tuple[list[Specimen], list[str]]:
-    """The records of the wanted object, by name or else by its number on each image, and notes."""
-    if not contents.several_objects and not any(record.object for record in records):
+    """The records of the wanted object, by name or else by its number on each image, and notes.
+
+    Several of one layout stay on an image whose name `takes_several`, to go into boxes.
+    """
+    if not holds_objects(contents, records):
         return records, []
     total, names = len(records), list(dict.fromkeys(r.object for r in contents.records if r.object))
     name, number = _wish(path, wanted, names)
@@ -32,13 +45,15 @@ def choose_object(
     for group in on_image.values():
         if number:
             chosen += group[number - 1 : number]
-        elif len(group) == 1:
+        elif len(group) == 1 or (_alike(group) and takes_several(group[0].image)):
             chosen += group
         else:
             choice = f"its number on each image, such as {name}:1" if name else "its number from 1"
             if len({record.object for record in group}) > 1:
                 choice = f"its name ({listed(names)})"
             cause = f"'{group[0].image}' has {len(group)} objects, but a study has one per image"
+            if not _alike(group):
+                cause = f"'{group[0].image}' has {len(group)} objects with different landmarks"
             raise fault(path, group[1].place, cause, Remedy(f"To choose one by {choice}", "object"))
     if records and not chosen:
         raise fault(path, "", f"no image has {number} objects")
@@ -46,6 +61,14 @@ def choose_object(
         return chosen, [f"Took object {wanted}; left out {counted(total - len(chosen), 'other')}."]
     sorts = list(dict.fromkeys(record.object for record in chosen))
     return chosen, [f"The objects are of several sorts: {listed(sorts)}."] if sorts[1:] else []
+
+
+def _alike(records: list[Specimen]) -> bool:
+    """Some formats name only the points that a record has, so one layout may be part of another."""
+    names = [set(record.names) for record in records]
+    if all(names):
+        return all(own <= max(names, key=len) for own in names)
+    return len({len(record.points) for record in records}) == 1
 
 
 def _wish(path: Path, wanted: str | None, names: list[str]) -> tuple[str, int]:

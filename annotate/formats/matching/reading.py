@@ -1,7 +1,7 @@
 """Any landmark files as one table of labellings: what `import`, `score` and `fit` all call."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from aam.progress import Progress, silent
 from annotate.formats import FORMATS
 from annotate.formats.matching.alignment import Entry, align_file
 from annotate.formats.matching.conventions import Convention
+from annotate.formats.matching.dividing import divide
 from annotate.formats.matching.gate import objection
 from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.known import Known
@@ -22,6 +23,7 @@ from annotate.formats.matching.placeholders import Sifted, sift
 from annotate.formats.matching.rounds import number_rounds
 from annotate.formats.parsing.contents import Specimen, check_names, check_size
 from annotate.formats.parsing.read_options import Kind, ReadOptions
+from annotate.images.boxes import Box
 from annotate.labels import ALGORITHM, MANUAL, Labels, name_key, tidy_name
 from annotate.text.wording import counted, listed
 
@@ -43,12 +45,15 @@ class Reading:
         The file and line of each labelling.
     obstacle : TruemarkError or None
         Why these may not be points on these images. `read_labels` raises it.
+    new_boxes : mapping of str to Box
+        Those of the images that are further boxes on a photograph of several objects.
     """
 
     labels: Labels
     notes: tuple[str, ...]
     places: tuple[str, ...]
     obstacle: TruemarkError | None = None
+    new_boxes: Mapping[str, Box] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Reading: {_extent(self.labels)}>"
@@ -120,7 +125,9 @@ def preview_labels(
     largest_side = int(np.max(0 if known.size is None else known.size, initial=0))
     sifted = [sift(file, options, kind, largest_side) for file in files]
     skipped = sum(some.skipped for some in sifted)
-    chosen, remarks = zip(*map(partial(_usable, options=options), files, sifted), strict=True)
+    images, parts = ImageTable(known), []
+    usable = partial(_usable, images=images, options=options)
+    chosen, remarks = zip(*map(usable, files, sifted), strict=True)
     records = [record for some in chosen for record in some]
     if not records:
         raise _no_landmarks(files[0], skipped)
@@ -128,7 +135,6 @@ def preview_labels(
     landmarks = tuple(known.landmarks) or first_template(records, names_vary=names_vary)
     check_size(files[0].path, len(records), len(landmarks))
 
-    images, parts = ImageTable(known), []
     for done, (file, some) in enumerate(zip(files, chosen, strict=True)):
         progress("Matching images and landmarks", done, len(files))
         parts.append(align_file(file, some, landmarks, images, options))
@@ -140,6 +146,16 @@ def preview_labels(
     points = np.concatenate([part.points for part in parts])
     kinds = [_kind(entry.record, kind) for entry in entries]
     raters = _raters(entries, kinds, options, known)
+    state = np.concatenate([part.state for part in parts])
+    if divided := divide(entries, points, raters, kinds, images, known):
+        boxed = {row: image for row, image in enumerate(divided.images) if image is not None}
+        skipped += len(entries) - len(boxed)
+        if not boxed:
+            raise _no_landmarks(files[0], skipped)
+        entries = [entries[row]._replace(image=image) for row, image in boxed.items()]
+        kinds, raters = ([column[row] for row in boxed] for column in (kinds, raters))
+        points, state = points[list(boxed)], state[list(boxed)]
+        images.learn_again(((entry.image, entry.record) for entry in entries), options)
     rounds, round_notes = number_rounds(entries, raters, kinds, points, options)
     everything = range(len(images.names))
     metadata, varying = images.metadata()
@@ -149,7 +165,7 @@ def preview_labels(
         points,
         [entry.image for entry in entries],
         raters,
-        state=np.concatenate([part.state for part in parts]),
+        state=state,
         round=rounds,
         kind=kinds,
         finished=[entry.record.finished for entry in entries],
@@ -181,11 +197,13 @@ def preview_labels(
     if not options.as_is:
         obstacles = filter(None, [some.obstacle for some in sifted] + [p.obstacle for p in parts])
         obstacle = next(obstacles, None) or objection(labels, entries_kept, known, options)
+        obstacle = obstacle or (divided.obstacle if divided else None)
     if obstacle:
         as_is = Remedy("If the points are right as they are", "as_is", True)
         obstacle = TruemarkError(obstacle.text, *obstacle.remedies, as_is)
     places = tuple(entry.place for entry in entries_kept)
-    return Reading(labels, tuple(filter(None, dict.fromkeys(notes))), places, obstacle)
+    new_boxes = divided.new_boxes if divided else {}
+    return Reading(labels, tuple(filter(None, dict.fromkeys(notes))), places, obstacle, new_boxes)
 
 
 def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
@@ -194,12 +212,14 @@ def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
 
 
 def _usable(
-    file: LandmarkFile, sifted: Sifted, options: ReadOptions
+    file: LandmarkFile, sifted: Sifted, images: ImageTable, options: ReadOptions
 ) -> tuple[list[Specimen], list[str]]:
     records = sifted.records
     check_size(file.path, 0, max((len(record.points) for record in records), default=0))
     check_names(file.path, records)
-    records, notes = choose_object(file.path, file.contents, records, options.object)
+    records, notes = choose_object(
+        file.path, file.contents, records, options.object, images.takes_several
+    )
     return records, [file.note, *file.contents.notes, *notes]
 
 
