@@ -10,8 +10,9 @@ from aam.files import FilePath
 from aam.options import checked
 from aam.progress import Progress, silent
 from annotate.images.fingerprints import ByContent, Fingerprint, fingerprint_files
-from annotate.images.folders import image_files
+from annotate.images.folders import Listing, image_files
 from annotate.images.frames import split_frame
+from annotate.images.names import Only, choose_images
 from annotate.images.pixels import IMAGE_KINDS, is_dicom, read_image_header
 from annotate.study.catalogue import FileStatus, ImageEntry, locate, pair_names, stored_images
 from annotate.study.records import Fact, same
@@ -37,6 +38,7 @@ def add_images(
     folder: FilePath | None = None,
     on_change: OnChange = "report",
     progress: Progress = silent,
+    only: Only | None = None,
 ) -> list[str]:
     """Add the images that are new in the study's image folder, and find moved ones by content.
 
@@ -50,6 +52,8 @@ def add_images(
         a change of contrast; or retire them, and label the image afresh.
     progress : callable, optional
         Called with (task, steps done, steps in all); raise from it to cancel.
+    only : iterable of str, or path, optional
+        The files to look at, by name or in a text file. By default, all in the folder.
 
     Returns
     -------
@@ -62,7 +66,7 @@ def add_images(
         raise TruemarkError("The study has no image folder yet; name one.")
     if study.root is not None and root.resolve().is_relative_to(study.root.resolve()):
         root = study.root
-    scan = scan_folder(study._store.ledger, root, on_change, progress)
+    scan = scan_folder(study._store.ledger, root, on_change, progress, only)
     if root != study.root:
         _refuse_to_lose_images(study, root)
         study.set_root(root)
@@ -71,13 +75,17 @@ def add_images(
     return scan.notes
 
 
-def scan_folder(ledger: Ledger, root: Path, on_change: OnChange, progress: Progress) -> Scan:
+def scan_folder(
+    ledger: Ledger, root: Path, on_change: OnChange, progress: Progress, only: Only | None = None
+) -> Scan:
     """Compare a folder with the records, changing nothing."""
     if not root.is_dir():
         raise TruemarkError(f"{root}: no such folder.")
     listing = image_files(root)
     if not listing.images:
         raise TruemarkError(f"{root} holds no {IMAGE_KINDS} image.")
+    if only is not None:
+        listing = Listing([listing.images[n] for n in choose_images(only, listing.images)], [])
     stored = {entry.id: entry for entry in stored_images(ledger)}
     known = [entry.fingerprint for entry in stored.values() if entry.fingerprint]
     files, unreadable = fingerprint_files(root, listing.images, known, progress)
@@ -89,7 +97,8 @@ def scan_folder(ledger: Ledger, root: Path, on_change: OnChange, progress: Progr
 
     entries = {entry.id: entry for entry in locate(list(stored.values()), root)}
     for entry in [e for e in entries.values() if e.status == FileStatus.CHANGED]:
-        entries[entry.id] = _after_change(entry, files[entry.file], on_change)
+        if entry.file in files:
+            entries[entry.id] = _after_change(entry, files[entry.file], on_change)
     taken = {e.file for e in entries.values() if e.present or e.status == FileStatus.CHANGED}
     new = {file: mark for file, mark in files.items() if file not in taken}
     image_of = _add_files(ledger, entries, new, scan)

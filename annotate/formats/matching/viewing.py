@@ -27,35 +27,45 @@ class LoosePoints(NamedTuple):
     """The file's y runs up, and stays so since its images are not beside it."""
 
 
-def loose_points(path: Path) -> LoosePoints:
+def loose_points(path: Path, known: Known) -> LoosePoints:
+    """Images that are among the known ones take their names, and lend their sizes."""
     (file,), _ = read_files(path, ReadOptions(), silent)
     try:
-        return _gathered(file, ReadOptions())
+        return _gathered(file, ReadOptions(), known)
     except TruemarkError:
         if file.contents.y_axis != "up":
             raise
-        return _gathered(file, ReadOptions(y_axis="down"))
+        return _gathered(file, ReadOptions(y_axis="down"), known)
 
 
-def _gathered(file: LandmarkFile, options: ReadOptions) -> LoosePoints:
+def _gathered(file: LandmarkFile, options: ReadOptions, known: Known) -> LoosePoints:
     layouts: dict[object, list[Specimen]] = defaultdict(list)
     for record in file.contents.records:
         if not np.isnan(record.points).all():
             layouts[record.names, len(record.points)].append(record)
     if not layouts:
         raise fault(file.path, "", "it holds no landmarks")
-    images, parts = ImageTable(Known()), []
-    for records in layouts.values():
+    images, parts = ImageTable(known), []
+    if known.images:
+        # Another study's image of unknown height must not keep ours from being flipped.
+        found, _ = images.match((r.image for some in layouts.values() for r in some), as_is=False)
+        ours = {name for name, spelling in found.items() if images.size[images.index(spelling)][1]}
+        if ours and file.contents.y_axis == "up":
+            layouts = {key: [r for r in some if r.image in ours] for key, some in layouts.items()}
+    for records in filter(None, layouts.values()):
         landmarks = first_template(records, names_vary=False)
         check_size(file.path, len(records), len(landmarks))
-        parts.append(_flat(align_file(file, records, landmarks, images, options), landmarks))
+        aligned = align_file(file, records, landmarks, images, options)
+        parts.append(_flat(aligned, landmarks, images.names))
     points, *columns = map(np.concatenate, zip(*parts, strict=True))
     about = dict(zip(("landmark", "image", "rater", "object"), columns, strict=True))
     return LoosePoints(points, about, options.y_axis is not None)
 
 
-def _flat(aligned: Aligned, landmarks: tuple[str, ...]) -> list[Array]:
+def _flat(aligned: Aligned, landmarks: tuple[str, ...], images: list[str]) -> list[Array]:
     row, landmark = np.nonzero(~np.isnan(aligned.points[..., 0]))
-    about = [(entry.copy, entry.record.rater, entry.record.object) for entry in aligned.entries]
+    about = [
+        (images[image], record.rater, record.object) for _, record, image, _ in aligned.entries
+    ]
     columns = np.array(about, str).reshape(-1, 3)[row].T
     return [aligned.points[row, landmark], np.array(landmarks)[landmark], *columns]

@@ -81,11 +81,17 @@ class Canvas:
     def show(self, picture: Picture | None) -> None:
         """Show an image, or none. What was drawn on another one goes."""
         before, self.picture = self.picture, picture
+        self.describe({})
         if picture is None or picture is not before:
             self.draw()
             self._write_image()
         if picture is not None and (before is None or before.cutout.box != picture.cutout.box):
             self.show_all()
+
+    def describe(self, metadata: dict[str, Any]) -> None:
+        """Say, in the image layer's metadata, what is now on show. `show` forgets it."""
+        if (image := self._layers.get("image")) is not None:
+            image.metadata = metadata
 
     def draw(self, *drawing: Overlay) -> None:
         """Replace what is drawn over the image."""

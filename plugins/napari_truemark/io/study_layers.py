@@ -20,6 +20,7 @@ from annotate.truth import TRUTH_FORMAT, GroundTruth, ground_truth, read_truth, 
 from napari_truemark.canvas.axes import to_napari, to_vectors
 from napari_truemark.canvas.marks import SOURCE, ellipses
 from napari_truemark.foreign_layers import note_plane
+from napari_truemark.io.shown_images import SHOWN, ShownImages
 from napari_truemark.widgets.controls import ask_to_replace
 from truemark_sample import STUDY
 
@@ -69,7 +70,9 @@ def _layers(path: str) -> list[LayerData]:
     source = _source(path).resolve()
     truth, study = _read(source)
     labels, planes = truth.labels, np.arange(len(truth.labels.images))
-    metadata = {SOURCE: str(source)}
+    boxes = [study.image(name).box if study else None for name in labels.images]
+    shown = ShownImages(lambda: labels, labels.images, boxes, stacked=True)
+    metadata = {SOURCE: str(source), SHOWN: shown}
     size = max(float(np.nanmax(labels.points, initial=0)) / 150, 1)
 
     def points(name: str, shapes: Floats, plane: Ints, rater: Array, **style: Any) -> LayerData:
@@ -86,7 +89,7 @@ def _layers(path: str) -> list[LayerData]:
     drawn = np.isfinite(outlines).all((-1, -2))
     line = {"vector_style": "line", "edge_color": ORANGE, "edge_width": size / 10, "ndim": 3}
     return [
-        *(_images(study, labels.images) if study else ()),
+        *(_images(study, shown) if study else ()),
         (
             to_vectors(outlines[drawn], np.nonzero(drawn)[0]),
             {"name": "95% ellipses", **line},
@@ -113,7 +116,7 @@ def _layers(path: str) -> list[LayerData]:
     ]
 
 
-def _images(study: Study, names: tuple[str, ...]) -> list[LayerData]:
+def _images(study: Study, shown: ShownImages) -> list[LayerData]:
     """One stack that reads each image when it is shown, padded to the largest."""
     sizes = [e.size for e in study.images.values() if e.size and e.present]
     if not sizes:
@@ -124,11 +127,19 @@ def _images(study: Study, names: tuple[str, ...]) -> list[LayerData]:
         padded = np.zeros((height, width, 3), np.uint8)
         if study.image(name).present:
             note_plane(study, name)
-            pixels = np.atleast_3d(as_bytes(study.pixels(name)))
-            padded[: pixels.shape[0], : pixels.shape[1]] = pixels
+            cutout = study.cutout(name)
+            left, top, right, bottom = cutout.box
+            padded[top:bottom, left:right] = np.atleast_3d(as_bytes(cutout.pixels, cutout.window))
         return padded
 
     planes = [
-        dask.array.from_delayed(dask.delayed(plane)(n), (height, width, 3), np.uint8) for n in names
+        dask.array.from_delayed(dask.delayed(plane)(n), (height, width, 3), np.uint8)
+        for n in shown.names
     ]
-    return [(dask.array.stack(planes), {"name": study.folder.name, "rgb": True}, "image")]
+    return [
+        (
+            dask.array.stack(planes),
+            {"name": study.folder.name, "rgb": True, "metadata": {SHOWN: shown}},
+            "image",
+        )
+    ]
