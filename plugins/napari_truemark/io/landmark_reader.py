@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from aam.arrays import Ints
 from aam.errors import TruemarkError
 from annotate.colours import ORANGE
 from annotate.formats.matching.known import Known
@@ -28,7 +29,8 @@ def _layers(path: str) -> list[LayerData]:
     known = Known.of(shown.labels()) if shown else Known()
     points, about, unflipped = loose_points(Path(path), known)
     name = f"{Path(path).stem} (y up, not flipped)" if unflipped else Path(path).stem
-    images, plane = np.unique(about["image"], return_inverse=True)
+    images = np.unique(about["image"])
+    plane: Ints = np.searchsorted(images, about["image"])
     stacked = len(images) > 1
     if shown is not None:
         rows, plane = shown.planes(about["image"], points)
