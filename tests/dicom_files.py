@@ -28,7 +28,7 @@ def write_dicom(path, pixels, syntax=uid.ExplicitVRLittleEndian, bits=12, bare=F
     if syntax == uid.RLELossless:
         dataset.compress(syntax)
     elif syntax in _ENCODERS:
-        frames = pixels.reshape(-1, *pixels.shape[-2:]).view(f"u{pixels.itemsize}") % 2**bits
+        frames = pixels.reshape(-1, *pixels.shape[-2:]).view(f"u{pixels.itemsize}") & (2**bits - 1)
         dataset.PixelData = encapsulate([_ENCODERS[syntax](frame, bits) for frame in frames])
         dataset["PixelData"].VR = "OB"
     dataset.file_meta.TransferSyntaxUID = syntax
