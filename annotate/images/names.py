@@ -16,7 +16,7 @@ Only = str | PathLike[str] | Iterable[str]
 
 # Wider than what we can open: labels often name the raw file that a JPEG was made from.
 _SUFFIX = re.compile(
-    r"(?<=[^/])\.(jpe?g|png|bmp|tiff?|gif|webp|p[bgp]m|jp2|heic|dcm|dng|nef|cr[23]|arw)"
+    r"(?<=[^/])\.(jpe?g|png|bmp|tiff?|gif|webp|p[bgp]m|jp2|heic|dcm|dicom|dng|nef|cr[23]|arw)"
     r"(?=(\[\d+\])?(#\d+)?$)",
     re.I,
 )

@@ -15,7 +15,7 @@ from aam.progress import Progress, silent
 from annotate.images.boxes import Box
 from annotate.images.fingerprints import ByContent, Fingerprint, fingerprint_files
 from annotate.images.folders import image_files
-from annotate.images.names import box_number, name_order, wholes_of, without_suffix
+from annotate.images.names import box_number, name_order, without_suffix
 from annotate.labels import ALGORITHM, name_key
 from annotate.study.records import Fact, FactKey
 from annotate.study.store.ledger import Ledger
@@ -286,8 +286,8 @@ def pair_names(left: Iterable[str], right: Iterable[str]) -> dict[str, str]:
 
 
 def _stem(path: PureWindowsPath) -> str:
-    """A frame keeps its number, so that no frame is taken for its whole file."""
-    return without_suffix(path.name) if wholes_of(path.name) else path.stem
+    """Not `path.stem`: the end of a DICOM file's `1.2.840.77`, or of `a.tif[3]`, is no suffix."""
+    return without_suffix(path.name)
 
 
 def _with_distinct_names(entries: Iterable[ImageEntry]) -> list[ImageEntry]:
