@@ -27,6 +27,8 @@ from .fitting.proposing import propose_shapes as propose_shapes
 from .fitting.training import train_study as train_study
 from .formats import ReadOptions as ReadOptions
 from .formats import read_labels as read_labels
+from .geometry.curves import Curve as Curve
+from .geometry.quantities import Measurement as Measurement
 from .images.pixels import load_image as load_image
 from .labelling.session import Session as Session
 from .labels import Labels as Labels
@@ -37,6 +39,9 @@ from .scores import Scores as Scores
 from .scores import score as score
 from .scores import score_tables as score_tables
 from .scores.fits import score_files as score_files
+from .study.boxing import add_boxes as add_boxes
+from .study.boxing import move_box as move_box
+from .study.boxing import remove_box as remove_box
 from .study.conflicts import Conflict as Conflict
 from .study.conflicts import find_conflicts as find_conflicts
 from .study.conflicts import keep_both as keep_both
