@@ -39,6 +39,8 @@ _FIXED = {
 }
 # A specimen may well lie oddly, so that alone never outranks a point that is plainly astray.
 _MOST_FOR_POSE = 7.0
+_SLACK = 1.0
+"""Pixels by which a point on the image's edge may lie beyond it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,13 +136,13 @@ def find_doubt(data: Dataset) -> Doubt:
 
 
 def _judge(data: Dataset, norms: Norms, rows: Ints) -> tuple[Floats, Ints]:
-    shapes, state, size = data.shapes[rows], data.state[rows], data.size[rows, None]
+    shapes, state, bounds = data.shapes[rows], data.state[rows], data.bounds[rows]
     proposed = data.status[rows] == PROPOSED
-    pose = np.minimum(norms.pose_oddity(shapes), _MOST_FOR_POSE) * proposed
+    pose = np.minimum(norms.pose_oddity(data, rows), _MOST_FOR_POSE) * proposed
 
     doubt = norms.oddity(data, rows)
     cause = np.full(doubt.shape, Cause.SHAPE, np.uint8)
-    beyond = ((shapes < -1) | (shapes > size)) & (size > 0)
+    beyond = (shapes < bounds[:, :1] - _SLACK) | (shapes > bounds[:, 1:] + _SLACK)
     found = {
         Cause.TAKEN_BACK: data.taken_back[rows, None],
         Cause.UNPLACED: state == State.UNPLACED,

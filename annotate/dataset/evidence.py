@@ -94,6 +94,7 @@ def gather_evidence(
         changed=~usable,
         raters=tuple(mean.raters),
         size=labels.size,
+        bounds=np.reshape([entry.bounds or [np.nan] * 4 for entry in entries], (-1, 2, 2)) - 0.5,
         mm_per_pixel=labels.mm_per_pixel,
         subject=labels.subject,
         metadata=labels.metadata,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aam.errors import Caveat, TruemarkError
 from annotate.formats.parsing.sheet import Row, read_sheet
-from annotate.images.names import ImageNames
+from annotate.images.names import ImageNames, wholes_of
 from annotate.labels import name_key, tidy_name
 from annotate.text.spreadsheet import cell_text
 from annotate.text.wording import counted, listed
@@ -26,14 +26,16 @@ def read_image_columns(
 ) -> tuple[dict[str, dict[str, str]], list[Caveat]]:
     """The cells by image and column, and a caveat for rows that name none of these images.
 
-    `copies` are further names of the images, each with its name in `names`.
+    `copies` are further names of the images, each with its name in `names`. A row for a stack,
+    or for a photograph with boxes, holds for all its parts.
     """
     table = read_sheet(path)
     header = table.find(lambda row: len(row.cells) > 1 and IMAGE in map(column_title, row.cells))
     if header is None:
         raise TruemarkError(f"{path} needs a header with the column `image`, and others beside it.")
     titles = _titles(path, header)
-    meant = {**(copies or {}), **{name: name for name in names}}
+    wholes = {whole for name in names for whole in wholes_of(name)}
+    meant = {**(copies or {}), **{name: name for name in (*sorted(wholes), *names)}}
     known = ImageNames(list(meant))
     cells: dict[str, dict[str, str]] = {}
     unknown = []
@@ -50,6 +52,7 @@ def read_image_columns(
                     _add(cells.setdefault(meant[known.names[index]], row), row, image)
             except TruemarkError as error:
                 raise error.at(f"{path}, line {line}") from None
+    cells = {name: row for name in names if (row := _inherited(name, cells))}
     if not cells:
         named = f"; it has {listed(unknown)}" if unknown else ""
         raise TruemarkError(f"{path} names none of the study's images{named}.")
@@ -57,6 +60,14 @@ def read_image_columns(
         return cells, []
     text = f"Passed over {counted(len(unknown), 'row')} of {path}, for images that the study lacks"
     return cells, [Caveat("unknown-image", f"{text}: {listed(unknown)}.", about=unknown)]
+
+
+def _inherited(name: str, cells: Mapping[str, dict[str, str]]) -> dict[str, str]:
+    """An image's own cells and, where those are empty, the cells of what it is a part of."""
+    row: dict[str, str] = {}
+    for source in (name, *wholes_of(name)):
+        row |= {title: row.get(title) or text for title, text in cells.get(source, {}).items()}
+    return row
 
 
 def _titles(path: Path, header: Row) -> list[str]:

@@ -66,7 +66,7 @@ class Norms:
         norms = cls(
             pose,
             shape_prior(np.where(trusted[:, None, None], data.shapes, np.nan)),
-            Spread.of(_poses(data.shapes[sample], pose), _LEAST_POSE_SD),
+            Spread.of(_poses(data, sample, pose), _LEAST_POSE_SD),
             Spread.of(
                 _log_uncertainty(data, _some(_with_covariance(data, rows))), _LEAST_UNCERTAINTY_SD
             ),
@@ -84,9 +84,9 @@ class Norms:
         """(N, V) standard deviations by which a fit is less sure of a point than is usual."""
         return np.maximum(self.uncertainties.scores(_log_uncertainty(data, rows)), 0)
 
-    def pose_oddity(self, shapes: Floats) -> Floats:
+    def pose_oddity(self, data: Dataset, rows: Ints) -> Floats:
         """(N,) standard deviations from the usual position, size or rotation."""
-        return abs(self.poses.scores(_poses(shapes, self.pose))).max(1)
+        return abs(self.poses.scores(_poses(data, rows, self.pose))).max(1)
 
     def mirrored(self, shapes: Floats) -> Mask:
         """(N,) the mirror images, in a study that has hardly any."""
@@ -133,8 +133,9 @@ def _log_uncertainty(data: Dataset, rows: Ints) -> Floats:
     return _log(variance) / 2 - _log(radius(data.shapes[rows]))[:, None]
 
 
-def _poses(shapes: Floats, pose: Floats) -> Floats:
-    """(N, 4): each shape's centre in radii of `pose`, its log size and its rotation."""
+def _poses(data: Dataset, rows: Ints, pose: Floats) -> Floats:
+    """(N, 4): each shape's place in its image in radii of `pose`, its log size and its rotation."""
+    shapes = data.shapes[rows] - np.nan_to_num(data.bounds[rows].mean(1, keepdims=True))
     centred = pose - np.nansum(pose, 0) / max(np.isfinite(pose[:, 0]).sum(), 1)
     onto = align(centred, shapes, reflect=True)
     values = [*(onto.shift / (radius(pose) or 1)).T, _log(abs(onto.factor)), np.angle(onto.factor)]

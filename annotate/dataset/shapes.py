@@ -49,7 +49,9 @@ class Dataset:
     raters : tuple of tuples of str
         The people who have finished each image.
     size : (I, 2) array
-        Width and height; 0 where unknown.
+        Width and height of the whole frame; 0 where unknown.
+    bounds : (I, 2, 2) array
+        The top left and bottom right corners of its box, or else of the frame; NaN where unknown.
     mm_per_pixel : (I,) array
         NaN where unknown.
     subject : (I,) array of str
@@ -72,6 +74,7 @@ class Dataset:
     changed: Mask
     raters: tuple[tuple[str, ...], ...]
     size: Ints
+    bounds: Floats
     mm_per_pixel: Floats
     subject: Array
     metadata: Mapping[str, Array] = field(default_factory=dict)

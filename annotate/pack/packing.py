@@ -17,6 +17,7 @@ from annotate.images.pixels import load_image
 from annotate.labels import name_key, tidy_name
 from annotate.pack.program import write_program
 from annotate.pack.untagged import write_untagged
+from annotate.study.boxing import copy_box
 from annotate.study.catalogue import FileStatus
 from annotate.study.design import design_of, repeat_images, rounds_wanted, set_design
 from annotate.study.edits import adopt_template, create_study
@@ -121,28 +122,36 @@ def _whole_folder(folder: Path) -> Iterator[None]:
 
 
 def _write_study(study: Study, folder: Path, rounds: Mapping[str, int], progress: Progress) -> None:
-    images, pseudonyms = folder / "images", Pseudonyms(study)
-    images.mkdir()
-
-    def copy(name: str) -> Path:
-        stem = images / pseudonyms.image(name)
-        return write_untagged(study.path_of(name), study.pixels(name), stem)
-
-    # In the order of the new names, so that the files' times do not give the old order away.
-    names, repeated = sorted(rounds, key=pseudonyms.image), []
-    for done, (name, path) in enumerate(zip(names, in_threads(copy, names), strict=True)):
-        progress("Copying the images", done, len(names))
-        if rounds[name] == study.rounds:
-            repeated.append(path.name)
-
+    entries = [study.image(name) for name in rounds]
+    copies = _copy_images(study, {x.whole.name for x in entries}, folder / "images", progress)
     with (
-        create_study(folder, images, None, study.rounds, progress) as pack,
+        create_study(folder, folder / "images", None, study.rounds, progress) as pack,
         TemporaryDirectory() as scratch,
     ):
+        wholes = {entry.name: pack.image(copies[entry.whole.name]) for entry in entries}
+        pack.commit(copy_box(entry, wholes[entry.name]) for entry in entries if entry.box)
         if (picture := study.template.picture) is not None:
             picture = write_untagged(picture, load_image(picture), Path(scratch, "picture"))
         adopt_template(pack, replace(study.template, picture=picture))
-        if len(repeated) < len(names):
-            repeat_images(pack, (pack.image(name).id for name in repeated))
+        repeated = [entry for entry in entries if rounds[entry.name] == study.rounds]
+        if len(repeated) < len(entries):
+            repeat_images(pack, (x.id if x.box else wholes[x.name].id for x in repeated))
         if wait := design_of(study).wait:
             set_design(pack, wait=wait)
+
+
+def _copy_images(study: Study, names: set[str], folder: Path, progress: Progress) -> dict[str, str]:
+    """The file name of each image's copy."""
+    pseudonyms, copies = Pseudonyms(study), {}
+    folder.mkdir()
+
+    def copy(name: str) -> Path:
+        stem = folder / pseudonyms.image(name)
+        return write_untagged(study.path_of(name), study.pixels(name), stem)
+
+    # In the order of the new names, so that the files' times do not give the old order away.
+    order = sorted(names, key=pseudonyms.image)
+    for done, (name, path) in enumerate(zip(order, in_threads(copy, order), strict=True)):
+        progress("Copying the images", done, len(order))
+        copies[name] = path.name
+    return copies

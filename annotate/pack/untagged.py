@@ -1,15 +1,13 @@
 """Copies of images that show the same pixels and say nothing else."""
 
-import io
 import re
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from aam.arrays import Array
 from aam.files import write_file
-from annotate.images.pixels import load_image
+from annotate.images.pixels import load_image, plain_file
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 # Within compressed data, 0xFF is followed only by zero or by the number of a restart.
@@ -32,20 +30,9 @@ def write_untagged(source: Path, pixels: Array, stem: Path) -> Path:
             return path
         path.unlink()
 
-    content = io.BytesIO()
-    if pixels.dtype == np.uint8:
-        path = stem.with_suffix(".png")
-        Image.fromarray(pixels).save(content, "PNG", compress_level=1)
-    else:
-        import tifffile
-
-        path = stem.with_suffix(".tif")
-        colours = "rgb" if pixels.ndim == 3 else "minisblack"
-        tifffile.imwrite(
-            content, pixels, photometric=colours, compression="zlib", metadata=None, software=False
-        )
-    write_file(path, content.getbuffer())
-    return path
+    suffix, content = plain_file(pixels)
+    write_file(stem.with_suffix(suffix), content)
+    return stem.with_suffix(suffix)
 
 
 def _bare_jpeg(content: bytes) -> bytes | None:

@@ -3,6 +3,7 @@ import pytest
 
 from aam.errors import TruemarkError
 from annotate.dataset import edit_metadata, read_dataset, scale_study, set_metadata
+from annotate.study.boxing import add_boxes
 from annotate.study.edits import set_scale
 from small_studies import files_in
 from specimens import NAMES, add_rater
@@ -87,3 +88,11 @@ def test_a_study_wide_scale_names_the_images_that_keep_their_own_and_can_overrid
     scale_study(study, 0.2, override=True)
     assert scale_study(study, 0.3) == []
     assert read_dataset(study).mm_per_pixel.tolist() == [0.3] * 20
+
+
+def test_a_row_for_a_photograph_holds_for_its_boxes_unless_they_have_their_own(study):
+    add_boxes(study, "00.png", [(0, 0, 30, 48), (30, 0, 64, 48)])
+    rows = [["image", "sex", "plate"], ["00.png#2", "M", ""], ["00.png", "F", "P1"]]
+    set_metadata(study, table(study, rows))
+    metadata = read_dataset(study).metadata
+    assert [list(cells[:3]) for cells in metadata.values()] == [["F", "M", ""], ["P1", "P1", ""]]

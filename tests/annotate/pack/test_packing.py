@@ -6,14 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_array_equal
 from PIL import ExifTags, Image
 
 from aam.errors import TruemarkError
 from annotate import create_study, open_study
-from annotate.dataset import DatasetEditor, Pseudonyms, edit_metadata
+from annotate.dataset import DatasetEditor, Pseudonyms, edit_metadata, read_dataset
 from annotate.labelling.session import Session
 from annotate.pack import make_pack, packed_for
+from annotate.study.boxing import add_boxes
 from annotate.study.design import rounds_wanted, set_design
 from annotate.study.edits import rename_landmark, set_template
 from annotate.study.merge import merge_studies
@@ -71,6 +73,22 @@ def test_a_pack_tells_nothing_and_its_labels_come_back_on_the_right_images(study
         assert_array_equal(study.pixels(study.images_by_id[labelling.image].name), pixels)
         assert_array_equal(labelling.on(template.ids).points, points)
         assert labelling.kind == "manual"
+
+
+def test_frames_and_boxes_come_back_in_their_frames_pixels(tmp_path):
+    (tmp_path / "photos").mkdir()
+    frames = np.random.default_rng(0).integers(0, 4000, (2, 64, 150), np.uint16)
+    tifffile.imwrite(tmp_path / "photos/Smith.tif", frames, photometric="minisblack")
+    study = create_study(tmp_path / "study", tmp_path / "photos", TEMPLATE, rounds=1)
+    add_boxes(study, "Smith.tif[2]", [(0, 0, 70, 64), (70, 0, 150, 64)])
+    make_pack(study, tmp_path / "out", "Zoë")
+    with open_study(tmp_path / "out") as pack:
+        for name, entry in pack.images.items():
+            add(pack, name, "Zoë", PLACES + np.array([entry.bounds.left, entry.box_number]))
+    merge_studies(study, [pack])
+    data = read_dataset(study)
+    assert data.images == ("Smith.tif[1]", "Smith.tif[2]#1", "Smith.tif[2]#2")
+    assert_array_equal(data.final[:, 0] - PLACES[0], [[0, 0], [0, 1], [70, 2]])
 
 
 def test_a_pack_asks_for_what_the_design_gives_its_rater(study, tmp_path):
