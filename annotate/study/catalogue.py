@@ -106,10 +106,10 @@ class ImageEntry:
 
     def found_in(self, file: str) -> "ImageEntry":
         """Present in this file. If that is another than before, the old name stays an alias."""
-        if file in (self.file, f"{self.file}[1]"):
-            return replace(self, file=file, status=FileStatus.PRESENT)
-        name = readable(file)
-        aliases = tuple(sorted({self.name, *self.aliases} - {name}))
+        if file == self.file:
+            return replace(self, status=FileStatus.PRESENT)
+        name = self.name if file == f"{self.file}[1]" else readable(file)
+        aliases = tuple(sorted({self.name, readable(file), *self.aliases} - {name}))
         return replace(self, name=name, file=file, aliases=aliases, status=FileStatus.PRESENT)
 
     def fact(self) -> Fact:

@@ -1,6 +1,6 @@
 """Bringing a study's list of images up to date with a folder."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -121,9 +121,9 @@ def scan_folder(
                 scan.facts.append(fact)
     added = [e for e in entries.values() if e.id not in stored and e.present]
     _take_scales(root, added, scan)
-    stacks = Counter(file for file, frame in (split_frame(e.file) for e in added) if frame)
-    if names := [f"{readable(file)} ({frames})" for file, frames in stacks.items()]:
-        scan.notes.append(f"Each frame is an image, in {listed(names)}.")
+    if stacks := [readable(file) for file, frame in (split_frame(e.file) for e in added) if frame]:
+        names = listed(list(dict.fromkeys(stacks)))
+        scan.notes.append(f"Each frame is an image: {len(stacks):,} from {names}.")
     scan.notes.append(f"Added {counted(len(added), 'image')} from {root}.")
     return scan
 

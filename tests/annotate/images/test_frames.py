@@ -73,4 +73,4 @@ def test_a_first_page_that_version_1_took_for_the_file_stays_that_image(tmp_path
     np.testing.assert_array_equal(load_image(study.path_of("pages.tif")), STACK[0])
     add_images(study)
     assert list(study.images) == ["pages.tif", "pages.tif[2]", "pages.tif[3]"]
-    assert study.images["pages.tif"].id == "old"
+    assert study.image("pages.tif[1]").id == "old"
