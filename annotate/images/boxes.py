@@ -117,13 +117,13 @@ def match_boxes(shapes: Floats, boxes: Sequence[Box]) -> list[int | None]:
     A specimen belongs in a box that holds most of its points: of several, the one whose centre is
     the nearest to its own.
     """
-    from scipy.optimize import linear_sum_assignment
-
     found: list[int | None] = [None] * len(shapes)
     placed = np.isfinite(shapes).all(-1).sum(-1)
     rows = np.flatnonzero(placed)
     if not (len(rows) and boxes):
         return found
+    from scipy.optimize import linear_sum_assignment
+
     shapes = shapes[rows]
     inside = np.transpose([box.holds(shapes).sum(-1) for box in boxes]) / placed[rows, None]
     centres = (np.nanmin(shapes, 1) + np.nanmax(shapes, 1)) / 2

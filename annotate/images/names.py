@@ -149,9 +149,9 @@ def choose_images(
             continue
         found = {index[known.names[candidate]] for candidate in candidates}
         if len(found) > 1:
-            raise TruemarkError(f"{place}: {known.ambiguity(name, candidates)}.")
+            raise _error(place, known.ambiguity(name, candidates))
         if not found and not name.startswith("#"):
-            raise TruemarkError(f"{place}: there is no image '{name[:200]}'.")
+            raise _error(place, f"there is no image '{name[:200]}'")
         chosen |= dict.fromkeys(found)
     if not chosen:
         raise TruemarkError(
@@ -160,17 +160,21 @@ def choose_images(
     return list(chosen)
 
 
+def _error(place: str, cause: str) -> TruemarkError:
+    return TruemarkError(f"{place}: {cause}." if place else f"{cause[0].upper()}{cause[1:]}.")
+
+
 def _listed_names(only: Only) -> list[tuple[str, str]]:
-    """Each name, after the place to blame for it."""
+    """Each name, after its place in a file, if it has one."""
     if isinstance(only, str | PathLike):
         if without_suffix(str(only)) != str(only):
-            return [("only", str(only))]
+            return [("", str(only))]
         lines = (line.strip().strip('"') for line in read_text(Path(only)).split("\n"))
         return [(f"{only}, line {number}", name) for number, name in enumerate(lines, 1) if name]
     names = list(only)
     if not all(isinstance(name, str | PathLike) for name in names):
         raise TruemarkError("`only` takes the images' names, not their numbers.")
-    return [("only", str(name)) for name in names]
+    return [("", str(name)) for name in names]
 
 
 def _tails(path: str) -> list[str]:

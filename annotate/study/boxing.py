@@ -150,6 +150,13 @@ def remove_box(study: Study, name: str) -> None:
     study.append(replace(entry, listed=False).fact())
 
 
+def reference_image(study: Study) -> str | None:
+    """The id of the image that the template is drawn on, or of the box there that holds it."""
+    boxes = {e.id: e.box for e in study.images.values() if e.box and e.whole.id == study.reference}
+    (index,) = match_boxes(study.template.shape[None], list(boxes.values()))
+    return study.reference if index is None else list(boxes)[index]
+
+
 def copy_box(entry: ImageEntry, photograph: ImageEntry) -> Fact:
     """The record that puts a box on another study's copy of its photograph, as the same image."""
     assert entry.box is not None

@@ -7,8 +7,8 @@ from aam.errors import TruemarkError
 from annotate import create_study, load_image, merge_studies, open_study
 from annotate.images.boxes import Box
 from annotate.labelling.session import Session
-from annotate.study.boxing import BoxPlan, add_boxes, move_box, remove_box
-from annotate.study.edits import set_scale
+from annotate.study.boxing import BoxPlan, add_boxes, move_box, reference_image, remove_box
+from annotate.study.edits import drawn_on, set_scale, set_template
 from annotate.study.sightings import images_seen, note_look
 from small_studies import PLACES, TEMPLATE, label, points_by_image, write_image
 
@@ -56,6 +56,14 @@ def test_the_box_around_a_labelled_specimen_takes_its_labels_and_its_lost_blindn
     np.testing.assert_array_equal(points_by_image(study)["plate.png#2"], PLACES + SHIFT)
     assert study.labels().kind.tolist() == ["manual"]
     assert [e.id in images_seen(study, "bo") for e in study.images.values()] == [False, True]
+
+
+def test_a_template_that_is_drawn_on_a_box_has_that_box_as_its_reference(study):
+    add_boxes(study, "plate.png", [RIGHT, LEFT])
+    label(session := Session(study, "ann"), PLACES + session.image.box[:2])
+    (name,) = points_by_image(study)
+    set_template(study, drawn_on(study, name))
+    assert reference_image(study) == study.image(name).id
 
 
 def test_no_edit_of_a_box_loses_a_label(study):
