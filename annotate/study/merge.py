@@ -57,7 +57,7 @@ def merge_studies(
     _refuse_unknown_landmarks(study, sources)
     notes: list[str] = []
     for other in sources:
-        before = {labelling.id for labelling in study.stored_labellings()}
+        before = {labelling.id for labelling in study.labellings()}
         our_images = stored_images(study._store.ledger)
         logs = other._store.logs()
         for done, log in enumerate(logs):
@@ -70,7 +70,7 @@ def merge_studies(
         _link(study, _added_in_two_copies(study._store.ledger))
         _link(study, _our_landmarks_elsewhere(study._store.ledger))
         _link(study, _same_images(study._store.ledger, our_images, other))
-        new = sum(x.id not in before for x in study.stored_labellings())
+        new = sum(x.id not in before for x in study.labellings())
         notes.append(f"{other.folder}: {counted(new, 'new or changed labelling')}.")
         notes += [*other._store.problems, *_differing_scales(study, other)]
     return notes
