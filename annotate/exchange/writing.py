@@ -13,11 +13,14 @@ from aam.progress import Progress, silent
 from annotate.exchange.export_options import ExportOptions
 from annotate.formats import FORMATS, Format
 from annotate.formats.matching.orientation import UPRIGHT, orientations, stored_size, to_stored
+from annotate.geometry.curves import sliders
 from annotate.labels import Labels, State
+from annotate.text.spreadsheet import table_lines
 from annotate.text.wording import counted, listed
 
 _SILENT_SUFFIXES = ("", ".txt", ".dat", ".out")
 """These say nothing of a text file's format, so any may be written under them."""
+_SLIDERS = Output("a table of sliders", (".csv",))
 
 
 def write_labels(
@@ -47,7 +50,12 @@ def write_labels(
     suffixes = tuple({path.suffix.lower() for path in files})
     if not out.absolute().parent.is_dir():
         raise TruemarkError(f"Cannot write {out}: there is no folder {out.parent}.")
+    tables = {out.with_name(f"{out.stem}-sliders.csv"): _sliders(labels)} if labels.curves else {}
+    for path in tables:
+        _SLIDERS.check(path, options.overwrite)
     Output(kind or f"{noun}s in {title}", suffixes).write_all(files, options.overwrite, progress)
+    _SLIDERS.write_all(tables, options.overwrite)
+    notes += (f"Which points slide is in {path}, as geomorph's `curves`." for path in tables)
     if others := [path for path in out.rglob("*") if path.suffix in suffixes and path not in files]:
         names = sorted(path.relative_to(out).as_posix() for path in others)
         text = f"{out} also holds files that are no part of this export: {listed(names)}."
@@ -69,6 +77,10 @@ def format_for(out: Path, name: str | None) -> Format:
     if suffix not in (meant[0].written_as, *_SILENT_SUFFIXES):
         raise TruemarkError(f"{out}: {meant[0].title} must end in {meant[0].written_as}.")
     return meant[0]
+
+
+def _sliders(labels: Labels) -> Iterator[str]:
+    return table_lines([("before", "slide", "after"), *sliders(labels.curves).tolist()])
 
 
 def _losses(labels: Labels, chosen: Format) -> Iterator[str]:

@@ -12,7 +12,7 @@ from annotate.formats.parsing.columns import provenance, read_provenance
 from annotate.formats.parsing.contents import Contents, Specimen, check_size, declared_size, fault
 from annotate.formats.parsing.json_values import links, member, numbers
 from annotate.formats.parsing.source import Source
-from annotate.formats.parsing.writer import Writer
+from annotate.formats.parsing.writer import Writer, rows_by_photograph
 from annotate.labels import ALGORITHM, Labels, State, tidy_name
 from annotate.text.wording import counted
 
@@ -109,12 +109,13 @@ def _triples(path: Path, place: str, annotation: Any) -> Floats:
 
 
 def _text(labels: Labels) -> Iterator[str]:
-    images = [
-        {"id": index + 1, "file_name": labels.images[index]}
-        | ({"width": width, "height": height} if width else {})
-        for index in np.unique(labels.image).tolist()
-        for width, height in [labels.size[index].tolist()]
-    ]
+    images: list[dict[str, Any]] = []
+    image_id: dict[int, int] = {}
+    for id, (name, rows) in enumerate(rows_by_photograph(labels).items(), 1):
+        width, height = labels.size[labels.image[rows[0]]].tolist()
+        size = {"width": width, "height": height} if width else {}
+        images.append({"id": id, "file_name": name, **size})
+        image_id |= dict.fromkeys(rows, id)
     category = {
         "id": 1,
         "name": "specimen",
@@ -130,18 +131,18 @@ def _text(labels: Labels) -> Iterator[str]:
     }
     yield json.dumps(head).removesuffix("}") + ', "annotations": ['
     for row in range(len(labels)):
-        yield ("," if row else "") + "\n" + json.dumps(_annotation(labels, row))
+        yield ("," if row else "") + "\n" + json.dumps(_annotation(labels, row, image_id[row]))
     yield "\n]}\n"
 
 
-def _annotation(labels: Labels, row: int) -> dict[str, Any]:
+def _annotation(labels: Labels, row: int, image_id: int) -> dict[str, Any]:
     points, states = labels.points[row], labels.state[row].tolist()
     there = points[~np.isnan(points[:, 0])]
     corner, extent = (there.min(0), np.ptp(there, axis=0)) if len(there) else np.zeros((2, 2))
     triples = zip(np.nan_to_num(points).tolist(), states, strict=True)
     return {
         "id": row + 1,
-        "image_id": int(labels.image[row]) + 1,
+        "image_id": image_id,
         "category_id": 1,
         "keypoints": [v for point, state in triples for v in (*point, _VISIBILITY.get(state, 0))],
         "num_keypoints": len(there),

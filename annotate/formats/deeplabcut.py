@@ -18,7 +18,8 @@ from annotate.formats.parsing.contents import (
 )
 from annotate.formats.parsing.sheet import Row
 from annotate.formats.parsing.source import Source
-from annotate.formats.parsing.writer import Writer, distinct, file_name
+from annotate.formats.parsing.writer import Writer, distinct, file_name, rows_by_photograph
+from annotate.images.names import box_number
 from annotate.labels import ALGORITHM, Labels, name_key, tidy_name
 from annotate.text.spreadsheet import cell_text, table_lines
 
@@ -127,13 +128,22 @@ def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
 
 def _text(labels: Labels) -> Iterator[str]:
     scorer = with_kind(str(labels.rater[0]), str(labels.kind[0]))
-    columns = [(scorer, part, axis) for part in labels.landmarks for axis in "xy"]
-    blank = ("", "", "")
-    yield from table_lines(
-        zip(("scorer", "bodyparts", "coords"), blank, blank, *columns, strict=True)
-    )
-    for image, points in zip(labels.image.tolist(), labels.points, strict=True):
-        video, _, frame = labels.images[image].removeprefix(f"{_ROOT}/").rpartition("/")
+    # Each box on a photograph is one of DeepLabCut's individuals.
+    boxes = [box_number(labels.images[image]) for image in labels.image.tolist()]
+    slots = {box: slot for slot, box in enumerate(sorted({max(box, 1) for box in boxes}))}
+    columns = [
+        (scorer, f"individual{box}", part, axis)
+        for box in slots
+        for part in labels.landmarks
+        for axis in "xy"
+    ]
+    for level, titles in zip(_LEVELS, zip(*columns, strict=True), strict=True):
+        if level != "individuals" or any(boxes):
+            yield from table_lines([[level, "", "", *titles]])
+    for name, rows in rows_by_photograph(labels).items():
+        points = np.full((len(slots), *labels.points.shape[1:]), np.nan)
+        points[[slots[max(boxes[row], 1)] for row in rows]] = labels.points[rows]
+        video, _, frame = name.removeprefix(f"{_ROOT}/").rpartition("/")
         yield from table_lines([[_ROOT, video or _NO_VIDEO, frame, *points.ravel().tolist()]])
 
 

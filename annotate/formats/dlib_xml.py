@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
@@ -22,7 +21,7 @@ from annotate.formats.parsing.contents import (
 from annotate.formats.parsing.numerals import read_points
 from annotate.formats.parsing.read_options import Exif
 from annotate.formats.parsing.source import Source
-from annotate.formats.parsing.writer import Writer
+from annotate.formats.parsing.writer import Writer, rows_by_photograph
 from annotate.labels import Labels, tidy_name
 
 MAX_DEPTH = 100
@@ -124,12 +123,11 @@ def _text(labels: Labels) -> Iterator[str]:
     )
     yield "<?xml version='1.0' encoding='UTF-8'?>\n<dataset>\n"
     yield f"<comment>{escape(_NOT_XML.sub('_', comment))}</comment>\n<images>\n"
-    rows = np.argsort(labels.image, kind="stable").tolist()
-    for image, its_rows in groupby(rows, lambda row: labels.image[row]):
-        width, height = labels.size[image]
+    for name, rows in rows_by_photograph(labels).items():
+        width, height = labels.size[labels.image[rows[0]]]
         size = {"width": width, "height": height} if width else {}
-        yield f"  <image{_attributes(file=labels.images[image], **size)}>\n"
-        yield from (_box(labels, row) for row in its_rows)
+        yield f"  <image{_attributes(file=name, **size)}>\n"
+        yield from (_box(labels, row) for row in rows)
         yield "  </image>\n"
     yield "</images>\n</dataset>\n"
 

@@ -17,6 +17,7 @@ from annotate.formats.parsing.numerals import number
 from annotate.formats.parsing.sheet import Row, has_x_and_y, unit_of
 from annotate.formats.parsing.source import Source
 from annotate.images.names import without_suffix
+from annotate.labels import tidy_name
 from annotate.text.spreadsheet import cell_text
 
 AUTOMATIC_NAME = re.compile(r"\d{4,6}(-\d{4,6}){1,2}(-\d+)?")
@@ -63,9 +64,10 @@ def _read_results(source: Source, header: Row) -> Contents:
     images = _images(source, header, labels, slices, named="image" in about)
     groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for index, (row, image) in enumerate(zip(rows, images, strict=True)):
-        groups[image, *(row[n] for n in about.values())].append(index)
+        groups[image, *(tidy_name(row[n]) for n in about.values())].append(index)
     numbering, numbers = _numbering(header, rows, used, list(groups.values()))
-    runs_on = len(set(numbers)) == len(numbers) and (len(groups) > 1 or not header.cells[numbering])
+    is_titled = numbering < len(header.cells) and header.cells[numbering]
+    runs_on = len(set(numbers)) == len(numbers) and (len(groups) > 1 or not is_titled)
 
     records = []
     for (image, *cells), members in groups.items():
@@ -106,7 +108,7 @@ def _numbering(
 
     Its title says so, or its numbers run from 0 or 1 without a gap. A titled column comes first.
     """
-    keys = header.keys
+    keys = header.keys + [""] * (header.width - len(header.cells))
     for column in sorted(set(range(len(keys))) - used, key=lambda n: (not keys[n], n)):
         values = [number(row[column]) for row in rows]
         if not rows or not all(value is not None and value.is_integer() for value in values):

@@ -4,6 +4,7 @@ import struct
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from annotate.formats.imagej import AUTOMATIC_NAME
@@ -16,8 +17,8 @@ from annotate.text.decoding import read_bytes
 
 
 def recognises(source: Source) -> bool:
-    if source.suffix == ".zip" and zipfile.is_zipfile(source.path):
-        with zipfile.ZipFile(source.path) as archive:
+    if source.suffix == ".zip":
+        with suppress(*ARCHIVE_ERRORS), zipfile.ZipFile(source.path) as archive:
             return any(name.endswith(".roi") for name in archive.namelist())
     return source.suffix == ".roi"
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from annotate.formats.parsing.contents import Contents, Specimen, declared_size, fault
 from annotate.formats.parsing.drawn_points import DrawnPoint, specimens_of
-from annotate.formats.parsing.json_values import member, numbers
+from annotate.formats.parsing.json_values import keyword, member, numbers
 from annotate.formats.parsing.source import Source
 from annotate.images.names import without_suffix
 from annotate.labels import ASSISTED
@@ -40,7 +40,7 @@ def _specimens(path: Path, place: str, image: str, annotation: Any) -> list[Spec
     drawn, size = [], (0, 0)
     for result in member(path, place, annotation, "result", list):
         value = member(path, place, result, "value", dict, needed=False)
-        if annotation.get("was_cancelled") or "keypoint" not in str(result.get("type")):
+        if annotation.get("was_cancelled") or "keypoint" not in keyword(result, "type"):
             continue
         size = declared_size(result.get("original_width"), result.get("original_height"))
         if not all(size):
@@ -49,7 +49,7 @@ def _specimens(path: Path, place: str, image: str, annotation: Any) -> list[Spec
         labels = member(path, place, value, "keypointlabels", list, needed=False) or [""]
         drawn.append(DrawnPoint(str(labels[0]), percent.ravel()[:2] * size / 100))
     who = annotation.get("completed_by")
-    rater = who.get("email") if isinstance(who, dict) else who and f"user {who}"
+    rater = who.get("email") if isinstance(who, dict) else who and f"user {who}".removesuffix(".0")
     kind = ASSISTED if annotation.get("parent_prediction") else ""
     return specimens_of(
         path, place, drawn, image=image, size=size, rater=str(rater or ""), kind=kind

@@ -2,7 +2,7 @@
 
 from annotate.formats.parsing.contents import Contents, declared_size
 from annotate.formats.parsing.drawn_points import DrawnPoint, specimens_of
-from annotate.formats.parsing.json_values import member
+from annotate.formats.parsing.json_values import keyword, member
 from annotate.formats.parsing.source import Source
 
 
@@ -16,7 +16,7 @@ def read(source: Source) -> Contents:
     drawn, notes = [], []
     for number, shape in enumerate(member(path, "", content, "shapes", list), 1):
         points = member(path, f"shape {number}", shape, "points", list)
-        if shape.get("shape_type") in ("point", "points"):
+        if keyword(shape, "shape_type") in ("point", "points"):
             group = "" if shape.get("group_id") is None else str(shape["group_id"])
             drawn += [DrawnPoint(str(shape.get("label") or ""), xy, group) for xy in points]
         else:

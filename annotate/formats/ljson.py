@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from annotate.formats.parsing.contents import Contents, Specimen, fault, three_dimensional
-from annotate.formats.parsing.json_values import links, member, numbers
+from annotate.formats.parsing.json_values import keyword, links, member, numbers
 from annotate.formats.parsing.source import Source
 
 
@@ -23,10 +23,10 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Contents:
     path, content = source.path, source.json
-    version = content.get("version") if isinstance(content, dict) else None
-    if version not in (2, 3):
-        raise fault(path, "", f"LJSON versions 2 and 3 are read, but this is {str(version)[:20]}")
-    groups = {"": content} if version == 2 else member(path, "", content, "groups", dict)
+    version = keyword(content, "version").removesuffix(".0")
+    if version not in ("2", "3"):
+        raise fault(path, "", f"LJSON versions 2 and 3 are read, but this is '{version[:20]}'")
+    groups = {"": content} if version == "2" else member(path, "", content, "groups", dict)
     return Contents([_record(path, source.image, name, group) for name, group in groups.items()])
 
 

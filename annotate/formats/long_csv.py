@@ -1,5 +1,6 @@
 """Long CSV, our own format: `image,rater,round,landmark,x,y`, a row per point."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
@@ -42,6 +43,7 @@ _POINT_TITLES = {
     "state": ("state",),
 }
 _STATES = {state.name.lower(): int(state) for state in State}
+_NUMBER_AS_FLOAT = re.compile(r"\d+\.0+|\d(\.\d+)?E\+0\d|[\uff10-\uff19]+")
 _UNSAID = len(State)
 
 
@@ -184,6 +186,8 @@ def _landmarks(path: Path, what: _Distinct, lines: Ints) -> tuple[tuple[str, ...
     meanings = []
     for line, (text,) in what.values(lines):
         name = tidy_name(cell_text(text))
+        if _NUMBER_AS_FLOAT.fullmatch(name):
+            name = f"{float(name):g}"
         if not name:
             raise fault(path, line, "the landmark is not named")
         meanings.append(known.setdefault(name_key(name), (len(known), name))[0])

@@ -1,14 +1,14 @@
 """`.pts`: ibug's, with braces and pixels counted from 1, and elastix's, with neither."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from annotate.formats.parsing.columns import with_kind, without_kind
 from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
 from annotate.formats.parsing.numerals import read_point_lines
 from annotate.formats.parsing.source import Source
-from annotate.formats.parsing.writer import Writer, path_of_each
+from annotate.formats.parsing.writer import Writer, files_by_image
 from annotate.labels import Labels
 from annotate.text.wording import counted
 
@@ -46,17 +46,16 @@ def read(source: Source) -> Contents:
 
 
 def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
-    paths = path_of_each(labels, out, ".pts")
-    return {
-        path: [
-            # On the first line, since many readers skip exactly three.
-            with_kind("version: 1", kind),
-            f"\nn_points: {len(points)}\n{{\n",
-            "".join(f"{x} {y}\n" for x, y in (points + 1).tolist()),
-            "}\n",
-        ]
-        for path, points, kind in zip(paths, labels.points, labels.kind, strict=True)
-    }
+    files = files_by_image(labels, out, ".pts")
+    return {path: _text(labels, rows[0]) for path, rows in files.items()}
+
+
+def _text(labels: Labels, row: int) -> Iterator[str]:
+    points = labels.points[row] + 1
+    # On the first line, since many readers skip exactly three.
+    yield with_kind("version: 1", labels.kind[row])
+    yield f"\nn_points: {len(points)}\n{{\n"
+    yield "".join(f"{x} {y}\n" for x, y in points.tolist()) + "}\n"
 
 
 WRITER = Writer(_files, "The format holds no rater or round.", marks_kind=False, exif=None)

@@ -13,7 +13,7 @@ from annotate.formats.parsing.contents import (
     point_names,
     three_dimensional,
 )
-from annotate.formats.parsing.json_values import member, numbers
+from annotate.formats.parsing.json_values import keyword, member, numbers
 from annotate.formats.parsing.source import Source
 from annotate.labels import name_key
 
@@ -43,9 +43,9 @@ def _of_markup(source: Source, place: str, markup: object) -> Specimen:
     path, labels, positions = source.path, [], []
     for point in member(path, place, markup, "controlPoints", list, needed=False):
         labels.append(member(path, place, point, "label", str, needed=False))
-        placed = point.get("positionStatus", "defined") == "defined"
+        placed = keyword(point, "positionStatus") in ("", "defined")
         positions.append(member(path, place, point, "position", list) if placed else [None] * 3)
-    is_ras = member(path, place, markup, "coordinateSystem", str, needed=False) == "RAS"
+    is_ras = keyword(markup, "coordinateSystem") == "ras"
     return _specimen(source, place, labels, numbers(path, place, positions), is_ras)
 
 

@@ -1,18 +1,21 @@
 """StereoMorph's shape files, one for each image: tags like XML's around tab-separated rows."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from annotate.formats.parsing.contents import (
     MM_PER_UNIT,
     Contents,
+    Outline,
     Specimen,
     fault,
     point_names,
 )
 from annotate.formats.parsing.numerals import number, read_point_lines
 from annotate.formats.parsing.source import Source
+from annotate.labels import tidy_name
 
 
 def recognises(source: Source) -> bool:
@@ -26,9 +29,23 @@ def read(source: Source) -> Contents:
     cells = [(line, *text.partition("\t")) for line, text in rows]
     points = read_point_lines(path, [(line, xy) for line, _, _, xy in cells])
     names = point_names(path, "", [name for _, name, _, _ in cells])
-    notes = ["Curves are not read."] if "<curves." in source.text else []
-    record = Specimen("", source.image, points, names, mm_per_pixel=_scale(source))
-    return Contents([record], notes, names_vary=True)
+    outlines = tuple(_outlines(source))
+    record = Specimen(
+        "", source.image, points, names, mm_per_pixel=_scale(source), outlines=outlines
+    )
+    return Contents([record], names_vary=True)
+
+
+def _outlines(source: Source) -> Iterator[Outline]:
+    """Each curve is a tag of its own name, with a row for every pixel along it."""
+    name, rows = "", []
+    for line, text in _rows(source, "curves.pixel"):
+        if not text.startswith("<"):
+            rows.append((line, text))
+        elif not text.startswith("</"):
+            name, rows = tidy_name(re.split(r" type=|>", text[1:])[0]), []
+        elif rows:
+            yield Outline(name, read_point_lines(source.path, rows), is_dense=True)
 
 
 def _rows(source: Source, tag: str) -> list[tuple[int, str]]:

@@ -15,6 +15,7 @@ from annotate.formats.parsing.columns import image_columns, provenance, read_pro
 from annotate.formats.parsing.contents import (
     MM_PER_UNIT,
     Contents,
+    Outline,
     Specimen,
     check_size,
     fault,
@@ -23,7 +24,7 @@ from annotate.formats.parsing.contents import (
 from annotate.formats.parsing.numerals import is_number, number, read_point_lines
 from annotate.formats.parsing.source import Source
 from annotate.formats.parsing.writer import Writer, distinct
-from annotate.images.names import without_suffix
+from annotate.images.names import photograph_of, without_suffix
 from annotate.labels import Labels
 from annotate.text.spreadsheet import table_lines
 from annotate.text.wording import counted, listed
@@ -36,7 +37,7 @@ class _Stanza:
     line: int
     points: list[tuple[int, str]] = field(default_factory=list)
     keys: dict[str, tuple[int, str]] = field(default_factory=dict)
-    has_curves: bool = False
+    curves: list[list[tuple[int, str]]] = field(default_factory=list)
 
 
 def recognises(source: Source) -> bool:
@@ -54,13 +55,12 @@ def read(source: Source) -> Contents:
     for specimen in specimens:
         fields = _fields(source, specimen, alone=len(specimens) == 1)
         stop = start + len(specimen.points)
+        if specimen.curves:
+            fields["outlines"] = tuple(_outlines(source.path, specimen))
         records.append(Specimen(f"line {specimen.line}", points=points[start:stop], **fields))
         start = stop
 
     notes: list[str] = []
-    if any(specimen.has_curves for specimen in specimens) and not source.options.curves:
-        add_them = Remedy("To add them after the landmarks", "curves", True)
-        notes.append(Caveat("curves-not-read", "Curve points are not read.", add_them))
     ours = all("truemark" in specimen.keys for specimen in specimens)
     if any(record.mm_per_pixel > 0 for record in records):
         unit = "mm" if ours else source.options.scale_unit or "mm"
@@ -94,9 +94,10 @@ def _specimens(source: Source) -> Iterator[_Stanza]:
         if key in ("lm", "points"):
             rows = _counted_rows(path, lines, at, f"{key.upper()}=", value)
             at += len(rows)
-            specimen.has_curves |= key == "points"
-            if key == "lm" or source.options.curves:
-                specimen.points += rows
+            if key == "lm":
+                specimen.points = rows
+            elif rows:
+                specimen.curves.append(rows)
         elif value:
             key = "truemark" if key == "comment" and value.startswith(MARK + "{") else key
             _, first = specimen.keys.setdefault(key, (line, value))
@@ -104,6 +105,13 @@ def _specimens(source: Source) -> Iterator[_Stanza]:
                 raise fault(path, line, "a second IMAGE= for one specimen; is an LM= missing?")
     if specimen:
         yield specimen
+
+
+def _outlines(path: Path, specimen: _Stanza) -> Iterator[Outline]:
+    for rows in specimen.curves:
+        points = read_point_lines(path, rows)
+        points[(points == -1).all(1)] = np.nan
+        yield Outline("", points)
 
 
 def _counted_rows(
@@ -126,7 +134,7 @@ def _fields(source: Source, specimen: _Stanza, *, alone: bool) -> dict[str, Any]
         "metadata": tuple((key.upper(), keys[key][1]) for key in ("id", "comment") if key in keys)
     }
     named = keys.get("image") or keys.get("name") or keys.get("id")
-    if not (named or alone or not specimen.points):
+    if not (named or alone or not (specimen.points or specimen.curves)):
         raise fault(path, specimen.line, "the specimen has no IMAGE= or ID= to name its image")
     fields["image"] = re.sub(r'^"(.*)"$', r"\1", named[1]) if named else source.image
     if "scale" in keys:
@@ -136,14 +144,17 @@ def _fields(source: Source, specimen: _Stanza, *, alone: bool) -> dict[str, Any]
             raise fault(path, line, f"SCALE= needs a positive number, not '{text[:40]}'")
         unit = None if "truemark" in keys else source.options.scale_unit
         fields["mm_per_pixel"] = scale * MM_PER_UNIT[unit or "mm"] or np.nan
-    return fields | _own_fields(path, *keys["truemark"]) if "truemark" in keys else fields
+    if "truemark" in keys:
+        fields |= _own_fields(path, *keys["truemark"], fields["image"])
+    return fields
 
 
-def _own_fields(path: Path, line: int, comment: str) -> dict[str, Any]:
+def _own_fields(path: Path, line: int, comment: str, image: str) -> dict[str, Any]:
     """What our own comment holds. Our ID= is made up unless the comment has it too."""
     try:
         about = json.loads(comment.removeprefix(MARK))
         fields = {
+            "image": image + str(about.get("box", "")),
             "subject": str(about.get("subject", "")),
             "metadata": tuple((k, str(v)) for k, v in about.get("metadata", {}).items()),
         }
@@ -196,8 +207,10 @@ def _text(labels: Labels, images: list[str], ids: list[str]) -> Iterator[str]:
             about["caveats"] = [caveat.text for caveat in labels.caveats]
         if not all_scaled and (needs_scale or scales[row] > 0):
             about["scale"] = scales[row] if scales[row] > 0 else None
+        if (photograph := photograph_of(images[row])) != images[row]:
+            about["box"] = images[row].removeprefix(photograph)
 
-        keys = [f"IMAGE={images[row]}", f"ID={ids[row]}"]
+        keys = [f"IMAGE={photograph}", f"ID={ids[row]}"]
         # Likewise it takes the first line with ID in it, and the first with IMAGE.
         if "ID" in images[row]:
             keys.reverse()

@@ -1,14 +1,17 @@
 """The VGG Image Annotator 2, as CSV or JSON: regions that are points, with attributes."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from annotate.formats.parsing.contents import Contents, fault
 from annotate.formats.parsing.drawn_points import DrawnPoint, specimens_of
-from annotate.formats.parsing.json_values import member
+from annotate.formats.parsing.json_values import keyword, member
+from annotate.formats.parsing.sheet import Sheet
 from annotate.formats.parsing.source import Source
+from annotate.images.names import relative_name
 
 _TITLES = ("filename", "region_shape_attributes", "region_attributes")
 _Region = tuple[str, Any, Any]
@@ -16,16 +19,18 @@ _Region = tuple[str, Any, Any]
 
 
 def recognises(source: Source) -> bool:
-    return "shape_attributes" in source.start and "region_attributes" in source.start
+    return all(re.search(f"{word}.attributes", source.start, re.I) for word in ("shape", "region"))
 
 
 def read(source: Source) -> Contents:
     drawn: dict[str, list[DrawnPoint]] = defaultdict(list)
     for image, shape, attributes in _of_json(source) if source.is_json else _of_table(source):
-        if isinstance(shape, dict) and shape.get("name") == "point":
+        if keyword(shape, "name") == "point":
             values = attributes.values() if isinstance(attributes, dict) else ()
             label = next((value for value in values if isinstance(value, str)), "")
-            drawn[image].append(DrawnPoint(label, [shape.get("cx"), shape.get("cy")]))
+            drawn[relative_name(image)].append(
+                DrawnPoint(label, [shape.get("cx"), shape.get("cy")])
+            )
     records = [
         specimen
         for image, points in drawn.items()
@@ -45,11 +50,14 @@ def _of_json(source: Source) -> Iterator[_Region]:
 
 
 def _of_table(source: Source) -> Iterator[_Region]:
-    header = source.table.find(lambda row: set(_TITLES) <= set(row.keys))
+    # The cells are full of commas, so only the header shows what separates them.
+    found = re.search(r"attributes\W*?([,;\t])", source.start, re.I)
+    table = Sheet(source.path, source.text, source.progress, found[1] if found else ",")
+    header = table.find(lambda row: set(_TITLES) <= set(row.keys))
     if header is None:
         raise fault(source.path, "", f"there is no header with the columns {', '.join(_TITLES)}")
     image, shape, attributes = map(header.keys.index, _TITLES)
-    for block in source.table.blocks(header.line, header.width, header):
+    for block in table.blocks(header.line, header.width, header):
         for line, row in zip(block.lines, block.rows, strict=True):
             try:
                 yield row[image], json.loads(row[shape]), json.loads(row[attributes])

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +14,13 @@ from aam.errors import Caveat
 from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
 from annotate.formats.parsing.json_values import numbers
 from annotate.formats.parsing.source import Source
-from annotate.formats.parsing.writer import Writer, path_of_each
+from annotate.formats.parsing.writer import Writer, files_by_image
 from annotate.labels import ALGORITHM, ASSISTED, MANUAL, Labels, State
 from annotate.text.wording import listed
 
 _ROW = re.compile(r"\d{1,4}(\.0+)?( +[01](\.\d+)?| +\d(\.\d+)?e-\d+){4} +\S+ +\S")
+_USUAL_CONFIDENCE = 0.85
+"""Below it, every third number is more likely a coordinate than a prediction's confidence."""
 _VISIBILITY = {State.PLACED: 2, State.OCCLUDED: 1}
 # The format has no room for a word, so the way that class 0 is spelt carries the kind.
 _CLASS = {MANUAL: "0", ALGORITHM: "00", ASSISTED: "000"}
@@ -78,6 +82,8 @@ def _keypoints(source: Source, line: int, values: Floats) -> _Keypoints:
             readings.append(reading)
     expected = [one for one in readings if len(one.points) == len(source.template)]
     boxed = expected or [one for one in readings if _lie_in(box, one.points)]
+    if len(boxed) == 2 and np.median(boxed[0].flags) < _USUAL_CONFIDENCE:
+        boxed = boxed[1:]
     if len(boxed) != 1:
         cause = "this looks like YOLO-pose, but how its numbers make keypoints is unclear"
         raise fault(source.path, line, f"{cause}; give the study its template first")
@@ -90,8 +96,10 @@ def _lie_in(box: Floats, points: Floats) -> bool:
 
 
 def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
-    paths = path_of_each(labels, out / "labels", ".txt")
-    files: dict[Path, Iterable[str]] = {path: _text(labels, row) for row, path in enumerate(paths)}
+    paths = files_by_image(labels, out / "labels", ".txt", join_boxes=True)
+    files: dict[Path, Iterable[str]] = {
+        path: chain.from_iterable(map(partial(_text, labels), rows)) for path, rows in paths.items()
+    }
     return files | {out / "data.yaml": _description(labels)}
 
 

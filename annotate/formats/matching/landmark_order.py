@@ -26,6 +26,8 @@ def first_template(records: Sequence[Specimen], *, names_vary: bool) -> tuple[st
         for name in (name for some in (names, *(r.names for r in records)) for name in some):
             spellings.setdefault(name_key(name), name)
         names = tuple(spellings.values())
+    if sorted(names) == sorted(numbers := [str(n + 1) for n in range(len(names))]):
+        names = tuple(numbers)
     count = Counter(len(record.points) for record in records).most_common(1)[0][0]
     return names or tuple(str(number + 1) for number in range(count))
 

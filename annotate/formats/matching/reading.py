@@ -19,6 +19,7 @@ from annotate.formats.matching.known import Known
 from annotate.formats.matching.landmark_files import LandmarkFile, Paths, read_files
 from annotate.formats.matching.landmark_order import first_template
 from annotate.formats.matching.objects import choose_object
+from annotate.formats.matching.outlines import with_curves
 from annotate.formats.matching.placeholders import Sifted, sift
 from annotate.formats.matching.rounds import number_rounds
 from annotate.formats.parsing.contents import Specimen, check_names, check_size
@@ -122,6 +123,7 @@ def preview_labels(
     options, known = options or ReadOptions(), known or Known()
     kind = options.kind or checked("default_kind", default_kind, Kind)
     files, notes = read_files(paths, options, progress, known.landmarks)
+    files, template, curves = with_curves(files, known, options)
     largest_side = int(np.max(0 if known.size is None else known.size, initial=0))
     sifted = [sift(file, options, kind, largest_side) for file in files]
     skipped = sum(some.skipped for some in sifted)
@@ -132,7 +134,7 @@ def preview_labels(
     if not records:
         raise _no_landmarks(files[0], skipped)
     names_vary = files[0].contents.names_vary
-    landmarks = tuple(known.landmarks) or first_template(records, names_vary=names_vary)
+    landmarks = template or first_template(records, names_vary=names_vary)
     check_size(files[0].path, len(records), len(landmarks))
 
     for done, (file, some) in enumerate(zip(files, chosen, strict=True)):
@@ -175,6 +177,7 @@ def preview_labels(
         mm_per_pixel=[images.scale.get(index, np.nan) for index in everything],
         subject=[images.subject.get(index, "") for index in everything],
         metadata=metadata,
+        curves=curves,
     )
     kept = np.flatnonzero(rounds)
     labels, entries_kept = labels.take(kept), [entries[row] for row in kept.tolist()]

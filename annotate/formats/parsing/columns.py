@@ -22,7 +22,7 @@ from annotate.text.wording import listed
 TITLES = {
     "image": (
         *("image", "image_name", "file", "file_name", "filename", "image_file", "image_path"),
-        *("img", "photo", "path", "image_id", "id", "specimen", "specimen_id"),
+        *("img", "photo", "path", "image_id", "id", "specimen", "specimen_id", "specimen_name"),
     ),
     "rater": ("rater", "annotator", "observer", "scorer", "operator"),
     "round": ("round", "repeat", "replicate"),

@@ -18,6 +18,16 @@ MM_PER_UNIT = {"um": 0.001, "mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 _NO_TEXT = re.compile("[\x00-\x08\ud800-\udfff]")
 
 
+class Outline(NamedTuple):
+    """A curve as a file holds it."""
+
+    name: str
+    points: Floats
+    """(K, 2) from end to end."""
+    is_dense: bool = False
+    """It has a point for every pixel, and not a chosen number of them."""
+
+
 class Specimen(NamedTuple):
     """One labelling. An empty or None field is one that the file does not give."""
 
@@ -42,6 +52,7 @@ class Specimen(NamedTuple):
     """The width and height that the file declares for the image."""
     metadata: tuple[tuple[str, str], ...] = ()
     """The titles and cells of further columns, such as sex."""
+    outlines: tuple[Outline, ...] = ()
 
 
 @dataclass(frozen=True)

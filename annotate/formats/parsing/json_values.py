@@ -1,5 +1,7 @@
 """Taking values of the expected type out of someone's JSON, with a message if they are not."""
 
+import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,12 @@ def member(
     raise fault(path, place, f"'{key}' should be there, as {_WORDS[kind]}")
 
 
+def keyword(parent: Any, key: str) -> str:
+    """`parent[key]` in lower case, as a fixed word is compared; empty if it is missing."""
+    value = parent.get(key) if isinstance(parent, dict) else None
+    return unicodedata.normalize("NFKC", str(value or "")).strip(" .").lower()
+
+
 def numbers(path: Path, place: str, values: list[Any]) -> Floats:
     """An array from nested lists; null gives NaN."""
     try:
@@ -40,6 +48,6 @@ def links(path: Path, place: str, values: list[Any], first: int) -> Links:
     """Edges counted from 0, from pairs counted from `first`."""
     for pair in values:
         ends = pair if isinstance(pair, list) else []
-        if len(ends) != 2 or not all(isinstance(end, int) for end in ends):
+        if len(ends) != 2 or not all(re.fullmatch(r"-?\d{1,9}(\.0)?", str(end)) for end in ends):
             raise fault(path, place, "each edge should be the numbers of two points")
-    return tuple((a - first, b - first) for a, b in values)
+    return tuple((int(float(a)) - first, int(float(b)) - first) for a, b in values)

@@ -78,7 +78,7 @@ class ReadOptions:
     image_width, image_height : int, optional
         The size in pixels of images that are not there.
     curves : bool
-        Read the curve points of a TPS file as further landmarks.
+        Read a TPS file's curve points as plain landmarks.
     repeats_as_rounds : bool
         Number one rater's repeated labellings of an image as successive rounds.
     skip_misfits : bool
@@ -140,7 +140,7 @@ class ReadOptions:
     )
     image_width: Pixels = option("The width in pixels of images that are not there.")
     image_height: Pixels = option("The height in pixels of images that are not there.")
-    curves: bool = option("Read the curve points of a TPS file as further landmarks.", False)
+    curves: bool = option("Read a TPS file's curve points as plain landmarks.", False)
     repeats_as_rounds: bool = option(
         "Number one rater's repeated labellings of an image as successive rounds.", False
     )

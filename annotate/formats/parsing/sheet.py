@@ -290,6 +290,7 @@ def _plausibility(head: list[Row], separator: str) -> float:
         cells = row.cells[:40]
         text = [cell for cell in cells if not is_number(cell)]
         leftover = any(mark in cell for cell in text for mark in ",;\t")
+        leftover |= separator == " " and any(cell.endswith(",") for cell in cells)
         if leftover:
             score -= 1
         # Names hold spaces and numbers, so a space counts only where it splits the row cleanly.

@@ -26,7 +26,9 @@ def workbook_sheets(path: Path) -> dict[str, str]:
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
             for name in book.sheet_names
         }
     except (CalamineError, *ARCHIVE_ERRORS) as error:
@@ -50,9 +52,13 @@ def _check_extent(path: Path, archive: zipfile.ZipFile) -> None:
 def _text(rows: list[list[Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    # A workbook holds every number as a float, but the specimen 7 is not called 7.0.
-    writer.writerows(
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
-        for row in rows
-    )
+    writer.writerows(map(_cell, row) for row in rows)
     return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        # A workbook holds every number as a float, but the specimen 7 is not called 7.0.
+        return int(value) if value.is_integer() else value
+    # An error such as #REF! must not pass for an empty cell.
+    return getattr(value, "value", value)

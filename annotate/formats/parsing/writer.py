@@ -1,13 +1,15 @@
 """What a format's writer offers, and users' names as file names that are safe on every system."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from aam.errors import Caveat
-from annotate.images.names import relative_name, without_suffix
+from annotate.images.names import photograph_of, relative_name, without_suffix
 from annotate.labels import Labels
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
@@ -32,20 +34,36 @@ class Writer(NamedTuple):
     """What the format does to these labellings in particular."""
 
 
-def path_of_each(labels: Labels, folder: Path, suffix: str) -> list[Path]:
-    """A file per labelling. If an image has several, a folder for each rater, round and kind."""
-    images = [relative_name(labels.images[index]) for index in labels.image]
-    sharing = Counter(without_suffix(image).casefold() for image in set(images))
+def rows_by_photograph(labels: Labels) -> dict[str, list[int]]:
+    """The labellings on each photograph, whose boxes other programs know nothing of."""
+    rows = defaultdict(list)
+    for row in np.argsort(labels.image, kind="stable").tolist():
+        rows[photograph_of(labels.images[labels.image[row]])].append(row)
+    return rows
+
+
+def files_by_image(
+    labels: Labels, folder: Path, suffix: str, *, join_boxes: bool = False
+) -> dict[Path, list[int]]:
+    """The labellings of each image's file. Repeats get a folder for each rater, round and kind."""
+    images = [labels.images[index] for index in labels.image]
     layers = [""] * len(labels)
-    if len(set(images)) < len(images):
+    if len(set(labels.image.tolist())) < len(labels):
         about = zip(labels.rater, labels.round, labels.kind, strict=True)
-        layers = [file_name(f"{rater}-round{round}-{kind}") + "/" for rater, round, kind in about]
-    stems = (n if sharing[without_suffix(n).casefold()] > 1 else without_suffix(n) for n in images)
-    names = distinct(
-        layer + "/".join(map(file_name, stem.split("/")))
-        for layer, stem in zip(layers, stems, strict=True)
-    )
-    return [folder / f"{name}{suffix}" for name in names]
+        layers = [f"{rater}-round{round}-{kind}" for rater, round, kind in about]
+    rows = defaultdict(list)
+    for row, (layer, image) in enumerate(zip(layers, images, strict=True)):
+        rows[layer, photograph_of(image) if join_boxes else image].append(row)
+    sharing = Counter(without_suffix(image).casefold() for image in {image for _, image in rows})
+    names = []
+    for layer, image in rows:
+        stem = relative_name(
+            image if sharing[without_suffix(image).casefold()] > 1 else without_suffix(image)
+        )
+        parts = [layer, *stem.split("/")] if layer else stem.split("/")
+        names.append("/".join(map(file_name, parts)))
+    paths = (folder / f"{name}{suffix}" for name in distinct(names))
+    return dict(zip(paths, rows.values(), strict=True))
 
 
 def file_name(name: str) -> str:

@@ -206,3 +206,32 @@ def test_the_truth_file_has_the_final_shapes_of_the_chosen_images(described, tmp
     with h5py.File(tmp_path / "o.h5") as file:
         assert file["status"].asstr()[()].tolist() == ["labelled"]
         assert_allclose(file["final"], [PLACES + 1])
+
+
+@pytest.mark.parametrize("format", WRITTEN)
+def test_boxes_go_back_on_their_photograph(tmp_path, format):
+    study = small_study(tmp_path / "study", ["plate.png"])
+    shapes = [(PLACES / 2).round(), (PLACES / 2).round() + np.array([32, 22])]
+    rows = (f"plate.png,{n},{','.join(map(str, s.ravel()))}\n" for n, s in enumerate(shapes))
+    header = "image,object," + ",".join(f"{name}_x,{name}_y" for name in "abcde")
+    (tmp_path / "in.csv").write_text(f"{header}\n{''.join(rows)}")
+    import_files(study, tmp_path / "in.csv")
+    export_study(study, tmp_path / "out", ExportOptions(format))
+    if format in ("coco", "dlib", "dlc"):
+        assert re.findall(r"plate\.png#?", (tmp_path / "out").read_text()) == ["plate.png"]
+    assert not import_files(study, tmp_path / "out").records
+    other = small_study(tmp_path / "other", ["plate.png"])
+    import_files(other, tmp_path / "out")
+    assert other.labels().images == ("plate.png#1", "plate.png#2")
+    assert_allclose(other.labels().points, shapes, atol=1e-6)
+
+
+@pytest.mark.parametrize("image", ["APHID_1.png", "SCALE_1.png", "IMAGE_1.png"])
+def test_no_name_passes_for_a_tps_key_with_readers_that_search_each_line(tmp_path, image):
+    write_labels(Labels.of([image], "abcde", [PLACES], [0], "A", size=(64, 48)), tmp_path / "o.tps")
+    lines = [
+        line for line in (tmp_path / "o.tps").read_text().split("\n") if "COMMENT=" not in line
+    ]
+    for key in ("ID", "IMAGE", "SCALE"):
+        assert next((line for line in lines if key in line), f"{key}=").startswith(f"{key}=")
+    assert np.isnan(read_labels(tmp_path / "o.tps", ReadOptions(y_axis="down")).labels.mm_per_pixel)

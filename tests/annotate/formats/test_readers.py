@@ -126,12 +126,6 @@ def test_a_scale_on_some_records_leaves_all_in_pixels(read):
     assert_array_equal(labels.mm_per_pixel, [0.5, NAN, NAN])
 
 
-def test_tps_curves_are_read_only_when_asked_for(read):
-    tps = "LM=1\n7 3\nCURVES=1\nPOINTS=2\n1 2\n3 4\nID=a\n"
-    assert len(read("a.tps", tps, y_axis="down").labels.landmarks) == 1
-    assert read("a.tps", tps, y_axis="down", curves=True).labels.points[0, 2].tolist() == [3, 4]
-
-
 def test_placeholders_are_counted_and_misfits_listed(read):
     tps = "LM=0\nID=a\nLM=2\n1 2\n3 4\nID=b\nLM=1\n1 2\nID=c\nLM=2\n1 2\n3 4\nID=d\nLM=0\nID=e\n"
     with pytest.raises(TruemarkError, match="line 7: 'c' has 1 landmark, but the template has 2"):

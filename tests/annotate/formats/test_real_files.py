@@ -15,7 +15,7 @@ DOWN = {"y_axis": "down", "skip_misfits": True}
     [
         ("tps/flywing_mlmorph.tps", {"image_height": 480}, (58, 12), (290, 372)),
         ("tps/bee_unfinished.tps", DOWN, (27, 25), (2813, 2291)),
-        ("tps/curves_ragged.tps", DOWN, (1, 10), (1316, 604)),
+        ("tps/curves_ragged.tps", DOWN, (1, 97), (1316, 604)),
         ("pts/lfpw_image_0010.pts", {}, (1, 68), (610.284152, 271.773913)),
         ("pts/tongue.pts", {}, (1, 19), (323.77, 672.85)),
         ("pts/elastix_style.pts", {}, (1, 71), (63, 309)),
