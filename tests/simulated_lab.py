@@ -6,7 +6,6 @@ blind work in dictionaries under the true names of raters, images and landmarks.
 
 import random
 import shutil
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -145,9 +144,11 @@ class Lab:
         (self.home / "file.csv").write_text(f"image,landmark,x,y\n{rows}")
         rivals = self.imported.setdefault(("guest", image, 1), {})
         if site.rater not in rivals:
-            with suppress(TruemarkError):  # It refuses if a rival has arrived already.
-                import_files(site.study, self.home / "file.csv", ReadOptions("guest"), as_is=True)
+            try:
+                import_files(site.study, self.home / "file.csv", ReadOptions("guest", as_is=True))
                 rivals[site.rater] = {true_name(name): xy for name, xy in points.items()}
+            except TruemarkError as error:
+                assert "has other points" in str(error)
 
     def add_images(self, site):
         add_images(site.study, site.study.root or self.home / "ours")

@@ -13,6 +13,7 @@ from annotated_types import Interval
 from aam.errors import Remedy, TruemarkError
 from aam.options import checked
 from annotate.labels import MANUAL, name_key, tidy_name
+from annotate.study.boxing import reference_image
 from annotate.study.records import Fact
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed, readable
@@ -154,7 +155,10 @@ def rounds_wanted(study: Study, rater: str) -> dict[str, int]:
 
 def available_images(study: Study) -> list[str]:
     """The ids of the images that can be labelled: here, not dropped, and not the reference."""
-    unavailable = {study.reference, *(id for id, reason in study.facts("drop").items() if reason)}
+    unavailable = {
+        reference_image(study),
+        *(id for id, reason in study.facts("drop").items() if reason),
+    }
     return [entry.id for entry in study.present_images() if entry.id not in unavailable]
 
 
