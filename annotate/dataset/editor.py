@@ -137,8 +137,8 @@ class DatasetEditor:
         """
         data = self.data
         rows = np.flatnonzero(data.status == PROPOSED) if images is None else self._rows(images)
-        rows = rows[data.status[rows] != CHECKED]
         together = images is None or len(rows) > 1
+        rows = rows[data.status[rows] != CHECKED]
         obstacles = {
             "dropped": data.status == DROPPED,
             "without a shape": ~data.state.any(1),

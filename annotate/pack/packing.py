@@ -103,8 +103,8 @@ def _caveats(study: Study, rater: str, begun: set[str]) -> Iterator[Caveat]:
     if design.repeated is not None and design.rest == "shared" and not design.raters:
         text = "The pack has all the images that are shared out, so others may label them too."
         yield Caveat("not-dealt", text, Remedy("To deal them out", "share", command="set"))
-    if study.template.picture is None:
-        yield Caveat("no-picture", "The template has no picture to show where the landmarks are.")
+    if not any(landmark.place for landmark in study.template.landmarks):
+        yield Caveat("no-picture", "The template does not show the rater where the landmarks are.")
 
 
 @contextmanager
