@@ -16,8 +16,9 @@ MAX_COLUMNS = 1000
 
 
 def column_title(text: str) -> str:
-    """A title as typed, but that those with a meaning have one spelling: `mm per pixel`."""
-    key = re.sub(r"[\s_-]+", "_", name_key(text).lstrip("# "))
+    """A title as typed, but that those with a meaning have one spelling: `mm/px`."""
+    key = re.sub(r"[\s_-]+", "_", name_key(text).lstrip("# ").replace("/", " per "))
+    key = key.replace("_px", "_pixel")
     return key if key in (IMAGE, SUBJECT, SCALE) else tidy_name(text)
 
 

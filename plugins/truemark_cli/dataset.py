@@ -1,6 +1,7 @@
 """The commands that take a study to one checked shape for every image."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,8 @@ from typer import Argument, Option
 from truemark_cli.models import AnyWayRound
 from truemark_cli.studies import IgnoreDamage, StudyFolder, opened
 from truemark_cli.terminal import note, print_table, progress_bar
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def list_(
@@ -52,8 +55,9 @@ def list_(
         )
     header = ["image", "status", "doubt", "shape", "mm/px", "subject", *data.metadata, "why"]
     used = [column < 2 or any(row[column] for row in rows) for column in range(len(header))]
-    lines = ([" ".join(cell.split()) for cell in compress(row, used)] for row in rows)
-    print_table(list(compress(header, used)), lines)
+    # A line break would split a row, and an escape would be obeyed by the terminal.
+    header, *rows = ([_CONTROL.sub(" ", x) for x in compress(row, used)] for row in (header, *rows))
+    print_table(header, rows)
     note(f"{', '.join(data.counts()) or 'The study has no images'}.")
 
 

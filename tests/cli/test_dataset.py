@@ -37,15 +37,16 @@ def statuses(folder):
 
 
 def test_the_list_has_status_doubt_and_metadata_and_shows_the_most_doubtful_first(folder, tmp_path):
-    (tmp_path / "t.csv").write_text("image,sex,status,subject\n07.png,F,Endangered,Fly 07\n")
+    (tmp_path / "t.csv").write_text("image,sex,status,subject\n07.png,F,Endangered,Fly\x1b07\n")
     succeeds("set", folder, "--metadata", tmp_path / "t.csv")
     (found,) = listed(folder, "--find", "sex=f")
     assert found.items() >= {"image": "07.png", "status": "proposed", "sex": "F"}.items()
-    assert (found["metadata.status"], found["subject"]) == ("Endangered", "Fly 07")
+    assert (found["metadata.status"], found["subject"]) == ("Endangered", "Fly\x1b07")
     doubts = [image["doubt"] for image in listed(folder)]
     assert (max(doubts[:15]), doubts[15:]) == (found["doubt"], [None] * 5)
     first = succeeds("list", folder).out.splitlines()[1]
     assert first.startswith("07.png")
+    assert "Fly 07" in first
     assert first.endswith("'d' lies far from where the other points put it.")
 
 

@@ -39,7 +39,7 @@ def test_cells_are_kept_as_typed(study, how):
 
 def test_a_second_table_changes_only_its_own_cells(study):
     set_metadata(study, table(study, TABLE))
-    set_metadata(study, table(study, [["image", "sex", "mm_per_pixel"], ["00.png", "", ""]]))
+    set_metadata(study, table(study, [["image", "sex", "mm/px"], ["00.png", "", ""]]))
     data = read_dataset(study)
     assert [list(cells[:2]) for cells in data.metadata.values()] == [["", "NA"], ["007", "1.50"]]
     assert data.mm_per_pixel[0] == 0.5
