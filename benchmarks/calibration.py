@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotate.scores import score, shape_errors
+from aam.arrays import Floats
+from annotate.scores import labelling_errors, score, shape_errors
 from annotate.scores.results import NOT_DISTINGUISHABLE
 from annotate.truth import ground_truth
-from benchmarks.simulated_raters import simulate
+from benchmarks.simulated_raters import Arcs, simulate
 
 DESIGNS = ((1, 1), (1, 1, 1), (1,) * 11, (2, 2), (3, 3, 3), (5, 1), (5, 1, 1))
 
@@ -45,6 +46,32 @@ def coverage(
     return covered / studies, tied / studies
 
 
+def on_curves(raters: str, slide: float, images: int = 600) -> dict[str, float]:
+    """Ratios that should be 1, for raters whose semilandmarks slide by up to `slide` spacings.
+
+    raters: a letter for each labelling of an image, such as `aab`.
+    """
+    arcs = Arcs.of(images)
+    truth = ground_truth(arcs.labels([arcs.traced(slide) for _ in raters], raters))
+
+    def errors(shapes: Floats) -> Floats:
+        return shape_errors(truth, np.arange(images), shapes).point_mahalanobis
+
+    outsider = errors(np.array([arcs.traced(slide) for _ in range(4)]))
+    noise, on_curve = np.array([arcs.noise() for _ in range(4)]), np.s_[..., 1:-1]
+    still, slid = (
+        errors(np.array([arcs.shapes(by, across) for across in noise]))[on_curve].mean()
+        for by in (0, 0.5)
+    )
+    own = np.nanmean(labelling_errors(truth).point_mahalanobis[on_curve])
+    return {
+        "sd found / true": np.sqrt(truth.covariance[1:-1].trace(0, 1, 2).mean()) / arcs.sd,
+        "rater / outsider": own / outsider[on_curve].mean(),
+        "semilandmark / landmark": outsider[on_curve].mean() / outsider[..., [0, -1]].mean(),
+        "slid half a spacing / not": slid / still,
+    }
+
+
 def _named(rounds: Sequence[int]) -> str:
     return f"{len(rounds)} raters" if max(rounds) == 1 else "+".join(map(str, rounds)) + " rounds"
 
@@ -63,6 +90,11 @@ def main() -> None:
     for case in ((6, (1, 1, 1), 8), (12, (2, 2, 2), 16), (30, (1, 1), 68), (100, (1, 1, 1), 8)):
         covered, tied = coverage(*case, studies=500)
         print(f"| {case[0]} | {_named(case[1])} | {case[2]} | {covered:.1%} | {tied:.1%} |")
+    cases = [(raters, slide) for raters in ("ab", "abc", "aabb", "abcdef") for slide in (0, 0.3)]
+    found_on_curves = [on_curves(*case, images=3000) for case in cases]
+    print(f"\n| labellings | slide | {' | '.join(found_on_curves[0])} |\n{'|---' * 6}|")
+    for (raters, slide), shares in zip(cases, found_on_curves, strict=True):
+        print(f"| {raters} | {slide} | {' | '.join(f'{x:.3f}' for x in shares.values())} |")
 
 
 if __name__ == "__main__":

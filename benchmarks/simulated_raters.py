@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aam.arrays import Array, Floats
+from annotate.geometry.curves import Curve
 from annotate.labels import ALGORITHM, Labels
 
 SLIPS = ("swap", "mirror", "stray")
@@ -72,6 +73,56 @@ def simulate(
     return replace(
         exact, labels=replace(labels, points=labels.points + noise.reshape(-1, landmarks, 2))
     )
+
+
+@dataclass(frozen=True)
+class Arcs:
+    """Half ellipses of varied proportions, each with two fixed ends and semilandmarks between."""
+
+    axes: Floats
+    """(I, 2) in pixels."""
+    semilandmarks: int
+    rng: np.random.Generator
+    sd: float = 2.0
+
+    @classmethod
+    def of(cls, images: int, semilandmarks: int = 10, seed: int = 0) -> "Arcs":
+        rng = np.random.default_rng(seed)
+        return cls(rng.uniform([280, 160], [320, 240], (images, 2)), semilandmarks, rng)
+
+    def shapes(self, slid: Floats | float = 0.0, across: Floats | float = 0.0) -> Floats:
+        """(I, V, 2), with the semilandmarks slid by so many spacings and off by so many pixels."""
+        places = np.arange(self.semilandmarks + 2.0) + np.zeros((len(self.axes), 1))
+        off = np.zeros_like(places)
+        places[:, 1:-1] += slid
+        off[:, 1:-1] += across
+        phase = np.pi * places / (self.semilandmarks + 1)
+        unit = np.stack([np.cos(phase), np.sin(phase)], -1)
+        normal = unit * self.axes[:, None, ::-1]
+        normal /= np.linalg.norm(normal, axis=-1, keepdims=True)
+        return 500 + unit * self.axes[:, None] + off[..., None] * normal
+
+    def noise(self) -> Floats:
+        return self.rng.normal(0, self.sd, (len(self.axes), self.semilandmarks))
+
+    def traced(self, slide: float) -> Floats:
+        """One labelling of each image, whose semilandmarks slide by up to `slide` spacings."""
+        shapes = self.shapes(self.rng.uniform(-slide, slide, self.noise().shape), self.noise())
+        shapes[:, [0, -1]] += self.rng.normal(0, self.sd, (len(shapes), 2, 2))
+        return shapes
+
+    def labels(self, shapes: Sequence[Floats], raters: Sequence[str]) -> Labels:
+        """shapes: an (I, V, 2) for each entry of `raters`, who may recur."""
+        images, landmarks = len(self.axes), self.semilandmarks + 2
+        return Labels.of(
+            [f"{number:05}.png" for number in range(images)],
+            [f"p{number}" for number in range(landmarks)],
+            np.concatenate(shapes),
+            np.tile(np.arange(images), len(raters)),
+            np.repeat(list(raters), images),
+            round=np.repeat([raters[: n + 1].count(r) for n, r in enumerate(raters)], images),
+            curves=(Curve("arc", tuple(range(landmarks))),),
+        )
 
 
 def with_slips(

@@ -21,7 +21,7 @@ class Effect:
 
     name: str
     dof: float
-    """The design's degrees of freedom times the 2V - 4 dimensions of shape."""
+    """The design's degrees of freedom times shape's: 2V - 4, less one for each semilandmark."""
     sum_of_squares: float
     mean_square: float
     f: float
@@ -45,7 +45,7 @@ class ProcrustesAnova:
 
 def procrustes_anova(truth: GroundTruth, progress: Progress) -> ProcrustesAnova | None:
     """Of the points that count; None without enough repeats of shapes of at least three points."""
-    labels = truth.labels
+    labels = truth.straight_labels
     points = np.where(truth.counted[..., None], labels.points, np.nan)
     rows: Ints = np.flatnonzero(has_frame(points))
     design = Design.of(len(labels.images), labels.image[rows], labels.rater[rows])
@@ -72,10 +72,11 @@ def procrustes_anova(truth: GroundTruth, progress: Progress) -> ProcrustesAnova 
     size = 1 / np.abs(onto.factor)
     if np.isfinite(scale := labels.mm_per_pixel[design.image]).all():
         size *= scale
+    dimensions = 2 * landmarks - 4 - (truth.sliding & np.isfinite(consensus[:, 0])).sum()
     return ProcrustesAnova(
         int((per_image > 0).sum()),
         int((per_image > 1).sum()),
-        _effects(whole, dimensions_per_landmark=(2 * landmarks - 4) / landmarks),
+        _effects(whole, dimensions_per_landmark=dimensions / landmarks),
         float(whole.repeatability),
         float(whole.icc),
         float(squares_of(design, size + 0j, np.ones(len(size), bool)).icc),

@@ -6,6 +6,7 @@ import numpy as np
 
 from aam.arrays import Floats, Ints
 from annotate.agreement.raters import MIN_IMAGES
+from annotate.geometry.nearest import project
 from annotate.labels import MANUAL
 from annotate.truth.estimate import GroundTruth, columns, finished
 from annotate.truth.pooling import ratio, sum_by
@@ -31,19 +32,29 @@ class Pairs:
 
 def rater_pairs(truth: GroundTruth) -> Pairs:
     """Of the finished manual labellings. Beyond `MOST_RATERS`, only each rater's own rounds."""
-    labels = truth.labels
-    design, z, present = columns(labels, finished(labels, MANUAL))
+    labels, rows = truth.labels, finished(truth.labels, MANUAL)
+    design, z, present = columns(labels, rows)
     raters, who = len(design.raters), design.cell_rater[design.cell]
     first, second = _pairs_within(design.image if raters <= MOST_RATERS else design.cell)
-    total, points = np.zeros((2, len(first)))
-    for v in range(len(z)):
+    total, count = np.zeros((2, len(first)))
+    shapes = labels.points[rows]
+    for curve in truth.curves:
+        points, nodes = shapes[:, curve.sliding], shapes[:, curve.points]
+        ways = [
+            project(points[a], nodes, b, curve.closed).distances
+            for a, b in ((first, second), (second, first))
+        ]
+        gaps = np.abs(ways).mean(0)
+        total += np.nansum(gaps, 1)
+        count += np.isfinite(gaps).sum(1)
+    for v in np.flatnonzero(~truth.sliding):
         both = present[v, first] & present[v, second]
         total += np.abs(z[v, first] - z[v, second]) * both
-        points += both
+        count += both
     first, second, distance = (
-        first[points > 0],
-        second[points > 0],
-        ratio(total, points)[points > 0],
+        first[count > 0],
+        second[count > 0],
+        ratio(total, count)[count > 0],
     )
 
     pair = np.minimum(who[first], who[second]) * raters + np.maximum(who[first], who[second])
@@ -54,9 +65,9 @@ def rater_pairs(truth: GroundTruth) -> Pairs:
     )
 
     def mean(values: Floats) -> Floats:
-        count = sum_by(group, np.isfinite(values), len(pairs))
+        known = sum_by(group, np.isfinite(values), len(pairs))
         total = sum_by(group, np.nan_to_num(values), len(pairs))
-        return np.where(count >= MIN_IMAGES, ratio(total, count), np.nan)
+        return np.where(known >= MIN_IMAGES, ratio(total, known), np.nan)
 
     names = design.raters[np.stack(np.divmod(pairs, raters), 1)].tolist()
     in_mm = on_image * labels.mm_per_pixel[cases % design.images]

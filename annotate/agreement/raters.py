@@ -43,7 +43,7 @@ class RaterAgreement:
 def rater_agreement(truth: GroundTruth, progress: Progress) -> RaterAgreement:
     """Of the points that count in a fair truth."""
     rows = finished(truth.labels, MANUAL)
-    design, z, _ = columns(truth.labels, rows)
+    design, z, _ = columns(truth.straight_labels, rows)
     frames, raters = truth.frames.take(design.image), len(design.raters)
     who = design.cell_rater[design.cell]
     angles = np.nan_to_num(principal_axes(truth.covariance)[2])

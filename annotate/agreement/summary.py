@@ -137,5 +137,7 @@ def _landmark_spread(truth: GroundTruth) -> LandmarkSpread:
     within = np.maximum(np.einsum("vai,vij,vaj->va", axes, truth.within, axes), 0)
     within[repeated < MIN_IMAGES] = np.nan
     between = np.where(truth.between_raters[:, None], np.maximum(total - within, 0), np.nan)
+    for part in (total, within, between):
+        part[truth.sliding, 1] *= 0
     spreads = np.sqrt(total), np.sqrt(within), np.sqrt(between)
     return LandmarkSpread(*spreads, np.degrees(angle), images, repeated)

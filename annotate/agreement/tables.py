@@ -41,7 +41,8 @@ def landmarks_table(found: Agreement) -> Table:
         "Landmarks",
         "Standard deviations of one labelling along each ellipse's long and short axis, in pixels "
         "at the study's mean pose. Within is one rater's spread over rounds, and between is what "
-        "different raters add; zero if chance puts within above sd. Radial takes in both axes.",
+        "different raters add; zero if chance puts within above sd. Radial takes in both axes."
+        + (" A semilandmark has one axis, across its curve." if truth.curves else ""),
         (
             Column("landmark", "landmark", truth.labels.landmarks),
             Column("images", "images", spread.images, ",d"),

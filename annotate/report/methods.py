@@ -60,6 +60,13 @@ def _truth(truth: GroundTruth) -> Iterator[str]:
     estimated = np.isfinite(truth.covariance[:, 0, 0])
     if truth.protocol == FAIR:
         yield "The ground truth was the mean of the raters' means."
+        if truth.sliding.any():
+            yield (
+                f"For {counted(truth.sliding.sum(), 'semilandmark')} on "
+                f"{counted(len(truth.curves), 'curve')}, only the distance across the mean curve "
+                "counted as error, and its Mahalanobis distance was multiplied by π/2 to match a "
+                "landmark's."
+            )
     else:
         yield (
             "Following Mercier, Peyras and Dalle, the ground truth was the mean of all labellings "

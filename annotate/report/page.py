@@ -84,7 +84,7 @@ def write_report(
     progress("Drawing the figures", 0, 2)
     on = background(truth, study if picture else None)
     drawn = [
-        shapes.ellipses(truth.labels, on, truth.protocol),
+        shapes.ellipses(truth, on),
         charts.spreads(found),
         charts.intervals(scores),
         charts.error_curves(scores),

@@ -13,38 +13,45 @@ from annotate.labels import Labels
 from annotate.report.background import Background
 from annotate.report.drawing import AS_TEXT, WIDTH, Drawing, label, new_axes
 from annotate.truth.covariance import RADIUS_95, ellipse_outlines, principal_axes
+from annotate.truth.estimate import GroundTruth
+from annotate.truth.sliding import band_outline
 
 _MOST_NAMES = 80
 _RATERS_A_FIGURE = 12
 _MOST_RATERS = 240
 
 
-def ellipses(labels: Labels, on: Background, protocol: str) -> Drawing:
-    pictured = on.pixels is not None
+def ellipses(truth: GroundTruth, on: Background) -> Drawing:
+    """Each landmark's ellipse and each curve's band."""
+    labels, protocol, pictured = truth.labels, truth.protocol, on.pixels is not None
     low, high = _bounds(on.points, margin=0.2 if pictured else 0.06)
     reach = RADIUS_95 * np.sqrt(principal_axes(on.covariance)[0])
     times = _enlargement(reach, (high - low).max() / 60)
     outlines = ellipse_outlines(on.points, on.covariance * times**2)
-    low, high = _bounds(np.vstack([low, high, *outlines]), margin=0.01)
+    outlines[truth.sliding] = np.nan
+    bands = [band_outline(curve, on.points, on.covariance * times**2) for curve in truth.curves]
+    low, high = _bounds(np.vstack([low, high, *outlines, *bands]), margin=0.01)
     axes = _canvas(low, high)
     if on.pixels is not None:
         _show_picture(axes, on.pixels, low, high)
     colour = YELLOW if pictured else BLUE
     _lines(axes, _edges(on.points, labels), "white" if pictured else GREY, 0.5)
-    if pictured:
-        _lines(axes, outlines, "black", 2.4)
-    _lines(axes, outlines, colour, 1.2)
+    for lines in (outlines, *filter(len, bands)):
+        if pictured:
+            _lines(axes, lines, "black", 2.4)
+        _lines(axes, lines, colour, 1.2)
     axes.plot(*on.points.T, ".", color=VERMILION, markersize=3)
     plate = {"facecolor": "white", "alpha": 0.8 if pictured else 0, "linewidth": 0, "pad": 1}
-    known = np.flatnonzero(np.isfinite(on.points[:, 0]))
-    for v in known[:: math.ceil(len(known) / _MOST_NAMES)]:
+    known = np.flatnonzero(np.isfinite(on.points[:, 0]) & ~truth.sliding)
+    for v in known[:: max(1, math.ceil(len(known) / _MOST_NAMES))]:
         corner = outlines[v, (outlines[v] @ [1, -1]).argmax()] if reach[v] > 0 else on.points[v]
         name = label(labels.landmarks[v], 22)
         axes.annotate(name, corner, (3, 3), textcoords="offset points", bbox=plate, **AS_TEXT)
     if np.isnan(reach).all():
         return Drawing.of("ellipses", f"The landmarks on {on.name}.", axes)
     size = "true to scale" if times == 1 else f"enlarged {times} times"
-    caption = f"95% ellipses of one labelling ({protocol} protocol) on {on.name}, {size}."
+    drawn = "ellipses and bands" if bands else "ellipses"
+    caption = f"95% {drawn} of one labelling ({protocol} protocol) on {on.name}, {size}."
     return Drawing.of("ellipses", caption, axes)
 
 

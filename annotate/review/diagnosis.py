@@ -11,6 +11,7 @@ from annotate.text.wording import listed
 from annotate.truth.covariance import mahalanobis
 from annotate.truth.estimate import GroundTruth
 from annotate.truth.shape_prior import ShapePrior
+from annotate.truth.sliding import distances_across
 from annotate.truth.slips import SLIP_DISTANCE
 
 STRAY, SWAPPED, MIRRORED = "stray point", "swapped", "mirrored"
@@ -36,7 +37,12 @@ def against_others(truth: GroundTruth, row: int, others: Floats) -> Diagnosis:
     labels = truth.labels
     points, image = labels.points[row], int(labels.image[row])
     covariance = _usable(truth.image_covariance[image])
-    distances = mahalanobis(as_complex(points - others), covariance)
+    offsets = as_complex(points - others)
+    for v, across in distances_across(
+        truth.curves, points[None], others[None], np.zeros(1, int)
+    ).items():
+        offsets[v] = across[0]
+    distances = mahalanobis(offsets, covariance)
     doubted = np.isfinite(distances) & truth.doubtful[row]
     off = _worst_first(distances, doubted)
     distance = float(distances[doubted].max(initial=0))
@@ -148,7 +154,7 @@ def _image_that_fits(truth: GroundTruth, image: int, points: Floats) -> int | No
     gaps = np.fmin.reduce(np.abs(as_complex(truth.mean[:, probes] - points[probes])), 1)
     near = np.argsort(gaps)[:20]
     near = near[near != image]
-    offsets = as_complex(points - truth.mean[near])
+    offsets = truth.offsets(points, near)
     distances = np.ma.masked_invalid(mahalanobis(offsets, _usable(truth.image_covariance[near])))
     typical = np.where(distances.count(1) > 1, distances.mean(1).filled(np.inf), np.inf)
     return int(near[typical.argmin()]) if (typical < SLIP_DISTANCE / 3).any() else None

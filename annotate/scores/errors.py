@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import poch
 
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.shape.procrustes import as_complex
@@ -10,6 +11,7 @@ from annotate.labels import ALGORITHM, MANUAL, Labels
 from annotate.truth.covariance import mahalanobis
 from annotate.truth.estimate import FAIR, GroundTruth, finished
 from annotate.truth.pooling import Design, by_landmark, means_of, ratio
+from annotate.truth.sliding import ACROSS_WEIGHT
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +63,18 @@ def shape_errors(truth: GroundTruth, image: int | Ints, shapes: Floats) -> Error
     Errors
         With ``mahalanobis`` and ``pixels`` (...), the means over each shape's landmarks.
     """
-    offsets = as_complex(shapes - truth.mean[image])
-    return Errors(mahalanobis(offsets, truth.image_covariance[image]), np.abs(offsets), offsets)
+    points, smoothed = truth.straightened(shapes, image)
+    offsets = as_complex(points - truth.mean[image])
+    distances = mahalanobis(offsets, truth.image_covariance[image])
+    return Errors(distances * _weights(truth, image, smoothed), np.abs(offsets), offsets)
+
+
+def _weights(truth: GroundTruth, image: int | Ints, smoothed: Floats | float) -> Floats | float:
+    """What gives a semilandmark's Mahalanobis distance a landmark's meaning, wherever it slid."""
+    if not truth.curves:
+        return 1.0
+    smoothing = np.sqrt(1 - smoothed / (1 + truth.count[image]))
+    return np.where(truth.sliding, ACROSS_WEIGHT, 1) / smoothing
 
 
 def labelling_errors(truth: GroundTruth, outsiders: Labels | None = None) -> Errors:
@@ -71,7 +83,10 @@ def labelling_errors(truth: GroundTruth, outsiders: Labels | None = None) -> Err
     `outsiders` must have the truth's images and landmarks.
     """
     labels = truth.labels if outsiders is None else outsiders
-    z, present = by_landmark(labels.points)
+    points, smoothed = truth.straightened(labels.points, labels.image)
+    if outsiders is None and truth.curves:
+        smoothed = smoothed * ~truth.counted  # The curve is drawn towards the points that made it.
+    z, present = by_landmark(points)
     people = labels.kind != ALGORITHM
     leave_out = outsiders is None and truth.protocol == FAIR and people.any()
     if leave_out:
@@ -86,6 +101,7 @@ def labelling_errors(truth: GroundTruth, outsiders: Labels | None = None) -> Err
         z[v, np.isnan(offsets)] = np.nan
         covariance = truth.image_covariance[:, v].take(labels.image, 0)
         distances[:, v] = mahalanobis(offsets, covariance), np.abs(offsets)
+    distances[0] *= np.transpose(_weights(truth, labels.image, smoothed))
     return Errors(distances[0].T, distances[1].T, z.T)
 
 
@@ -124,7 +140,8 @@ def in_sample_correction(truth: GroundTruth) -> float:
 
     The covariance was fitted to the raters' own errors. For Gaussian errors and f degrees of
     freedom that is worth exactly (f - 1) / (f - 2): little, but enough to tip a paired test on
-    30 images. Rounds add to f by Satterthwaite's rule.
+    30 images. Across a curve, in one dimension, it is about half as much. Rounds add to f by
+    Satterthwaite's rule.
     """
     if truth.protocol != FAIR or not truth.has_covariance:
         return 1.0
@@ -134,8 +151,10 @@ def in_sample_correction(truth: GroundTruth) -> float:
     share = _within_share(truth.within, truth.covariance) * truth.between_raters
     share = share * repeats / rows.sum()
     dof = 1 / (ratio((1 - share) ** 2, truth.dof) + share**2 / max(repeats, 1))
-    dof = np.maximum(dof, truth.dof)[np.isfinite(truth.covariance[:, 0, 0])]
-    return float(np.mean((dof - 1) / (dof - 2)))
+    estimated = np.isfinite(truth.covariance[:, 0, 0])
+    dof = np.maximum(dof, truth.dof)[estimated]
+    across = poch(dof / 2, 0.5) / poch((dof - 1) / 2, 0.5)
+    return float(np.mean(np.where(truth.sliding[estimated], across, (dof - 1) / (dof - 2))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,3 +8,4 @@ from .export import TRUTH_OUTPUT as TRUTH_OUTPUT
 from .export import read_truth as read_truth
 from .export import write_truth as write_truth
 from .layout import TRUTH_FORMAT as TRUTH_FORMAT
+from .sliding import band_outline as band_outline

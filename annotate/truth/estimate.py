@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -11,12 +12,20 @@ from aam.errors import Caveat, Remedy, TruemarkError
 from aam.options import checked
 from aam.progress import Progress, silent
 from aam.shape.procrustes import as_complex, as_points
+from annotate.geometry.curves import Curve
 from annotate.labels import ASSISTED, MANUAL, Labels, name_key
 from annotate.text.wording import counted, listed
 from annotate.truth.covariance import mahalanobis, scatter
 from annotate.truth.frames import Frames, has_frame, mean_pose
 from annotate.truth.pooling import MIN_DOF, Design, by_landmark, means_of, pooled, ratio
 from annotate.truth.shape_prior import shape_prior
+from annotate.truth.sliding import (
+    Straightened,
+    distances_across,
+    level_with,
+    sliding_mask,
+    straightened,
+)
 from annotate.truth.slips import screen, slip_limit
 from annotate.truth.suspicion import has_witness, manual_suspects
 
@@ -53,7 +62,8 @@ class GroundTruth:
         Of one labelling by a new rater, and of one rater's rounds (``fair`` only), in square
         pixels at that pose.
     image_covariance : ndarray, (I, V, 2, 2)
-        `covariance` carried into each image and floored: what scoring uses.
+        `covariance` carried into each image and floored: what scoring uses. A semilandmark's
+        is a circle, with the variance across its curve.
     image_mirrored, image_angle, image_scale : ndarray, (I,)
         From the pose to each image: negate y if mirrored, rotate by radians, scale.
     dof : ndarray of int, (V,)
@@ -104,6 +114,41 @@ class GroundTruth:
     def best_means(self) -> Floats:
         """(I, V, 2) `mean`, and `assisted_mean` on the images that have no truth at all."""
         return np.where(self.count.sum(1)[:, None, None] > 0, self.mean, self.assisted_mean)
+
+    @property
+    def curves(self) -> tuple[Curve, ...]:
+        """Those that errors are measured across. ``mercier`` knows of none."""
+        return self.labels.curves if self.protocol == FAIR else ()
+
+    @property
+    def sliding(self) -> Mask:
+        """(V,) the semilandmarks of `curves`. Their `covariance` is across the curve alone."""
+        return sliding_mask(self.curves, len(self.pose))
+
+    def straightened(self, shapes: Floats, image: int | Ints) -> Straightened:
+        """Shapes (..., V, 2) of these images, with each semilandmark moved to beside the truth's.
+
+        Its distance from the truth is then what it was from the mean curve.
+        """
+        if not self.curves:
+            return Straightened(shapes, 0.0)
+        leading = np.broadcast_shapes(shapes.shape[:-2], np.shape(image))
+        flat = np.broadcast_to(shapes, (*leading, *self.pose.shape)).reshape(-1, *self.pose.shape)
+        image = np.broadcast_to(image, leading).ravel()
+        points, smoothed = straightened(self.curves, flat, image, self.mean, self.pose, self.frames)
+        shape = (*leading, len(self.pose))
+        return Straightened(points.reshape(*shape, 2), np.reshape(smoothed, shape))
+
+    @cached_property
+    def straight_labels(self) -> Labels:
+        """`labels`, `straightened`."""
+        return replace(
+            self.labels, points=self.straightened(self.labels.points, self.labels.image).points
+        )
+
+    def offsets(self, shapes: Floats, image: int | Ints) -> Array:
+        """Complex (..., V): x + iy in pixels from the truth to shapes, across any curves."""
+        return as_complex(self.straightened(shapes, image).points - self.mean[image])
 
     def under(self, protocol: str, progress: Progress = silent) -> "GroundTruth":
         """The truth of the same labels under that protocol."""
@@ -215,25 +260,50 @@ def ground_truth(labels: Labels, protocol: str = FAIR, progress: Progress = sile
 
 def _fair(labels: Labels, progress: Progress) -> GroundTruth:
     rows = finished(labels, MANUAL)
-    design, z, present = columns(labels, rows)
-    screening = screen(design, z, present, labels.reviewed[rows], progress)
+    curves, points = labels.curves, labels.points if rows.all() else labels.points[rows]
+    design, z, present = _level_columns(labels, rows)
+    across = partial(distances_across, curves, points, which=design.image)
+    screening = screen(design, z, present, labels.reviewed[rows], across, progress)
+    if curves:
+        # A slip bends its labelling's curve, so the curves of that image are drawn again without.
+        again = np.isin(design.image, design.image[(present & ~screening.counted).any(0)])
+        clean = np.where(screening.counted.T[again, :, None], points[again], np.nan)
+        z[:, again] = by_landmark(
+            level_with(curves, clean, screening.medians[design.image[again]])
+        )[0]
     mean = _mean_of_raters(design, z, screening.counted)
     shapes = np.where(has_frame(mean)[:, None, None], mean, screening.medians)
     pose = mean_pose(shapes)
     frames = Frames.of(pose, shapes)
-    spreads = _fair_spreads(design, z, screening.counted, frames)
+    straight = z
+    if curves:
+        straight = by_landmark(
+            straightened(curves, points, design.image, mean, pose, frames).points
+        )[0]
+    spreads = _fair_spreads(design, straight, screening.counted, frames)
     suspect = _among(rows, manual_suspects(design, z, present, screening, mean))
     return GroundTruth(
         labels=labels,
         protocol=FAIR,
         mean=mean,
-        assisted_mean=_mean_of_raters(*columns(labels, finished(labels, ASSISTED))),
+        assisted_mean=_mean_of_raters(*_level_columns(labels, finished(labels, ASSISTED))),
         pose=pose,
         doubtful=_among(rows, screening.doubtful.T),
         disputed=screening.disputed.T,
         suspect=suspect & ~labels.reviewed,
-        **_estimates(rows, design, screening.counted, frames, spreads),
+        **_estimates(rows, design, screening.counted, frames, spreads, curves),
     )
+
+
+def _level_columns(labels: Labels, rows: Mask) -> tuple[Design, Array, Mask]:
+    """`columns`, with the semilandmarks of each image's labellings level with each other."""
+    design, z, present = columns(labels, rows)
+    several = np.bincount(design.image)[design.image] > 1
+    if labels.curves and several.any():
+        rough = _mean_of_raters(design, z, present)[design.image[several]]
+        own = labels.points[np.flatnonzero(rows)[several]]
+        z[:, several] = by_landmark(level_with(labels.curves, own, rough))[0]
+    return design, z, present
 
 
 _Spread = tuple[Floats, Floats, int, bool]
@@ -241,11 +311,19 @@ _NOWHERE = complex(np.nan, np.nan)
 
 
 def _estimates(
-    rows: Mask, design: Design, used: Mask, frames: Frames, spreads: list[_Spread]
+    rows: Mask,
+    design: Design,
+    used: Mask,
+    frames: Frames,
+    spreads: list[_Spread],
+    curves: Sequence[Curve] = (),
 ) -> dict[str, Any]:
     """The attributes that both protocols derive alike. used: (V, N)."""
     covariance, within, dof, between_raters = map(np.array, zip(*spreads, strict=True))
     covariance[dof < MIN_DOF] = np.nan
+    sliding = sliding_mask(curves, len(dof))[:, None, None]
+    # A semilandmark's offset is across its curve, whichever way that runs in an image.
+    circular = covariance.trace(axis1=1, axis2=2)[:, None, None] * np.eye(2)
     return {
         "counted": _among(rows, used.T),
         "count": np.stack([design.by_image(column) for column in used], 1).astype(np.int32),
@@ -253,7 +331,7 @@ def _estimates(
         "within": within,
         "dof": dof,
         "between_raters": between_raters,
-        "image_covariance": frames.carry(covariance),
+        "image_covariance": frames.carry(np.where(sliding, circular, covariance)),
         "image_scale": np.abs(frames.factor),
         "image_angle": np.angle(frames.factor),
         "image_mirrored": frames.mirrored,
@@ -274,7 +352,7 @@ def _with_assisted_suspects(truth: GroundTruth) -> GroundTruth:
     if not len(rows):
         return truth
     image, points = labels.image[rows], labels.points[rows]
-    distances = mahalanobis(as_complex(points - truth.mean[image]), truth.image_covariance[image])
+    distances = mahalanobis(truth.offsets(points, image), truth.image_covariance[image])
     distances /= np.sqrt(1 + 1 / np.maximum(truth.count[image], 1))
     distances[~has_witness(labels, rows, truth.counted)] = np.nan
     doubtful, suspect = truth.doubtful.copy(), truth.suspect.copy()

@@ -1,5 +1,6 @@
 """Setting gross slips aside, so that they shape neither a mean nor a covariance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,16 +44,29 @@ class Screening:
     """(I, V, 2)"""
 
 
-def screen(design: Design, z: Array, present: Mask, kept: Mask, progress: Progress) -> Screening:
-    """z, present: (V, N). kept: (N,), the labellings that a reviewer stands by."""
+def screen(
+    design: Design,
+    z: Array,
+    present: Mask,
+    kept: Mask,
+    across: Callable[[Floats], dict[int, Floats]],
+    progress: Progress,
+) -> Screening:
+    """z, present: (V, N). kept: (N,), the labellings that a reviewer stands by.
+
+    across: each semilandmark's distances (N,) from the curves of the images' shapes (I, V, 2).
+    """
     centres = _medians(design, z, present)
     medians = as_points(centres.T)
     frames = Frames.of(mean_pose(medians), medians).take(design.image)
-    scale = np.abs(frames.factor)
+    scale, distances = np.abs(frames.factor), across(medians)
     floor = VARIANCE_FLOOR / scale**2
 
     def verdict(v: int, reach: Floats | float = np.inf, lent: float = np.inf) -> _Verdict:
-        offsets = frames.to_pose(z[v] - np.nan_to_num(centres[v])[design.image]) * present[v]
+        if v in distances:
+            offsets = np.nan_to_num(distances[v]) / scale + 0j
+        else:
+            offsets = frames.to_pose(z[v] - np.nan_to_num(centres[v])[design.image]) * present[v]
         return _screen_landmark(design, offsets, present[v], kept, floor, reach, lent)
 
     verdicts = []
