@@ -15,6 +15,7 @@ from annotate.dataset.latest_words import mean_of_latest_words
 from annotate.dataset.shapes import LABELLED, PROPOSED, UNLABELLED, Dataset
 from annotate.images.names import Only
 from annotate.labels import ALGORITHM, Labels, State
+from annotate.study.boxing import reference_image
 from annotate.study.catalogue import FileStatus, ImageEntry
 from annotate.study.records import Labelling
 from annotate.study.view import Study
@@ -101,9 +102,9 @@ def gather_evidence(
         caveats=labels.caveats,
     )
     checkable = wanted & (rows is None)
-    if (reference := study.images_by_id.get(study.reference or "")) and reference.usable:
-        row = data.index(reference.name)
-        if checkable[row]:
+    reference = study.reference and reference_image(study)
+    for row, entry in enumerate(entries):
+        if entry.id == reference and checkable[row]:
             _take_template(data, row, study.template.shape)
     _take_fits(data, labels, labellings, study.template.ids)
     return Evidence(data, entries, study.template.ids, labels, labellings, checkable)

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from annotate import ground_truth, open_study
 from annotate.dataset import DatasetEditor, read_dataset
 from annotate.labels import State
+from annotate.study.boxing import add_boxes
 from annotate.study.edits import set_template
 from annotate.study.scanning import add_images
 from small_studies import PLACES, write_image
@@ -94,6 +95,14 @@ def test_the_reference_picture_is_a_specimen_until_someone_labels_it(study):
     assert_array_equal(data.final[0], PLACES)
     add(study, FIRST, "AB", PLACES + 1)
     assert_array_equal(read_dataset(study).final[0], PLACES + 1)
+
+
+def test_on_a_photograph_with_boxes_the_template_belongs_to_the_box_that_holds_it(study):
+    set_template(study, replace(study.template, picture=study.path_of(FIRST)))
+    add_boxes(study, FIRST, [(0, 0, 8, 8)])
+    assert read_dataset(study).final_images() == []
+    add_boxes(study, FIRST, [(2, 2, 64, 48)])
+    assert read_dataset(study).final_images() == [f"{FIRST}#2"]
 
 
 def test_new_work_takes_a_checked_image_back_but_a_new_fit_or_a_draft_does_not(study):
