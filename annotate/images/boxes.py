@@ -25,13 +25,13 @@ class Box(NamedTuple):
     def spanning(cls, points: ArrayLike, margin: float = 0) -> "Box":
         """The pixels that (N, 2) points reach, and a margin in pixels. NaN points are left out."""
         xy = np.asarray(points, float).reshape(-1, 2)
-        low, high = np.nanmin(xy, 0) - margin, np.nanmax(xy, 0) + margin
+        low, high = np.fmin.reduce(xy, 0) - margin, np.fmax.reduce(xy, 0) + margin
         return cls(*np.floor([*(low + 0.5), *(high + 1.5)]).astype(int).tolist())
 
     @classmethod
     def around(cls, shape: Floats) -> "Box":
         """A box for a specimen of which only the (V, 2) landmarks are known, with room to spare."""
-        longer_side = np.max(np.nanmax(shape, 0) - np.nanmin(shape, 0))
+        longer_side = np.max(np.fmax.reduce(shape, 0) - np.fmin.reduce(shape, 0))
         return cls.spanning(shape, max(_MARGIN * longer_side, _LEAST_MARGIN))
 
     @property
@@ -126,7 +126,7 @@ def match_boxes(shapes: Floats, boxes: Sequence[Box]) -> list[int | None]:
 
     shapes = shapes[rows]
     inside = np.transpose([box.holds(shapes).sum(-1) for box in boxes]) / placed[rows, None]
-    centres = (np.nanmin(shapes, 1) + np.nanmax(shapes, 1)) / 2
+    centres = (np.fmin.reduce(shapes, 1) + np.fmax.reduce(shapes, 1)) / 2
     offsets = centres[:, None] - [box.edges.mean(0) for box in boxes]
     cost = np.linalg.norm(offsets / [box.size for box in boxes], axis=-1) + (1 - inside)
     fits = inside >= _LEAST_SHARE_INSIDE

@@ -105,8 +105,10 @@ def read_image_header(path: Path) -> Header:
     with _reading(path):
         reader, file, index = _frame(path)
         header: Header = reader.header(file, index)
-    known = header.orientation in range(1, 9)
-    return header._replace(orientation=int(header.orientation) if known else 1)
+        orientation = int(header.orientation) if header.orientation in range(1, 9) else 1
+        return header._replace(
+            width=int(header.width), height=int(header.height), orientation=orientation
+        )
 
 
 def image_size(path: Path) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
@@ -92,8 +93,12 @@ def scan_folder(
     pictured = {file for name in (*files, *unreadable) for file in (name, split_frame(name)[0])}
     others = [*listing.others, *(file for file in listing.images if file not in pictured)]
     scan = Scan(notes=list(listing._replace(others=others).caveats()))
-    for file, reason in unreadable.items():
-        scan.notes.append(Caveat("unreadable-image", f"Left out: {reason}", about=[file]))
+    for _, frames in groupby(unreadable, lambda name: split_frame(name)[0]):
+        first, *others = frames
+        text = f"Left out: {unreadable[first]}"
+        if others:
+            text = f"{text.rstrip('.')}. Likewise {counted(len(others), 'other frame')}."
+        scan.notes.append(Caveat("unreadable-image", text, about=[first, *others]))
 
     entries = {entry.id: entry for entry in locate(list(stored.values()), root)}
     for entry in [e for e in entries.values() if e.status == FileStatus.CHANGED]:
