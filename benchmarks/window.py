@@ -18,6 +18,7 @@ from benchmarks.measuring import print_markdown
 from benchmarks.simulated_study import simulated_study
 from benchmarks.wing_studies import write_wings
 from napari_truemark.launch import dock
+from napari_truemark.panels.images.export_dialog import FINAL, LABELLINGS, TRUTH
 
 
 class Stopwatch:
@@ -27,18 +28,23 @@ class Stopwatch:
         self.dock_widget = dock(self.viewer)
         self.cells: dict[str, str] = {}
 
-    def __call__(self, feature: str, action: Callable[[], object]):
-        """Until the action's background work is done and painted."""
+    def __call__(self, feature: str, action: Callable[[], object], shown=lambda: False):
+        """Until the action's background work is done and painted, or until `shown` is true.
+
+        The longest block is that of all its work.
+        """
         self.rest()
         began = time.perf_counter()
         result = action()
-        longest, turns = time.perf_counter() - began, 0
+        longest, turns, ended = time.perf_counter() - began, 0, None
         while self.dock_widget.workspace.jobs.running or turns < 2:
             turn = time.perf_counter()
             QApplication.processEvents()
             longest, turns = max(longest, time.perf_counter() - turn), turns + 1
+            ended = ended or (time.perf_counter() if shown() else None)
             time.sleep(0.005)
-        self.cells[feature] = f"{time.perf_counter() - began:.2f} s ({1000 * longest:.0f} ms)"
+        seconds = (ended or time.perf_counter()) - began
+        self.cells[feature] = f"{seconds:.2f} s ({1000 * longest:.0f} ms)"
         return result
 
     def rest(self) -> None:
@@ -53,15 +59,54 @@ class Stopwatch:
         self.viewer.close()
 
 
+def answering(question: str, answer: str):
+    return patch(f"napari_truemark.panels.{question}", lambda *_: Path(answer))
+
+
+def time_the_images_tab(timed: Stopwatch) -> None:
+    dock_widget = timed.dock_widget
+
+    def sheet_is_full() -> bool:
+        panel = dock_widget.go_to("Images")
+        return panel.view.in_front and panel.view.is_complete
+
+    panel = timed("list and contact sheet", lambda: dock_widget.go_to("Images"), sheet_is_full)
+    bar = panel.contact_sheet.grid.verticalScrollBar()
+    timed("scroll the sheet", lambda: bar.setValue(bar.maximum() // 2))
+    timed("search", lambda: panel.images.search.setText("simulated"))
+    timed("sort by doubt", panel.toggle_order)
+    timed("landmark sheet", panel.show_landmark_sheet)
+    timed("next landmark", lambda: panel.landmark_sheet.step_landmark(1))
+    grid = panel.landmark_sheet.grid
+    drag = panel.images.row, np.zeros(2), np.full(2, 0.1), True
+    timed("drag in a tile", lambda: grid.dragged.emit(*drag))
+    timed("open an image", panel.open_image)
+    panel.step_image(1)
+    timed("approve and go on", panel.image_view.accept)
+    panel.show_contact_sheet()
+    timed("choose all", panel.images.table.selectAll)
+    timed("approve all", panel.actions.approve)
+    timed("undo that", panel.actions.undo)
+    panel.actions.export_button.native.click()
+    dialog = panel.actions.exporting
+    dialog.format.value = "long"
+    for feature, what, name in (
+        ("export final shapes", FINAL, "final.csv"),
+        ("export truth", TRUTH, "viewer.h5"),
+        ("export CSV", LABELLINGS, "viewer.csv"),
+    ):
+        dialog.what.value = what
+        with answering("images.export_dialog.ask_new_file", name):
+            timed(feature, dialog.export.native.click)
+    timed("review", lambda: panel.show_view(panel.suspects))
+
+
 def time_the_viewer() -> dict[str, str]:
     """In the folder that `benchmarks.features` has prepared."""
     timed = Stopwatch()
     dock_widget = timed.dock_widget
 
-    def answering(question: str, answer: str):
-        return patch(f"napari_truemark.panels.{question}", lambda *_: Path(answer))
-
-    panel = dock_widget.go_to("Study")
+    panel = dock_widget.go_to("Study").new
     panel.images.value, panel.folder.value = Path("images").resolve(), Path("viewer").resolve()
     timed("new", panel.create.native.click)
     panel = dock_widget.go_to("Study")
@@ -71,11 +116,7 @@ def time_the_viewer() -> dict[str, str]:
     timed("open", lambda: dock_widget.workspace.open(Path("viewer")))
     with answering("study.study_panel.ask_folder", "cli"):
         timed("merge", dock_widget.go_to("Study").merge.native.click)
-    panel = timed("ground truth", lambda: dock_widget.go_to("Truth"))
-    for feature, name in (("export truth", "viewer.h5"), ("export CSV", "viewer.csv")):
-        with answering("truth_panel.ask_new_file", name):
-            timed(feature, panel.export.native.click)
-    timed("review", lambda: dock_widget.go_to("Review"))
+    time_the_images_tab(timed)
     panel = timed("score", lambda: dock_widget.go_to("Scores"))
     with answering("scores_panel.ask_new_file", "viewer.html"):
         timed("report", panel.report.native.click)

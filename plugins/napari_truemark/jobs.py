@@ -1,5 +1,6 @@
 """Long work, kept off the window's thread, with progress and a way to cancel."""
 
+import gc
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -62,6 +63,9 @@ class Jobs:
         self._timer = QTimer()
         self._timer.setInterval(15)
         self._timer.timeout.connect(self._collect)
+        # Work that makes many objects sets off full collections, which stop every thread for a
+        # quarter of a second if they go through all of napari's own objects too.
+        gc.freeze()
 
     def start(
         self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]
@@ -83,6 +87,7 @@ class Jobs:
         """For good: the widgets that results would go to are about to be destroyed."""
         self.cancel_all()
         self.running.clear()
+        gc.unfreeze()
         self._stop_polling()
 
     def _stop_polling(self) -> None:

@@ -87,7 +87,16 @@ class TruemarkWidget(QWidget):
     def go_to(self, name: str) -> Panel:
         """Bring a tab of `PANELS` to the front, and return its panel."""
         self.tabs.setCurrentWidget(self._pages[name])
+        if name not in self._panels:  # It was in front already, for another study.
+            self._enter()
         return self._panel(name)
+
+    def show_only(self, name: str) -> Panel:
+        """Put every other tab away for good, and return this one's panel."""
+        panel = self.go_to(name)
+        self.tabs.tabBar().hide()
+        self.workspace.panel_wanted.disconnect(self.go_to)
+        return panel
 
     def shut_down(self) -> None:
         """Seal the journal and hand the viewer back. Everything was saved long before."""

@@ -1,6 +1,7 @@
 """What the panels share: the open study, the rater at work, the canvas and background jobs."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ from napari_truemark.canvas.layers import Canvas
 from napari_truemark.canvas.marks import SOURCE
 from napari_truemark.canvas.picture import Picture
 from napari_truemark.foreign_layers import WATCHED, images_marked_by
+from napari_truemark.io.shown_images import on_the_canvas
 from napari_truemark.jobs import CancelledError, Job, Jobs
 from napari_truemark.widgets.controls import ask_to_replace
 from napari_truemark.widgets.remedies import in_the_window
@@ -71,17 +73,12 @@ class Workspace:
         """That of the rater who is signed in."""
         return self.blindness.session if self.has_study else None
 
-    def open(self, folder: Path, then: Callable[[], object] = lambda: None) -> None:
-        """Open a study in the background, and call `then` once it is in use."""
+    def open(self, folder: Path, tab: str | None = None) -> None:
+        """Open a study in the background, and then `use` it."""
+        self.run("Opening the study", partial(open_study, folder), partial(self.use, tab=tab))
 
-        def done(study: Study) -> None:
-            self.use(study)
-            then()
-
-        self.run("Opening the study", lambda progress: open_study(folder, progress), done)
-
-    def use(self, study: Study) -> None:
-        """Take up a study in place of the last."""
+    def use(self, study: Study, tab: str | None = None) -> None:
+        """Take up a study in place of the last, in the tab that is in front or in another."""
         self._release()
         self._study, self.image, self._truth = study, None, None
         self.blindness = Blindness(study)
@@ -90,7 +87,10 @@ class Workspace:
         self.canvas.metadata = {SOURCE: str(study.folder.resolve())}
         self.canvas.show(None)
         self.opened.emit()
-        self.changed.emit()
+        if tab is None:
+            self.changed.emit()
+        else:
+            self.panel_wanted.emit(tab)
 
     def close(self) -> None:
         """Seal the study's journal, stop all work and leave the canvas."""
@@ -140,10 +140,16 @@ class Workspace:
 
         self.run(title, lambda progress: work(False, progress), done)
 
-    def change(self, title: str, work: Callable[[Progress], list[str] | None]) -> None:
-        """Alter the study in the background; then say the notes that `work` gives, and redraw."""
+    def change(
+        self,
+        title: str,
+        work: Callable[[Progress], list[str] | None],
+        then: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Alter the study in the background; call `then`, redraw, and show the work's notes."""
 
         def done(notes: list[str] | None) -> None:
+            then()
             self.changed.emit()
             if notes:
                 self.notify(*notes)
@@ -192,6 +198,7 @@ class Workspace:
                 picture = self.pictures.get(name)
         finally:
             self.canvas.show(picture)
+            self.canvas.describe(on_the_canvas(self.study, entry))
             if picture is not self._shown:
                 # What they drew on the last image must not end blindness on this one too.
                 self.canvas.hide_foreign_layers()

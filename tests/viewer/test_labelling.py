@@ -31,7 +31,7 @@ def click_all(user, places=PLACES):
 def test_from_a_folder_of_images_through_two_blind_rounds(user, tmp_path):
     for seed in range(3):
         write_image(tmp_path / f"photos/{seed}.png", seed)
-    panel = user.go_to("Study")
+    panel = user.go_to("Study").new
     panel.images.value = tmp_path / "photos"
     user.push(panel.create)
 
@@ -178,14 +178,15 @@ def test_nothing_done_to_the_layers_damages_or_shifts_a_label(user, folder):
     np.testing.assert_allclose(stored(folder).points[0], PLACES, atol=0.1)
 
 
-@pytest.mark.parametrize("tab", ["Truth", "Fit"])
+@pytest.mark.parametrize("tab", ["Images", "Fit"])
 def test_other_panels_do_not_leak_into_a_blind_labelling(user, folder, tab):
     label_round(open_study(folder), "bob")
     user.open(folder)
     user.sign_in("ann")
     user.click(PLACES[0])
     user.go_to(tab)
-    assert len(user.marks) == 0
+    user.press("Return")
+    assert user.workspace.canvas.has_image and len(user.marks) == 0
     user.go_to("Label")
     user.click(PLACES[1])
     assert set(stored(folder).kind) == {"manual"}
@@ -206,7 +207,7 @@ def test_signing_out_is_no_way_round_blindness(user, folder):
     panel = user.sign_in("ann")
     user.click(PLACES[0])
     user.push(panel.change_rater)
-    user.go_to("Truth")
+    user.go_to("Images")
     assert len(user.marks) == 0
     user.push(user.dock_widget.reveal)
     user.sign_in("ann")

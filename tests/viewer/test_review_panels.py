@@ -26,6 +26,13 @@ def click_heading(view, column):
     QTest.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=place)
 
 
+def suspects_of(user, folder):
+    panel = user.open(folder, "Images")
+    panel.show_view(panel.suspects)
+    user.wait()
+    return panel.suspects
+
+
 def cells(view, column):
     model = view.model()
     return [model.index(row, column).data() for row in range(model.rowCount())]
@@ -45,7 +52,7 @@ def slips(wings):
 
 def test_a_reviewer_swaps_back_excludes_with_a_reason_and_undoes(user, wings, slips):
     unswapped, stray = slips
-    panel = user.open(wings, "Review")
+    panel = suspects_of(user, wings)
     assert cells(panel.queue, 0) == ["swapped", "stray point"]
     assert not panel.keep.enabled
 
@@ -88,8 +95,7 @@ def test_predictions_are_loaded_sorted_followed_to_their_worst_image_and_reporte
     user.wait()
     assert "README.txt" in user.message
 
-    for _ in range(2):
-        click_heading(panel.table, 2)
+    click_heading(panel.table, 2)
     assert cells(panel.table, 0)[0] == "<b>x</b>"
     click_row(user, panel.table, 0)
     click_row(user, panel.worst, 0)
@@ -116,7 +122,7 @@ def test_a_study_without_images_is_reviewed_and_scored(user, tmp_path):
     labels.points[0, 3] += 200
     write_labels(replace(labels, rater=np.tile(["=1+1", "<b>x</b>"], 20)), tmp_path / "labels.csv")
     import_files(create_study(tmp_path / "study"), [tmp_path / "labels.csv"])
-    panel = user.open(tmp_path / "study", "Review")
+    panel = suspects_of(user, tmp_path / "study")
     assert cells(panel.queue, 3) == ["=1+1", "<b>x</b>"]
     click_row(user, panel.queue, 1)
     user.push(panel.keep)

@@ -1,9 +1,12 @@
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from annotate import open_study
+from annotate.study.merge import merge_studies
+from napari_truemark.launch import take_up
 from napari_truemark.panels import PANELS
 from small_studies import label_round, small_study
 
@@ -13,18 +16,56 @@ def test_each_empty_panel_says_what_to_do_first(user):
         assert user.go_to(name).prerequisite().panel == "Study"
 
 
-def test_two_clicks_on_a_ruler_set_the_scale(user, tmp_path):
+def test_a_rulers_scale_is_kept_and_the_studys_overrides_on_request(user, tmp_path, monkeypatch):
     small_study(tmp_path)
     scale = user.open(tmp_path, "Study").scale
     scale.widget.expand(animate=False)
+    scale.length.value = "10"
     user.click((10, 5))
     user.click((40, 45))
+    scale.image.box.setCurrentIndex(1)
     user.push(scale.for_image)
     scale.scale.value = "0,5"
-    user.push(scale.for_study)
-    np.testing.assert_allclose(
-        open_study(tmp_path).labels().mm_per_pixel, [0.2, 0.5, 0.5], rtol=0.01
-    )
+    for answer, scales in ((None, [0.2, 0.2, 0.5]), ("Replace those too", [0.5] * 3)):
+        question = Mock(return_value=answer)
+        monkeypatch.setattr("napari_truemark.panels.study.scale_setting.ask_choice", question)
+        user.push(scale.for_study)
+        assert "'0.png', '1.png'" in question.call_args.args[0]
+        np.testing.assert_allclose(open_study(tmp_path).labels().mm_per_pixel, scales, rtol=0.01)
+
+
+def test_a_renamed_rater_goes_on_with_the_queue_of_a_new_design(user, tmp_path):
+    label_round(small_study(tmp_path), "an")
+    user.open(tmp_path)
+    user.sign_in("an")
+    panel = user.go_to("Study")
+    panel.raters.new.value = "Ann"
+    panel.raters.rename.native.click()
+    user.wait()
+    panel.design.rounds.value, panel.design.repeat.value = 3, "1"
+    panel.design.apply.native.click()
+    user.wait()
+    user.go_to("Label")
+    user.click((20, 20))
+    session, labels = user.workspace.session, open_study(tmp_path).labels()
+    assert sorted(task.round for task in session.queue.tasks) == [1, 1, 1, 2, 3]
+    assert labels.rater.tolist() == ["Ann"] * 4
+
+
+def test_a_pack_opens_on_its_raters_queue_alone_and_merges_back(user, tmp_path, monkeypatch):
+    small_study(tmp_path / "ours")
+    raters, pack = user.open(tmp_path / "ours", "Study").raters, tmp_path / "pack"
+    monkeypatch.setattr("napari_truemark.panels.study.rater_setting.ask_new_file", lambda *_: pack)
+    raters.outsider.value = "Maria"
+    raters.pack.native.click()
+    user.wait()
+    take_up(user.dock_widget, open_study(pack))
+    assert not user.dock_widget.tabs.tabBar().isVisible()
+    user.click((20, 20))
+    user.press("Return", "Return")
+    ours = open_study(tmp_path / "ours")
+    merge_studies(ours, [open_study(pack)])
+    assert ours.labels().rater.tolist() == ["Maria"]
 
 
 def test_the_merge_button_fills_the_table_and_names_stay_text(user, tmp_path, monkeypatch):
@@ -71,7 +112,7 @@ def test_a_study_opens_as_layers_and_saves_as_its_ground_truth(user, wings, tmp_
     assert study_reader(str(tmp_path)) is None
 
 
-@pytest.mark.parametrize("tab", ["Truth", "Label"])
+@pytest.mark.parametrize("tab", ["Images", "Label"])
 def test_the_plugin_takes_over_from_the_samples_layers(user, wings, tab):
     user.viewer.open_sample("napari-truemark", "wings")
     user.open(wings, tab)

@@ -4,8 +4,7 @@ PANELS = {
     "Study": "study.study_panel:StudyPanel",
     "Template": "template_panel:TemplatePanel",
     "Label": "label.label_panel:LabelPanel",
-    "Truth": "truth_panel:TruthPanel",
-    "Review": "review_panel:ReviewPanel",
+    "Images": "images.images_panel:ImagesPanel",
     "Fit": "fit.fit_panel:FitPanel",
     "Scores": "scores_panel:ScoresPanel",
 }

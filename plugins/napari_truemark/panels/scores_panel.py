@@ -11,9 +11,9 @@ from annotate.agreement import agreement, agreement_tables
 from annotate.colours import ORANGE, SKY, VERMILION
 from annotate.scores import Score, Scores
 from annotate.scores.fits import score_files
-from annotate.scores.tables import label_of, score_tables, worst_table
+from annotate.scores.tables import score_tables, worst_table
 from annotate.tables import Table
-from annotate.truth import GroundTruth
+from annotate.truth import PROTOCOLS, GroundTruth
 from napari_truemark.canvas.marks import Lines, Marks, ellipses, shape
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel, Prerequisite
@@ -22,6 +22,7 @@ from napari_truemark.widgets.controls import (
     ask_folder,
     ask_new_file,
     column,
+    form,
     row,
     section,
     text,
@@ -50,9 +51,17 @@ class ScoresPanel(Panel):
         self.on(self.which.changed, self._show_table)
         self.on(self.table.chosen, self._list_worst)
         self.on(self.worst.chosen, self._show_labelling)
+        self.protocol = ComboBox(
+            label="Protocol",
+            choices=PROTOCOLS,
+            value=workspace.protocol,
+            tooltip="fair: a rater is scored against the others alone. mercier: as in that paper",
+        )
+        self.on(self.protocol.changed, self._change_protocol)
         self.reading = ReadingControls()
         self.on(self.reading.changed, self.enter)
         self.parts = CheckBox(text="with SVG and CSV", tooltip="In a folder beside the page.")
+        self.anonymous = CheckBox(text="anonymous", tooltip="Neutral names, and no picture.")
         self.report = self.button("Report…", self._report)
         self.unload = self.button("Unload", lambda: self.load())
         save = self.button("Save…", self._save_table, "This table as CSV.")
@@ -71,7 +80,8 @@ class ScoresPanel(Panel):
             self.table,
             self.caption,
             self._worst_part,
-            row(self.report, self.parts),
+            form(self.protocol),
+            row(self.report, self.parts, self.anonymous),
             self.notes,
         )
 
@@ -117,6 +127,10 @@ class ScoresPanel(Panel):
             self._list_worst()
         self._job = self.workspace.run("Scoring", work, done)
 
+    def _change_protocol(self) -> None:
+        self.workspace.protocol = self.protocol.value
+        self.enter()
+
     def _ask_file(self) -> None:
         if path := ask_file(self.widget.native, "Predictions", "Landmark files (*)"):
             self.load(*self._files, path)
@@ -127,7 +141,9 @@ class ScoresPanel(Panel):
 
     def _show_table(self) -> None:
         if (table := self._tables.get(self.which.value)) is not None:
-            self.table.show_table(table, ("name", "mahalanobis", "pixels", "verdict"))
+            self.table.show_table(
+                table, ("name", "mahalanobis", "adjusted_pixels", "pixels", "verdict")
+            )
             self.caption.value = table.caption
             self._worst_part.visible = table.key in _BY_RESULT
             self._list_worst()
@@ -144,9 +160,7 @@ class ScoresPanel(Panel):
         scores, result = self._scores, self._result
         self.worst.show_table(worst_table(scores, result) if scores and result else None)
         self._worst_title.value = (
-            f"Worst images of {label_of(result)}"
-            if result
-            else "Select a row for its worst images."
+            f"Worst images of {result.label}" if result else "Select a row for its worst images."
         )
         self._show_labelling()
 
@@ -161,7 +175,7 @@ class ScoresPanel(Panel):
         name, mean = truth.labels.images[image], truth.mean[image]
         if self.workspace.look_at(name):
             self.canvas.frame([points, mean], margin=0.1)
-        self.canvas.caption(f"{name}: {label_of(result)} in blue, the truth in orange")
+        self.canvas.caption(f"{name}: {result.label} in blue, the truth in orange")
         self.canvas.draw(
             ellipses(mean, truth.image_covariance[image]),
             Lines(np.stack([points, mean], 1), VERMILION),
@@ -184,10 +198,13 @@ class ScoresPanel(Panel):
         if path is None or scores is None:
             return
         parts = path.with_name(f"{path.stem}-parts") if self.parts.value else None
+        anonymous = self.anonymous.value
 
         def write(overwrite: bool, progress: Progress) -> None:
             from annotate.report import write_report
 
-            write_report(scores, path, study, parts, progress, overwrite=overwrite)
+            write_report(
+                scores, path, study, parts, progress, anonymous=anonymous, overwrite=overwrite
+            )
 
         self.workspace.save("Writing the report", write, path)

@@ -13,7 +13,7 @@ from qtpy.QtCore import (
     Signal,
 )
 from qtpy.QtGui import QColor
-from qtpy.QtWidgets import QAbstractItemView, QTableView
+from qtpy.QtWidgets import QAbstractItemView, QSizePolicy, QTableView
 
 from annotate.tables import Column, Table, plain
 
@@ -101,11 +101,17 @@ class TableView(QTableView):
         self.verticalHeader().setDefaultSectionSize(line)
         header = self.horizontalHeader()
         header.setResizeContentsPrecision(30)
-        header.setStretchLastSection(True)
+        # Or painting a heading asks of every row whether it is selected.
+        header.setSelectionModel(QItemSelectionModel(self._model, header))
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.selectionModel().selectionChanged.connect(self.chosen)
         header.sectionClicked.connect(self.reordered)
         header.sectionClicked.connect(self.chosen)
+
+    def fill_spare_height(self) -> None:
+        """Ask for only a few rows, so that a small screen need not scroll the whole panel."""
+        self.setMinimumHeight(90)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
 
     def show_table(
         self, table: Table | None, first: Sequence[str] = (), rows: Sequence[int] | None = None
@@ -124,7 +130,7 @@ class TableView(QTableView):
         header.setMaximumSectionSize(_WIDEST)
         self.setSortingEnabled(True)
         self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
-        self.resizeColumnsToContents()
+        self._fit_columns()
 
     def show_rows(
         self, header: Sequence[str], rows: Iterable[Sequence[object]], swatches: Sequence[str] = ()
@@ -136,7 +142,7 @@ class TableView(QTableView):
         model.columns = [Column(x, x, [row[n] for row in cells]) for n, x in enumerate(header)]
         if resized:  # Otherwise the selection stays, so that Tab goes on to edit the next cell.
             model.sort(-1)
-        self.resizeColumnsToContents()
+        self._fit_columns()
         self.viewport().update()
 
     def show_changes(self, table: Table) -> None:
@@ -194,3 +200,9 @@ class TableView(QTableView):
     def selected(self) -> int | None:
         """The selected row's number in the table, however the view is sorted."""
         return None if self.place is None else self._model.order[self.place]
+
+    def _fit_columns(self) -> None:
+        header = self.horizontalHeader()
+        header.setStretchLastSection(False)
+        self.resizeColumnsToContents()
+        header.setStretchLastSection(True)

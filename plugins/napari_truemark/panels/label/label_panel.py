@@ -78,7 +78,7 @@ class LabelPanel(Panel):
         )
         self._all_done = column(
             text("Nothing is left in your queue.", bold=True),
-            self.button("See the ground truth", lambda: workspace.panel_wanted.emit("Truth")),
+            self.button("See all the images", lambda: workspace.panel_wanted.emit("Images")),
         )
         self._signed_in = column(
             row(self._who, self.change_rater),

@@ -1,30 +1,34 @@
 """The Study panel: make or open a study, keep its images in order, and see who has done what."""
 
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from magicgui.types import FileDialogMode
-from magicgui.widgets import ComboBox, FileEdit, SpinBox
+from superqt import QCollapsible
 
 from aam.arrays import Floats
-from aam.errors import Caveat, TruemarkError, worded
+from aam.errors import Caveat
 from aam.progress import Progress
+from annotate.dataset import set_metadata
 from annotate.study.catalogue import FileStatus
-from annotate.study.edits import MAX_ROUNDS, create_study, set_rounds
 from annotate.study.merge import merge_studies
 from annotate.study.scanning import OnChange, add_images
 from annotate.study.status import progress_table, summary
-from annotate.study.template_file import BUILT_IN, read_template
-from annotate.study.view import DEFAULT_ROUNDS, Study, open_study
-from napari_truemark.panel import Panel, Prerequisite
+from annotate.study.view import open_study
+from napari_truemark.panel import Drag, Panel, Prerequisite
+from napari_truemark.panels.study.box_drawing import BoxDrawing
+from napari_truemark.panels.study.design_setting import DesignSetting
 from napari_truemark.panels.study.import_dialog import ImportDialog
+from napari_truemark.panels.study.new_study import NewStudy
+from napari_truemark.panels.study.rater_setting import RaterSetting
 from napari_truemark.panels.study.scale_setting import ScaleSetting
-from napari_truemark.widgets.controls import ask_folder, column, form, row, section, text
-from napari_truemark.widgets.remedies import in_the_window
+from napari_truemark.widgets.caveat_list import CaveatList
+from napari_truemark.widgets.controls import ask_file, ask_folder, column, row, text
 from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 from truemark_sample import copy_sample
 
-_OWN_TEMPLATE = "my own, by clicking on an image"
+_TABLES = "Tables (*.csv *.tsv *.txt)"
 
 
 class StudyPanel(Panel):
@@ -32,34 +36,24 @@ class StudyPanel(Panel):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.images = FileEdit(label="Images", mode=FileDialogMode.EXISTING_DIRECTORY)
-        self.folder = FileEdit(
-            label="Study",
-            mode=FileDialogMode.EXISTING_DIRECTORY,
-            tooltip="Where the labels are kept",
-        )
-        self.template = ComboBox(label="Landmarks", choices=[_OWN_TEMPLATE, *BUILT_IN])
-        self.on(self.images.changed, self._suggest_folder)
-        self.create = self.button("Create", self._create)
-        new = section(
-            "New study from a folder of images",
-            form(self.images, self.folder, self.template),
-            self.create,
-        )
+        self.new = NewStudy(self)
         self.open = self.button("Open a study…", self._open)
         switching = row(self.open, self.button("Try the sample…", self._try_sample))
         if not workspace.has_study:
-            new.expand(animate=False)
+            self.new.widget.expand(animate=False)
             welcome = text("A study is a folder that holds every labelling of a set of images.")
-            self.widget = column(welcome, switching, new)
+            self.widget = column(welcome, switching, self.new.widget)
             return
 
-        self._title, self.notes, self.table = text(bold=True), text(), TableView()
-        self.table.setMinimumHeight(110)
-        self.rounds = SpinBox(label="Blind rounds", min=1, max=MAX_ROUNDS, value=DEFAULT_ROUNDS)
-        self.rounds.native.setKeyboardTracking(False)
-        self.on(self.rounds.changed, self._set_rounds)
-        self.scale = ScaleSetting(self)
+        self._title, self.caveats, self.table = (
+            text(bold=True),
+            CaveatList(unfolded=True),
+            TableView(rows=4),
+        )
+        self.design, self.raters = DesignSetting(self), RaterSetting(self)
+        self.scale, self.boxes = ScaleSetting(self), BoxDrawing(self)
+        self.scale.widget.toggled.connect(partial(_give_up_canvas, self.boxes.widget))
+        self.boxes.widget.toggled.connect(partial(_give_up_canvas, self.scale.widget))
         self._changed_images = row(
             self.button("Keep their labels", lambda: self._scan(None, "keep")),
             self.button("Label them afresh", lambda: self._scan(None, "relabel")),
@@ -67,9 +61,14 @@ class StudyPanel(Panel):
         self.merge = self.button("Merge a study…", self._merge, "A copy, or one set up apart")
         self.importing: ImportDialog | None = None
         self.import_labels = self.button("Import labels…", self._import)
+        self.metadata = self.button(
+            "Metadata and scales from a table…",
+            self._read_metadata,
+            "CSV with the column image, and any others, such as sex, subject or mm_per_pixel",
+        )
         self._home = column(
             self._title,
-            self.notes,
+            self.caveats.widget,
             self._changed_images,
             self.table,
             row(
@@ -81,9 +80,12 @@ class StudyPanel(Panel):
                 self.button("Add new images", lambda: self._scan(None), "From the image folder"),
                 self.button("Choose image folder…", self._relink, "If the images have moved"),
             ),
-            form(self.rounds),
+            self.metadata,
+            self.design.widget,
             self.scale.widget,
-            new,
+            self.boxes.widget,
+            self.raters.widget,
+            self.new.widget,
             switching,
             self.button("Next: label", lambda: workspace.panel_wanted.emit("Label")),
         )
@@ -103,67 +105,46 @@ class StudyPanel(Panel):
         self._changed_images.visible = any(
             e.status == FileStatus.CHANGED for e in study.images.values()
         )
-        with self.rounds.changed.blocked():
-            self.rounds.value = study.rounds
+        self.design.refresh()
         self.scale.refresh()
+        self.boxes.refresh()
         if self.importing is not None:
             self.importing.preview()
-        self.workspace.run("", lambda _: (study.caveats(), progress_table(study)), self._show)
+        self.workspace.run(
+            "", lambda _: (study.caveats(), progress_table(study), study.people()), self._show
+        )
 
     def click(self, xy: Floats, shift: bool) -> None:
-        """Mark an end of the ruler."""
+        """Mark an end of the ruler, or choose a box."""
         if self.workspace.has_study:
             self.scale.click(xy)
+            self.boxes.click(xy)
 
-    def _show(self, status: tuple[list[Caveat], tuple[list[str], list[list[str]]]]) -> None:
-        notes, table = status
-        self.notes.value, self.notes.visible = (
-            "\n".join(worded(x, in_the_window) for x in notes),
-            bool(notes),
-        )
-        self.table.show_rows(*table)
+    def grab(self, xy: Floats) -> Drag | None:
+        """Draw or change a specimen's box."""
+        return self.boxes.grab(xy) if self.workspace.has_study else None
 
-    def _suggest_folder(self) -> None:
-        images = Path(self.images.line_edit.value)
-        if images.name:
-            self.folder.value = images.with_name(f"{images.name}-study")
+    def _show(self, status: tuple[list[Caveat], Any, list[str]]) -> None:
+        caveats, progress, people = status
+        self.caveats.show(caveats)
+        self.table.show_rows(*progress)
+        self.raters.offer(people)
 
-    def _create(self) -> None:
-        if not self.images.line_edit.value or not self.folder.line_edit.value:
-            raise TruemarkError("Choose the folder of images, and a folder for the study.")
-        images, folder = (
-            Path(box.line_edit.value).expanduser() for box in (self.images, self.folder)
-        )
-        template = (
-            None if self.template.value == _OWN_TEMPLATE else read_template(self.template.value)
-        )
-        notes: list[str] = []
-
-        def done(study: Study) -> None:
-            self.workspace.use(study)
-            self.workspace.panel_wanted.emit("Label" if template else "Template")
-            self.workspace.notify(*notes)
-
-        self.workspace.run(
-            "Making the study",
-            lambda progress: create_study(folder, images, template, progress=progress, notes=notes),
-            done,
-        )
+    def _read_metadata(self) -> None:
+        study = self.workspace.study
+        if path := ask_file(self.widget.native, "A table with an image column", _TABLES):
+            self.workspace.change("Reading the table", lambda _: set_metadata(study, path))
 
     def _open(self) -> None:
         if folder := ask_folder(self.widget.native, "Open a study"):
-            self.workspace.open(folder)
+            self.workspace.open(folder, "Images")
 
     def _try_sample(self) -> None:
         if folder := ask_folder(self.widget.native, "Where to put a copy of the simulated study"):
-            self.workspace.open(copy_sample(folder / "truemark-demo"))
+            self.workspace.open(copy_sample(folder / "truemark-demo"), "Images")
 
     def _refresh(self) -> None:
         self.workspace.change("Reading the study", self.workspace.study.reload)
-
-    def _set_rounds(self) -> None:
-        set_rounds(self.workspace.study, self.rounds.value)
-        self.enter()
 
     def _relink(self) -> None:
         if folder := ask_folder(self.widget.native, "The folder of images"):
@@ -195,3 +176,8 @@ class StudyPanel(Panel):
         self.importing = None
         self.widget.pop()
         self._home.show()
+
+
+def _give_up_canvas(section: QCollapsible, other_is_open: bool) -> None:
+    if other_is_open:
+        section.collapse(animate=False)

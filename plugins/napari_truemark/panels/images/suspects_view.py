@@ -14,16 +14,16 @@ from annotate.tables import Table
 from annotate.truth import GroundTruth
 from napari_truemark.canvas.marks import Lines, Marks, edges, ellipses
 from napari_truemark.jobs import Job
-from napari_truemark.panel import Panel, Prerequisite
-from napari_truemark.widgets.controls import column, form, row, section, text
+from napari_truemark.panel import Panel
+from napari_truemark.widgets.controls import column, form, row, section, stretch, text
 from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
 Findings = tuple[GroundTruth, list[Suspect], list[Labelling], Table]
 
 
-class ReviewPanel(Panel):
-    """The Review tab."""
+class SuspectsView(Panel):
+    """A view of the Images tab. It draws nothing until a suspect is chosen."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -32,7 +32,8 @@ class ReviewPanel(Panel):
         self._job: Job | None = None
         self._resume_at: int | None = None
         self.summary, self.detail = text(bold=True), text()
-        self.queue, self.decisions = TableView(rows=8), TableView(rows=4)
+        self.queue, self.decisions = TableView(), TableView(rows=4)
+        self.queue.fill_spare_height()
         self.on(self.queue.chosen, self._show_suspect)
         self.reason = LineEdit(label="Reason")
         self.reviewer = LineEdit(
@@ -66,22 +67,24 @@ class ReviewPanel(Panel):
             self.undo,
             section("Decisions so far", self.decisions),
         )
-
-    def prerequisite(self) -> Prerequisite | None:
-        """Labellings."""
-        return self.labels_prerequisite()
+        stretch(self.widget, 0, 1)
 
     def enter(self) -> None:
         """Catch up with the study and its ground truth."""
         self._stop()
         self._suspects, self._choices.enabled, self.undo.enabled = [], False, False
-        self.with_truth(self._examine)
+        if self.workspace.study.has_labellings():
+            self.with_truth(self._examine)
+        else:
+            self.summary.value = "Nothing is labelled yet."
 
     def leave(self) -> None:
-        """Stop the work that only this tab waits for."""
+        """Stop examining, and leave the canvas bare."""
         super().leave()
         self._stop()
-        self._resume_at = None
+        self.canvas.draw()
+        self.canvas.caption("")
+        self.workspace.withhold(False)
 
     def _stop(self) -> None:
         if self._job is not None:
@@ -103,8 +106,9 @@ class ReviewPanel(Panel):
         self.decisions.show_table(decided, ("decision",))
         self.undo.enabled = bool(self._decided)
         # Only in the course of reviewing: showing marks unasked would end a rater's blindness.
-        if self._resume_at is not None and count:
-            self.queue.selectRow(min(self._resume_at, count - 1))
+        resume_at, self._resume_at = self._resume_at, None
+        if resume_at is not None and count:
+            self.queue.selectRow(min(resume_at, count - 1))
         else:
             self._show_suspect()
 
@@ -120,9 +124,8 @@ class ReviewPanel(Panel):
             self.canvas.draw()
             self.canvas.caption("")
             return
-        self._resume_at = self.queue.place
         self._labelling = find_labelling(
-            self.workspace.study, suspect.image, suspect.rater, suspect.round
+            self.workspace.study, suspect.image, suspect.rater, suspect.round, suspect.kind
         )
         self.detail.value = (
             f"{suspect.diagnosis.detail[0].upper()}{suspect.diagnosis.detail[1:]}.\nBlue is this "
@@ -177,5 +180,6 @@ class ReviewPanel(Panel):
         self._announce("Undid the decision.")
 
     def _announce(self, said: str) -> None:
+        self._resume_at = self.queue.place
         self.workspace.changed.emit()
         self.workspace.notify(said)

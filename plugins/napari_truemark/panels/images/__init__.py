@@ -1,0 +1,1 @@
+"""The Images tab: where every image is seen, corrected, approved and exported."""

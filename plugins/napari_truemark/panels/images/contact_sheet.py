@@ -1,0 +1,67 @@
+"""The contact sheet: every listed image, small, with its shape."""
+
+import numpy as np
+from qtpy.QtCore import QLineF, QPointF, QRect, QRectF, Qt
+from qtpy.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from aam.arrays import Floats
+from annotate.colours import VERMILION
+from annotate.dataset import DOUBTFUL
+from annotate.images.boxes import Box
+from napari_truemark.panels.images.image_list import ImageList
+from napari_truemark.panels.images.sheet import STATUS_COLOURS, Sheet
+from napari_truemark.panels.images.tile_cutter import TileCutter
+from napari_truemark.widgets.controls import column
+from napari_truemark.workspace import Workspace
+
+_TILE_WIDTH = 160
+_SAMPLE = 200
+_ASPECTS = (0.4, 1.5)
+
+
+class ContactSheet(Sheet):
+    """Its tiles are too coarse to count as a look at the marks."""
+
+    def __init__(self, workspace: Workspace, images: ImageList, cutter: TileCutter) -> None:
+        super().__init__(workspace, images, cutter, _TILE_WIDTH)
+        self.grid.if_empty = "No image matches."
+        self.widget = column()
+
+    def arrange(self) -> list[int]:
+        """As in the list, in tiles of the images' usual proportions."""
+        sizes = [bounds.size for entry in self.images.entries[:_SAMPLE] if (bounds := entry.bounds)]
+        if sizes:
+            usual = np.median([height / width for width, height in sizes])
+            self.grid.aspect = float(np.clip(usual, *_ASPECTS))
+        return list(self.images.order)
+
+    def frame(self, row: int) -> tuple[Floats, Floats]:
+        """The whole image or box or, where its size is unknown, the shape."""
+        bounds, shape = self.images.entries[row].bounds, self.images.data.shapes[row]
+        if bounds is None:
+            bounds = Box.around(shape) if np.isfinite(shape).any() else Box(0, 0, 1, 1)
+        width, height = bounds.size
+        return np.eye(2) * max(width, height / self.grid.aspect) / 2, bounds.edges.mean(0)
+
+    def paint_marks(self, painter: QPainter, row: int, tile: QRect) -> None:
+        """The shape in its status's colour, with doubtful points ringed."""
+        data, (linear, shift) = self.images.data, self.frame(row)
+        centre = QRectF(tile).center()
+        points = (data.shapes[row] - shift) / linear[0, 0] * tile.width() / 2
+        points += centre.x(), centre.y()
+        placed = np.isfinite(points[:, 0])
+        ends = points[np.array(self.workspace.study.template.edges, int).reshape(-1, 2)]
+        colour = QColor(STATUS_COLOURS[data.status[row]])
+        painter.setPen(QPen(colour, 1))
+        painter.drawLines(
+            [QLineF(*x) for x in ends[np.isfinite(ends).all((1, 2))].reshape(-1, 4).tolist()]
+        )
+        dots = QPolygonF([QPointF(*xy) for xy in points[placed].tolist()])
+        size = 4 if len(points) < 40 else 2.5
+        for pen in (QPen(QColor("black"), size + 1.5), QPen(colour, size)):
+            pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+            painter.setPen(pen)
+            painter.drawPoints(dots)
+        painter.setPen(QPen(QColor(VERMILION), 2))
+        for xy in points[placed & (self.images.doubt.point[row] > DOUBTFUL)].tolist():
+            painter.drawEllipse(QPointF(*xy), 6, 6)

@@ -1,0 +1,255 @@
+"""The Images tab: one list and one set of buttons, over several views of the data set."""
+
+from functools import partial
+from typing import Any
+
+from qtpy.QtCore import QSignalBlocker, Qt
+from qtpy.QtWidgets import QTabBar
+
+from aam.arrays import Floats
+from annotate.truth import GroundTruth
+from napari_truemark.panel import Drag, Panel
+from napari_truemark.panels.images.conflicts_view import ConflictsView
+from napari_truemark.panels.images.contact_sheet import ContactSheet
+from napari_truemark.panels.images.image_actions import ImageActions
+from napari_truemark.panels.images.image_list import ALL, ImageList
+from napari_truemark.panels.images.image_view import ImageView
+from napari_truemark.panels.images.landmark_sheet import LandmarkSheet
+from napari_truemark.panels.images.sheet import Sheet
+from napari_truemark.panels.images.suspects_view import SuspectsView
+from napari_truemark.panels.images.tile_cutter import TileCutter
+from napari_truemark.shortcuts import IMAGES_SHORTCUTS, Shortcut
+from napari_truemark.widgets.caveat_list import CaveatList
+from napari_truemark.widgets.controls import column, stretch, text
+from napari_truemark.widgets.keys import Keys
+from napari_truemark.workspace import Workspace
+
+
+class ImagesPanel(Panel):
+    """Each view is a `Panel` too, and the one in front has the canvas, the mouse and the keys."""
+
+    fills_its_tab = True
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.images, cutter = ImageList(self), TileCutter(workspace)
+        self.contact_sheet = ContactSheet(workspace, self.images, cutter)
+        self.landmark_sheet = LandmarkSheet(workspace, self.images, cutter)
+        self.image_view = ImageView(workspace, self.images)
+        self.suspects, self.conflicts = SuspectsView(workspace), ConflictsView(workspace)
+        self._views: dict[str, Panel] = {
+            "Sheet": self.contact_sheet,
+            "Landmark": self.landmark_sheet,
+            "Image": self.image_view,
+            "Suspects": self.suspects,
+            "Conflicts": self.conflicts,
+        }
+        self.view: Panel = self.contact_sheet
+        self._sheet: Sheet = self.contact_sheet
+        """The sheet that was last in front, whose order the next image follows."""
+        self._new_proposals = False
+        self.actions = ImageActions(self, self.images, self._expect_proposals)
+        self._keys = Keys(IMAGES_SHORTCUTS, self._pressed)
+        self.caveats, self.about = CaveatList(), text()
+        self.about.native.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.about.native.setFixedHeight(3 * self.about.native.fontMetrics().lineSpacing())
+        self.bar = QTabBar()
+        self.bar.setUsesScrollButtons(False)
+        self.bar.setElideMode(Qt.TextElideMode.ElideMiddle)
+        self.bar.setStyleSheet("QTabBar::tab { padding: 4px 2px; min-width: 0 }")
+        self.bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for name, view in self._views.items():
+            self.bar.addTab(name)
+            view.widget.visible = False
+        self._browsing = column(
+            self.landmark_sheet.widget,
+            self.images.widget,
+            self.about,
+            self.image_view.widget,
+            self.actions.widget,
+            self.contact_sheet.widget,
+        )
+        stretch(self._browsing, 0, 1)
+        self.widget = column(
+            self.images.counts,
+            self.caveats.widget,
+            self.bar,
+            self._browsing,
+            self.suspects.widget,
+            self.conflicts.widget,
+        )
+        stretch(self.widget, 0, 0, 0, 1, 1, 1)
+        self._count_in_tab(self.conflicts, 0)
+        self.on(self.bar.currentChanged, self._follow_bar)
+        self.on(self.images.table.doubleClicked, self.open_image)
+        for sheet in (self.contact_sheet, self.landmark_sheet):
+            self.on(sheet.opened, self.open_image)
+        self.images.reordered.connect(self._reorder)
+        self.images.changed.connect(self._follow)
+
+    def enter(self) -> None:
+        """Catch up with the study, and bring back the view that was last in front."""
+        self._leave_view()
+        self._keys.bind(self.widget.native)
+        if not self._browses:
+            self.show_view(self.view)
+        self.images.read(self._show)
+
+    def leave(self) -> None:
+        """Release the canvas and the keys."""
+        super().leave()
+        self._leave_view()
+        self._keys.release()
+
+    def click(self, xy: Floats, shift: bool) -> None:
+        """The view's."""
+        if self.view.in_front:
+            self.view.click(xy, shift)
+
+    def grab(self, xy: Floats) -> Drag | None:
+        """The view's."""
+        return self.view.grab(xy) if self.view.in_front else None
+
+    def show_view(self, view: Panel) -> None:
+        """Bring one of the tab's views to the front."""
+        self._leave_view()
+        self.view = view
+        with QSignalBlocker(self.bar):
+            self.bar.setCurrentIndex(list(self._views.values()).index(view))
+        for other in self._views.values():
+            other.widget.visible = other is view
+        self._browsing.visible = self._browses
+        if isinstance(view, Sheet):
+            if view is not self._sheet:
+                self.landmark_sheet.rank_afresh()
+            self._sheet = view
+        elif view is self.image_view:
+            self._order_image_view()
+        waits = not self.images.ready if view is self.contact_sheet else self.images.reading
+        if self.in_front and not (self._browses and waits):
+            view.in_front = True
+            view.enter()
+            self._describe()
+
+    def open_image(self) -> None:
+        """Show the current image large."""
+        self.show_view(self.image_view)
+
+    def show_contact_sheet(self) -> None:
+        """Show every listed image, small."""
+        self.show_view(self.contact_sheet)
+
+    def show_landmark_sheet(self) -> None:
+        """Show one landmark on every listed image: the ringed one, if there is one."""
+        if self.view is self.image_view and self.image_view.ringed is not None:
+            self.images.landmark = self.image_view.ringed
+        self.landmark_sheet.rank_afresh()
+        self.show_view(self.landmark_sheet)
+
+    def back_to_sheet(self) -> None:
+        """Leave a version of the history, or else the image."""
+        if self.view is self.image_view and self.image_view.history.selected is not None:
+            self.image_view.history.table.clearSelection()
+        else:
+            self.show_view(self._sheet)
+
+    def find(self) -> None:
+        """Put the keyboard in the search box."""
+        self.images.search.setFocus()
+        self.images.search.selectAll()
+
+    def toggle_order(self) -> None:
+        """Sort by doubt, or by name if that is done."""
+        by_doubt = self.images.table.sorted_by != "doubt"
+        self.images.table.sort_by("doubt" if by_doubt else "image", descending=by_doubt)
+
+    def step_image(self, direction: int) -> None:
+        """Choose the next (1) or the previous (-1) image."""
+        order = self.image_view.order if self.view is self.image_view else self._sheet.order
+        self.images.step(order, direction)
+
+    @property
+    def _browses(self) -> bool:
+        """Whether the view in front goes by the list, and not by a queue of its own."""
+        return isinstance(self.view, Sheet | ImageView)
+
+    def _pressed(self, item: Shortcut) -> None:
+        takers: list[Any] = [self.view]
+        if self._browses:
+            takers += [self.actions, self]
+        elif item.action in ("back_to_sheet", "show_contact_sheet", "show_landmark_sheet"):
+            takers = [self]
+        action = next((getattr(x, item.action) for x in takers if hasattr(x, item.action)), None)
+        if action is not None and self.view.in_front:
+            self.workspace.notify()
+            self.workspace.attempt(partial(action, *item.arguments))
+
+    def _show(self) -> None:
+        if not self.in_front:
+            return
+        images = self.images
+        self.caveats.show(images.data.caveats)
+        if self._new_proposals and not images.reading:
+            self._leave_view()
+            self._new_proposals, self.view = False, self.contact_sheet
+            images.search.clear()
+            images.filter.setCurrentText(ALL)
+            images.table.sort_by("doubt", descending=True)
+            images.choose(next(iter(images.order), None))
+        self.image_view.truth = None
+        if not self.view.in_front:
+            self.show_view(self.view)
+        conflicts = sum(len(x.about) for x in images.data.caveats if x.kind == "conflict")
+        self._count_in_tab(self.conflicts, conflicts)
+        if any(images.data.raters) and not images.reading:
+            self.with_truth(self._use_truth)
+
+    def _use_truth(self, truth: GroundTruth) -> None:
+        self.image_view.truth = truth
+        self.image_view.draw()
+        self._count_in_tab(self.suspects, int(truth.suspect.sum()))
+
+    def _count_in_tab(self, view: Panel, count: int) -> None:
+        index = list(self._views.values()).index(view)
+        name = list(self._views)[index]
+        self.bar.setTabText(index, f"{name} ({count:,})" if count else name)
+        self.bar.setTabVisible(index, bool(count) or view in (self.suspects, self.view))
+
+    def _expect_proposals(self) -> None:
+        self._new_proposals = True
+
+    def _leave_view(self) -> None:
+        if self.view.in_front:
+            self.view.in_front = False
+            self.view.leave()
+
+    def _follow_bar(self) -> None:
+        self.show_view(list(self._views.values())[self.bar.currentIndex()])
+
+    def _order_image_view(self) -> None:
+        by_landmark = self._sheet is self.landmark_sheet
+        self.image_view.order = self._sheet.order if by_landmark else self.images.order
+        self.image_view.arrive_at(self.images.landmark if by_landmark else None)
+
+    def _reorder(self) -> None:
+        if isinstance(self.view, Sheet) and self.view.in_front:
+            self.view.reorder()
+        elif self.view is self.image_view:
+            self._sheet = self.contact_sheet
+            self._order_image_view()
+
+    def _follow(self) -> None:
+        self.actions.follow()
+        if isinstance(self.view, Sheet | ImageView) and self.view.in_front:
+            self.view.follow()
+            self._describe()
+
+    def _describe(self) -> None:
+        images = self.images
+        if len(images.chosen) > 1:
+            self.about.value = f"{len(images.chosen):,} images are chosen."
+        elif images.row is not None:
+            describe = self.view.describe if isinstance(self.view, Sheet) else images.describe
+            self.about.value = describe(images.row)
+        else:
+            self.about.value = "No image matches."
