@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from aam.arrays import Array, Floats
+from aam.arrays import Array, Floats, Mask
 from aam.layouts import Tree
 from aam.progress import Progress
 from aam.settings import Settings
 from aam.shape.procrustes import is_mirrored
-from aam.training_set import LEAST_IMAGES, TrainingSet
+from aam.training_set import TrainingSet
+
+NOT_FOUND = "The object was not found: it is not in the image, or is unlike the training images."
+SEVERAL = "There is more than one such object in the image."
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,9 @@ class Fit:
     similarity : float
         How like the training images the result looks, from ``cascade``: 1 is usual for a new
         image, and 0 for anything else.
+    lost, absent : array of bool, or None
+        (V,) the points that could not be found, and those judged not to be there at all. `shape`
+        holds a guess for them, and `points` does not. `fit` never leaves these None.
     """
 
     shapes: Floats
@@ -45,9 +51,14 @@ class Fit:
     costs: Floats | None = None
     search_seconds: float = 0.0
     similarity: float = 1.0
+    lost: Mask | None = None
+    absent: Mask | None = None
 
     def __repr__(self) -> str:
         verdict = f": {self.failure}" if self.failure else ""
+        for word, points in (("lost", self.lost), ("absent", self.absent)):
+            if points is not None and points.any() and not self.failure:
+                verdict += f", {points.sum()} {word}"
         took = f"{1000 * self.seconds:.1f} ms"
         return f"<Fit of {len(self.shape)} landmarks by {self.fitter} in {took}{verdict}>"
 
@@ -57,8 +68,24 @@ class Fit:
         return self.shapes[-1]
 
     @property
+    def points(self) -> Floats:
+        """(V, 2) as `shape`, but NaN for lost and absent points, and for all of a failed fit."""
+        points = self.shape.copy()
+        for unknown in (self.lost, self.absent, bool(self.failure)):
+            if unknown is not None:
+                points[unknown] = np.nan
+        return points
+
+    @property
+    def flagged(self) -> bool:
+        """Whether the fit failed or lost a point."""
+        return bool(self.failure) or bool(np.any(self.lost))
+
+    @property
     def times(self) -> Floats:
         """When each of `shapes` was reached. Without `costs`, the iterations share time evenly."""
+        if len(self.shapes) == 1:
+            return np.array([self.seconds])
         costs = np.ones(len(self.shapes) - 1) if self.costs is None else self.costs
         shares = np.append(0, costs.cumsum() / costs.sum())
         return self.search_seconds + shares * (self.seconds - self.search_seconds)
@@ -85,16 +112,41 @@ def either_handed(
 
 @dataclass(frozen=True)
 class Fitter:
-    """A way to learn landmarks and to find them."""
+    """A way to learn landmarks and to find them.
+
+    A package adds one by naming it under the entry point group ``truemark.fitters``.
+
+    Parameters
+    ----------
+    train : callable
+        ``train(data, settings, progress)`` gives the parameters, of any type, from a `TrainingSet`.
+        Fitters that name the same function share one result.
+    fit : callable
+        ``fit(parameters, image, start)`` gives a `Fit`, in which a NaN point counts as lost. The
+        image is (height, width) or (height, width, 3). It may be called on several threads at once.
+    save : callable
+        ``save(parameters)`` gives a dictionary of arrays of numbers or text, and of further such
+        dictionaries.
+    load : callable
+        The inverse of `save`.
+    needs_start : bool
+        If so, `fit` always gets a whole (V, 2) start, from the user or from Truemark's search, and
+        in an image flipped to the training set's usual handedness. If not, it gets the image as it
+        is, and None unless the user gave a start.
+    refit : callable, optional
+        ``refit(parameters, image, start, pinned)`` fits around (V, 2) points, NaN where free.
+        Without it, the shape model moves a free fit to them.
+    least_images : int
+        That training needs.
+    baseline : bool
+        Whether it is trained only when named, as suits one that is slow or for comparison.
+    """
 
     train: Callable[[TrainingSet, Settings, Progress], Any]
-    """Fitters that name the same function share one result."""
-    fit: Callable[[Any, Array, Floats], Fit]
-    """(parameters, image, start). The image is checked; the start is whole and not mirrored."""
+    fit: Callable[[Any, Array, Any], Fit]
     save: Callable[[Any], Tree]
     load: Callable[[Tree], Any]
-    refit: Callable[[Any, Array, Floats, Floats], Fit] | None = None
-    """The same with pinned points. Without it, the shape model pulls a free fit to the pins."""
-    least_images: int = LEAST_IMAGES
+    needs_start: bool = True
+    refit: Callable[[Any, Array, Any, Floats], Fit] | None = None
+    least_images: int = 1
     baseline: bool = False
-    """Trained only when asked for."""

@@ -1,8 +1,7 @@
 """A trained model, and fitting it to an image."""
 
-import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,13 +10,18 @@ import numpy as np
 from aam.appearance.appearance_model import Appearance
 from aam.arrays import Array, Floats
 from aam.errors import TruemarkError
-from aam.fitter import Fit, either_handed
+from aam.fit_checks import checked_points, checked_start, divergence
+from aam.fitter import SEVERAL, Fit, either_handed
 from aam.fitters.cascade.cascade_fitting import Cascade
-from aam.registry import available_fitters, check_fitters
-from aam.search.finding import SEVERAL, Search, find_objects, posed_mean
+from aam.layouts import Tree
+from aam.parts.locating import Parts, find_candidates, fit_parts
+from aam.registry import check_fitters, get_fitter
+from aam.screening import SuspectShape
+from aam.search.finding import Search, find_objects, posed_mean
 from aam.shape.shape_model import ShapeModel, size_of
-from aam.training_set import is_outside
 from aam.views import checked_image
+
+MOST_OBJECTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +41,16 @@ class Model:
         For showing the model. Each fitter keeps what it needs for itself.
     usual_place : array
         (4,) the mean pose and centre in the training images, in units of the image's size.
-    search : Search
-        For fits that are given no start.
+    search : Search or None
+        Finds a start, if some fitter needs one.
     short_cascade : Cascade or None
         Tries the search's candidates, in a model without the ``cascade`` fitter.
+    parts : Parts or None
+        A detector for each landmark, which ``cascade`` uses for a jointed animal.
+    suspects : tuple of SuspectShape
+        The training shapes that looked like mistakes, and were left out.
+    missing_fitters : dict
+        What the file holds for fitters that are not installed, by name. Saving keeps it.
     image_names, image_digests : tuple of str
         The training images by name and by content, where they came from files.
     notes : tuple of str
@@ -50,10 +60,13 @@ class Model:
     shape: ShapeModel
     appearance: Appearance
     usual_place: Floats
-    search: Search
     parameters: dict[str, Any]
     landmarks: tuple[str, ...]
+    search: Search | None = None
     short_cascade: Cascade | None = None
+    parts: Parts | None = None
+    suspects: tuple[SuspectShape, ...] = ()
+    missing_fitters: dict[str, Tree] = field(default_factory=dict)
     edges: tuple[tuple[int, ...], ...] = ()
     image_names: tuple[str, ...] = ()
     image_digests: tuple[str, ...] = ()
@@ -84,6 +97,8 @@ class Model:
         """`name` if the model has it, or for None the most accurate fitter that it has."""
         if name is None:
             return self.fitters[0]
+        if name in self.missing_fitters:
+            raise TruemarkError(f"This model has the fitter {name!r}, but that is not installed.")
         if name not in self.parameters:
             check_fitters([name])
             raise TruemarkError(
@@ -99,8 +114,9 @@ def fit(
     fitter: str | None = None,
     pinned: Floats | None = None,
     any_way_round: bool = False,
+    origin: tuple[int, int] = (0, 0),
 ) -> Fit:
-    """Find the landmarks in a grey or RGB image. Look at the result's `failure` before using it.
+    """Find the landmarks in a grey or RGB image. Use the result's `points`, or heed its flags.
 
     Parameters
     ----------
@@ -115,6 +131,9 @@ def fit(
         (V, 2) in pixels, NaN but for points that are known, which the others are fitted around.
     any_way_round : bool
         Search at every rotation, and for the object's mirror image.
+    origin : (x, y)
+        Where ``image[0, 0]`` lies, if the image is cut from a larger one. All points are then in
+        the larger one's pixels.
 
     Returns
     -------
@@ -126,91 +145,121 @@ def fit(
     >>> study = annotate.open_study("wings")
     >>> model = annotate.train_study(study, ["wing-01.jpg", "wing-02.jpg"], ["cascade"])
     >>> found = aam.fit(model, study.pixels("wing-03.jpg"))
-    >>> found.failure, found.shape.shape
-    (None, (15, 2))
+    >>> found.failure, found.shape.shape == (len(study.template), 2)
+    (None, True)
     """
     began = time.perf_counter()
     name = model.choose_fitter(fitter)
     image = checked_image(image)
     if pinned is not None:
-        pinned = _checked_points(model, pinned, "The pinned points")
+        pinned = checked_points(len(model.landmarks), pinned, "The pinned points") - origin
         known = np.isfinite(pinned).all(-1, keepdims=True)
         pinned = np.where(known, pinned, np.nan) if known.any() else None
-    lost, result, searched = None, None, 0.0
-    if start is None:
-        found, *others = find_objects(
-            model.search, model.search_cascade, image, pinned, any_way_round, 2
-        )
-        lost = SEVERAL if others else found.failure
-        if name == "cascade":
-            result = found
-        else:
-            start = posed_mean(model.search_cascade, found.shape)
-        searched = time.perf_counter() - began
-    else:
-        start = _checked_start(model, start, image.shape)
-    if result is None:
-        assert start is not None
+    if start is not None:
+        start = checked_start(model.shape, start, image.shape, origin)
+    result, *others = _fits(model, name, image, start, pinned, any_way_round, most=2)
+    result = replace(result, shapes=np.asarray(result.shapes, float) + origin)
+    return _finished(result, name, began, SEVERAL if others else None)
+
+
+def fit_all(
+    model: Model, image: Array, fitter: str | None = None, any_way_round: bool = False
+) -> list[Fit]:
+    """Find every object in an image, up to 500.
+
+    Parameters
+    ----------
+    model : Model
+    image : array
+        (height, width) or (height, width, 3), of any size and number type.
+    fitter : str, optional
+        By default, the model's most accurate.
+    any_way_round : bool
+        Search at every rotation, and for mirror images.
+
+    Returns
+    -------
+    list of Fit
+        In reading order, or one failed fit if there is none. A fitter that does without the
+        search, as for a jointed animal before a fixed camera, gives one fit only.
+    """
+    began = time.perf_counter()
+    name = model.choose_fitter(fitter)
+    fits = _fits(model, name, checked_image(image), None, None, any_way_round, MOST_OBJECTS)
+    return [_finished(result, name, began, None) for result in _in_reading_order(fits)]
+
+
+def _fits(
+    model: Model,
+    name: str,
+    image: Array,
+    start: Floats | None,
+    pinned: Floats | None,
+    any_way_round: bool,
+    most: int,
+) -> list[Fit]:
+    """One for each object: a start is on one, and the search finds up to `most`."""
+    parts = model.parts if name == "cascade" else None
+    if parts is not None and parts.body is None:
+        return [fit_parts(parts, find_candidates(parts, image, None, any_way_round), start, pinned)]
+    if model.search is None or not get_fitter(name).needs_start:
+        return [_run(model, name, image, start, pinned)]
+
+    def from_start(start: Floats) -> Fit:
         result = either_handed(partial(_run, model, name), model.shape.points, image, start, pinned)
-    failure = lost or result.failure or _divergence(result.shapes, image.shape)
-    return replace(
-        result,
-        failure=failure,
-        fitter=name,
-        seconds=time.perf_counter() - began,
-        search_seconds=searched,
-    )
+        return replace(result, failure=result.failure or divergence(result.shapes, image.shape))
+
+    def from_found(found: Fit) -> Fit:
+        result = from_start(posed_mean(model.search_cascade, found.shape))
+        return replace(result, failure=found.failure or result.failure, search_seconds=searched)
+
+    if start is not None:
+        fits = [from_start(start)]
+    else:
+        began = time.perf_counter()
+        fits = find_objects(model.search, model.search_cascade, image, pinned, any_way_round, most)
+        searched = time.perf_counter() - began
+        if name != "cascade":
+            fits = list(map(from_found, fits))
+    if parts is None:
+        return fits
+    return [
+        fit_parts(parts, find_candidates(parts, image, body.shape, False), None, pinned)
+        for body in fits
+    ]
 
 
-def _run(model: Model, name: str, image: Array, start: Floats, pinned: Floats | None) -> Fit:
-    fitter, parameters = available_fitters()[name], model.parameters[name]
-    if pinned is None:
-        return fitter.fit(parameters, image, start)
-    if fitter.refit:
+def _run(model: Model, name: str, image: Array, start: Floats | None, pinned: Floats | None) -> Fit:
+    fitter, parameters = get_fitter(name), model.parameters[name]
+    if pinned is not None and fitter.refit:
         return fitter.refit(parameters, image, start, pinned)
     free = fitter.fit(parameters, image, start)
-    return Fit(np.vstack([free.shapes, [model.shape.through(free.shape, pinned)]]), free.failure)
-
-
-def _checked_points(model: Model, points: Floats, what: str) -> Floats:
-    try:
-        points = np.array(points, float, order="C")
-    except (TypeError, ValueError) as error:
-        raise TruemarkError(f"{what} must be numbers: {error}") from error
-    count = len(model.landmarks)
-    if points.shape != (count, 2):
+    if not isinstance(free, Fit) or np.shape(free.shapes)[1:] != (len(model.landmarks), 2):
         raise TruemarkError(
-            f"{what} must be ({count}, 2) for this model's {count} landmarks, not {points.shape}."
+            f"The fitter {name!r} must give a Fit of (steps, {len(model.landmarks)}, 2) shapes."
         )
-    return points
+    if pinned is None:
+        return free
+    whole = model.shape.complete(free.shape) if np.isnan(free.shape).any() else free.shape
+    return Fit(np.vstack([free.shapes, [model.shape.through(whole, pinned)]]), free.failure)
 
 
-def _checked_start(model: Model, start: Floats, image_shape: tuple[int, ...]) -> Floats:
-    start = _checked_points(model, start, "The start")
-    if math.isnan(size_of(start)):
-        known = start[np.isfinite(start).all(-1)]
-        if len(np.unique(known, axis=0)) < 2:
-            raise TruemarkError("The start needs at least two different points.")
-        start = model.shape.complete(start)
-    if is_outside(start, image_shape):
-        x, y = start.mean(0)
-        raise TruemarkError(
-            f"The start lies outside the image: its centre is at ({x:.6g}, {y:.6g}), "
-            f"and the image has {image_shape[1]} x {image_shape[0]} pixels."
-        )
-    if (size := size_of(start)) < 1:
-        raise TruemarkError("The start has no size: its points all lie within about a pixel.")
-    if size > 10 * max(image_shape):
-        raise TruemarkError("The start is far larger than the image: a point must be astray.")
-    return start
+def _finished(result: Fit, name: str, began: float, failure: str | None) -> Fit:
+    unplaced = ~np.isfinite(result.shape[:, 0] + result.shape[:, 1])
+    absent = np.zeros_like(unplaced) if result.absent is None else result.absent
+    lost = unplaced & ~absent if result.lost is None else result.lost | (unplaced & ~absent)
+    failure, seconds = failure or result.failure, time.perf_counter() - began
+    return replace(result, failure=failure, fitter=name, seconds=seconds, lost=lost, absent=absent)
 
 
-def _divergence(shapes: Floats, image_shape: tuple[int, ...]) -> str | None:
-    if is_outside(shapes[-1], image_shape):
-        return "The fit diverged: it left the image."
-    if not 0.4 * size_of(shapes[0]) < size_of(shapes[-1]) < 2.5 * size_of(shapes[0]):
-        return "The fit diverged: it ended at a very different size from its start."
-    return None
+def _in_reading_order(fits: list[Fit]) -> list[Fit]:
+    """Row by row, where a row ends at an object that lies over a radius below its first."""
+    rows: list[list[Fit]] = []
+    for found in sorted(fits, key=lambda found: found.shape[:, 1].mean()):
+        if not rows or (found.shape - rows[-1][0].shape)[:, 1].mean() > size_of(found.shape):
+            rows.append([])
+        rows[-1].append(found)
+    return [found for row in rows for found in sorted(row, key=lambda own: own.shape[:, 0].mean())]
 
 
 def image_units(sizes: Array) -> Floats:

@@ -1,18 +1,21 @@
 """Saving and loading a model. What is stored where is in model_layout.py."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import h5py
 
-from aam.errors import TruemarkError
+from aam.errors import Caveat, TruemarkError
 from aam.files import DamagedFileError, FileFormat, FilePath, get, hdf5_bytes, put, read_hdf5
 from aam.layouts import Tree
 from aam.model import Model
 from aam.model_layout import MIGRATIONS, MODEL, VERSION
 from aam.outputs import HDF5_SUFFIXES, Output
-from aam.registry import available_fitters
+from aam.registry import fitter_names, get_fitter
 
 MODEL_FORMAT = FileFormat("truemark-model", VERSION)
+_MISSING = "missing-fitter"
 MODEL_OUTPUT = Output("a model", HDF5_SUFFIXES)
 
 
@@ -29,15 +32,18 @@ def save_model(model: Model, path: FilePath, overwrite: bool = False) -> None:
     """
 
     def fill(file: h5py.File) -> None:
-        _write(file, MODEL.pack(model) | {"fitter_names": model.fitters})
+        notes = tuple(note for note in model.notes if getattr(note, "kind", "") != _MISSING)
+        names = [*model.fitters, *model.missing_fitters]
+        _write(file, MODEL.pack(replace(model, notes=notes)) | {"fitter_names": names})
         group = file.create_group("fitters")
+        _write(group, model.missing_fitters)
         written: dict[int, h5py.Group] = {}
         for name, parameters in model.parameters.items():
             if id(parameters) in written:
                 group[name] = written[id(parameters)]
             else:
                 written[id(parameters)] = group.create_group(name)
-                _write(group[name], available_fitters()[name].save(parameters))
+                _write(group[name], get_fitter(name).save(parameters))
 
     MODEL_OUTPUT.write(path, [hdf5_bytes(MODEL_FORMAT, fill)], overwrite)
 
@@ -52,6 +58,7 @@ def load_model(path: FilePath) -> Model:
     Returns
     -------
     Model
+        Its `notes` name any fitter whose package is not installed.
 
     Raises
     ------
@@ -59,17 +66,32 @@ def load_model(path: FilePath) -> Model:
         If the file is missing, damaged, of another kind or from a newer version.
     """
     with read_hdf5(Path(path), MODEL_FORMAT) as file:
-        root, fitters = _read(file), available_fitters()
+        root = _read(file)
         for version in range(file.attrs["version"], VERSION):
             MIGRATIONS[version](root)
-        names = [str(name) for name in root["fitter_names"] if name in fitters]
-        if not names:
-            raise TruemarkError(f"{path} holds no fitter that this version of Truemark knows.")
+        stored = {str(name): root["fitters"][name] for name in root["fitter_names"]}
         try:
-            parameters = {name: fitters[name].load(root["fitters"][name]) for name in names}
-            return Model(parameters=parameters, **MODEL.unpack(root))
+            parameters, problems = _loaded(stored)
+            model = Model(parameters=parameters, **MODEL.unpack(root))
         except (TypeError, IndexError) as error:
             raise DamagedFileError(f"{path} is damaged ({error}).") from error
+    if not parameters:
+        raise TruemarkError(" ".join([f"{path} holds no fitter that can be used.", *problems]))
+    missing = {name: tree for name, tree in stored.items() if name not in parameters}
+    return replace(model, missing_fitters=missing, notes=(*problems, *model.notes))
+
+
+def _loaded(stored: dict[str, Tree]) -> tuple[dict[str, Any], list[Caveat]]:
+    parameters, problems = {}, []
+    for name, tree in stored.items():
+        try:
+            parameters[name] = get_fitter(name).load(tree)
+        except TruemarkError as error:
+            cause = f"The model's fitter {name!r} is not installed."
+            problems.append(
+                Caveat(_MISSING, error.text if name in fitter_names() else cause, about=[name])
+            )
+    return parameters, problems
 
 
 def _write(group: h5py.Group, tree: Tree) -> None:

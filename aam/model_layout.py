@@ -17,6 +17,10 @@ from aam.fitters.cascade.stage import Stage
 from aam.fitters.iebm import Iebm, Stages
 from aam.fitters.levels import Derivatives, Level, Levels
 from aam.layouts import ARRAY, Group, Items, Numbered, Scalar, StoredAs, Tree
+from aam.parts.locating import BodyBox, Parts, PartTrust
+from aam.parts.perceptron import Perceptron
+from aam.parts.skeleton import Skeleton, Spreads
+from aam.screening import SuspectShape
 from aam.search.detector import Detector
 from aam.search.finding import Search
 from aam.shape.shape_model import ShapeModel
@@ -42,6 +46,7 @@ _CONFIDENCE = Group(
     "lowest",
     "covariance",
     "widening",
+    "absent_below",
     appearance=StoredAs("looks", Group(PatchAppearance, "background", "whitening", "expected")),
 )
 CASCADE = Group(
@@ -52,6 +57,8 @@ CASCADE = Group(
     stages=Numbered(_STAGE),
     sharpness=_NUMBER,
     confidence=_CONFIDENCE,
+    mean_error=_NUMBER,
+    median_error=_NUMBER,
 )
 
 IEBM = Group(
@@ -81,6 +88,24 @@ _SEARCH = Group(
     mirrors=Scalar(bool),
 )
 
+_SPREADS = Group(Spreads, "means", "precisions")
+_PARTS = Group(
+    Parts,
+    "sides",
+    perceptrons=Numbered(Group(Perceptron, weights=Numbered(ARRAY), biases=Numbered(ARRAY))),
+    skeleton=Group(Skeleton, "bones", "apart", places=_SPREADS, offsets=_SPREADS),
+    trust=Group(
+        PartTrust,
+        "usual",
+        "absent_below",
+        "covariance",
+        lost_beyond=_NUMBER,
+        inflation=_NUMBER,
+    ),
+    coarseness=_NUMBER,
+    body=Group(BodyBox, "mean", "corner", "size", radius=_NUMBER),
+)
+
 MODEL = Group(
     dict,
     "usual_place",
@@ -93,6 +118,10 @@ MODEL = Group(
     image_names=_TEXTS,
     image_digests=_TEXTS,
     notes=_TEXTS,
+    parts=_PARTS,
+    suspects=Numbered(
+        Group(SuspectShape, image=Scalar(int), reason=Scalar(str), landmarks=Items(int))
+    ),
 )
 """The root, as the arguments of `Model`. Beside these, `fitters` has a group for each fitter,
 and `fitter_names` their names, most accurate first."""

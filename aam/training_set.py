@@ -15,7 +15,6 @@ from aam.shape.shape_model import fill_missing
 from aam.threads import cores, in_threads
 from aam.views import View, box_around, checked_image, reduce
 
-LEAST_IMAGES = 2
 PIXEL_BUDGET = 300_000_000
 """For all the close views together, at four bytes each. The overviews get a quarter as many."""
 CLOSE_RADIUS, OVERVIEW_RADIUS = 256, 32
@@ -28,29 +27,70 @@ MOST_READERS = 4
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """I images. Those that show the object's mirror image have been flipped, labels and all."""
+    """I labelled images with V landmarks, as a fitter's training is given them.
+
+    Attributes
+    ----------
+    points : array
+        (I, V, 2) x and y in pixels, as labelled on `image`; NaN for missing points.
+    present : array of bool
+        (I, V) the points that are not missing.
+    subjects : array of int
+        (I,) equal for images of one subject.
+    assisted : array of bool
+        (I,) the shapes that began as a model's proposal.
+    sizes : array of int
+        (I, 2) width and height.
+    mirrored : array of bool
+        (I,) the minority that show the object's mirror image. These are flipped left to right in
+        `shapes`, `views` and `overviews`, so that all have one handedness.
+    shapes : array
+        (I, V, 2) in pixels, with missing points estimated.
+    views, overviews : tuple of View
+        In grey: the object and its surroundings as sharp as memory allows, and the whole image
+        coarsely.
+    source, indices
+        The images that were given to `train`, and (I,) which of them these are.
+    """
 
     views: tuple[View, ...]
-    """The object and its surroundings, as sharp as memory allows."""
     overviews: tuple[View, ...]
-    """The whole image, coarsely."""
     shapes: Floats
-    """(I, V, 2) in image pixels, with missing points estimated."""
     present: Mask
-    """(I, V): the points that were really labelled."""
     sizes: Ints
-    """(I, 2) width and height of the images."""
     subjects: Ints
-    """(I,) equal for images of one subject."""
     mirrored: Mask
-    """(I,): the images that were flipped."""
     assisted: Mask
-    """(I,): the shapes that began as a model's proposal."""
+    points: Floats
+    source: Sequence[Array] | Array
+    indices: Ints
 
     def __len__(self) -> int:
         return len(self.shapes)
 
+    def image(self, row: int) -> Array:
+        """Read one whole image: (height, width) or (height, width, 3), in its own number type."""
+        return checked_image(self.source[int(self.indices[row])])
+
+    def as_given(self, row: int) -> Floats:
+        """(V, 2) one of `shapes`, on its `image`."""
+        if self.mirrored[row]:
+            return self.shapes[row] * [-1, 1] + [self.sizes[row, 0] - 1, 0]
+        return self.shapes[row]
+
+    def folds(self, count: int) -> Ints:
+        """(I,) a fold for each image, from 0 to at most `count` - 1.
+
+        Subjects stay together, unless there are under three. So do neighbours in the given order,
+        since those tend to share a session or a video even where nobody said so.
+        """
+        groups = np.unique(self.subjects, return_inverse=True)[1]
+        if groups.max() < 2:
+            groups = np.arange(len(self))
+        return groups * min(count, groups.max() + 1) // (groups.max() + 1)
+
     def take(self, rows: Ints) -> "TrainingSet":
+        """Only these images."""
         return TrainingSet(
             tuple(self.views[i] for i in rows),
             tuple(self.overviews[i] for i in rows),
@@ -60,6 +100,9 @@ class TrainingSet:
             self.subjects[rows],
             self.mirrored[rows],
             self.assisted[rows],
+            self.points[rows],
+            self.source,
+            self.indices[rows],
         )
 
 
@@ -98,10 +141,8 @@ def read_training_set(
     """
     shapes = _checked_shapes(shapes, len(images))
     source = np.flatnonzero(is_trainable(shapes))
-    if len(source) < LEAST_IMAGES:
-        raise TruemarkError(
-            f"Too few images to train: at least {LEAST_IMAGES} must be labelled, not {len(source)}."
-        )
+    if not len(source):
+        raise TruemarkError("Too few images to train: none has three different points.")
     numbers = subject_numbers(subjects, len(images))[source]
     present = np.isfinite(shapes[source, :, 0])
     if not present.any(0).all():
@@ -135,7 +176,17 @@ def read_training_set(
         progress("Reading the images", len(rows), len(source))
     views, overviews, placed, sizes = zip(*rows, strict=True)
     return TrainingSet(
-        views, overviews, np.array(placed), present, np.array(sizes), numbers, mirrored, helped
+        views,
+        overviews,
+        np.array(placed),
+        present,
+        np.array(sizes),
+        numbers,
+        mirrored,
+        helped,
+        shapes[source],
+        images,
+        source,
     )
 
 

@@ -20,7 +20,8 @@ from aam.fitters.descent import REGULATED, SIMULTANEOUS, Method, iterate
 from aam.fitters.levels import Levels, train_levels
 from aam.progress import silent
 from aam.training_set import read_training_set
-from annotate.fitting.batch import find_targets, fit_files
+from annotate.fitting.batch import fit_files
+from annotate.fitting.targets import find_targets
 from benchmarks.datasets import Part, fresh_starts, given_starts, load
 from benchmarks.measuring import fit_all, in_own_process, pixel_errors, print_markdown
 from benchmarks.peers import ONE_THREAD, ask_peer

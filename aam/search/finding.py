@@ -43,7 +43,6 @@ MIRROR_DISCOUNT = 0.88
 """A symmetric object fits both ways, and must keep its left on the left."""
 SAME_POSE, SAME_PLACE = 0.6, 0.7
 """In radii: between two candidates' points, and between two objects' centres."""
-SEVERAL = "There is more than one such object in the image; these points are on one of them."
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter, Per
 from aam.arrays import Floats
 from aam.files import FilePath
 from aam.outputs import Content, Output
-from aam.registry import available_fitters
+from aam.registry import fitter_names
 from annotate.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
 from annotate.evaluation.tables import bounds_table, evaluation_tables, trials_table
 from annotate.evaluation.trials import Evaluation
@@ -138,4 +138,4 @@ def _axes(across: str, up: str) -> Axes:
 
 
 def _colour(fitter: str) -> str:
-    return _COLOURS[list(available_fitters()).index(fitter) % len(_COLOURS)]
+    return _COLOURS[fitter_names().index(fitter) % len(_COLOURS)]

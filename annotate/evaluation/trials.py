@@ -17,16 +17,17 @@ from aam.progress import Progress, silent
 from aam.registry import check_fitters
 from aam.settings import DEFAULTS, Displacement, Settings
 from aam.shape.procrustes import radius
-from aam.training_set import LEAST_IMAGES, folds, is_outside, is_trainable, subject_numbers
+from aam.training_set import folds, is_outside, is_trainable, subject_numbers
 from annotate.evaluation.plan import Plan
 from annotate.exchange.subjects import read_subjects
-from annotate.fitting.training import examples
+from annotate.fitting.training import examples, with_suspects_named
 from annotate.images.names import Only
 from annotate.scores import RaterBand, leading_measure, rater_band, shape_errors
 from annotate.study.view import Study
 from annotate.text.wording import counted
 from annotate.truth import GroundTruth, ground_truth
 
+LEAST_IMAGES = 2
 DEFAULT_PLAN = Plan()
 _KNOWN_IMAGES = Caveat(
     "known-images", "The models were trained on these images, so the errors flatter them."
@@ -170,22 +171,25 @@ def evaluate(
         own = examples(study, [truth.labels.images[image] for image in training], in_fold)
         groups = subjects[[row_of[name] for name in own.names]]
         with own.naming_files():
-            model = train(own, own.shapes, plan.fitters, settings, groups, in_fold, own.assisted)
-        notes += model.notes
+            model = train(
+                own, own.shapes - own.origins, plan.fitters, settings, groups, in_fold, own.assisted
+            )
+        notes += with_suspects_named(model, own)
         if "iebm" in model.parameters:
             bounds.append(model.parameters["iebm"].point_bounds)
         with threadpool_limits(1):
             for image in tested.tolist():
-                pixels = study.pixels(truth.labels.images[image])
-                starts = _starts(model, truth.mean[image], pixels, plan, settings, image)
-                nearest = _nearest_shape(model, truth.mean[image])
+                pixels, origin, *_ = study.cutout(truth.labels.images[image])
+                shape = truth.mean[image] - origin
+                starts = _starts(model, shape, pixels, plan, settings, image)
+                nearest = _nearest_shape(model, shape)
                 for fitter, start in product(model.fitters, starts):
                     in_fold()
                     if fitter not in trials:
                         # Not kept: a first call loads the kernels, which would spoil its time.
                         _fit(model, fitter, pixels, start, plan)
                     seconds, shapes, flagged = _fit(model, fitter, pixels, start, plan)
-                    errors = shape_errors(truth, image, shapes)
+                    errors = shape_errors(truth, image, shapes + origin)
                     radii = np.linalg.norm(shapes - nearest, axis=-1).mean(-1) / radius(nearest)
                     trials.setdefault(fitter, []).append(
                         Trial(
@@ -244,11 +248,11 @@ def _fit(
     """When each shape was reached, the shapes, and whether the fit was flagged."""
     if plan.start == "none":
         result = fit(model, pixels, None, fitter, any_way_round=plan.any_way_round)
-        return np.append(0, result.times), np.vstack([[start], result.shapes]), bool(result.failure)
+        return np.append(0, result.times), np.vstack([[start], result.shapes]), result.flagged
     if is_outside(start, pixels.shape):
         return np.zeros(1), start[None], True
     result = fit(model, pixels, start, fitter)
-    return result.times, result.shapes, bool(result.failure)
+    return result.times, result.shapes, result.flagged
 
 
 def _nearest_shape(model: Model, shape: Floats) -> Floats:

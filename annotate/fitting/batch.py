@@ -1,40 +1,33 @@
 """Fitting many image files, on all cores and in constant memory."""
 
-import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from aam.arrays import Floats
+from aam.arrays import Ints
 from aam.errors import TruemarkError
 from aam.files import FilePath
 from aam.fitter import Fit
-from aam.model import Model, fit
+from aam.model import Model, fit, fit_all
 from aam.outputs import Output
 from aam.progress import Progress, silent
 from aam.threads import in_threads
 from annotate.exchange.exporting import ExportOptions, write_labels
-from annotate.formats import FORMATS, Known, ReadOptions, long_csv, read_labels
-from annotate.images.folders import Listing, image_files
-from annotate.images.names import Only, choose_images
-from annotate.images.pixels import file_digest, image_size, load_image, pixel_digest
+from annotate.fitting.targets import Target
+from annotate.fitting.targets import find_targets as find_targets
+from annotate.formats import FORMATS, long_csv
+from annotate.images.boxes import Cutout
+from annotate.images.fingerprints import read_cutout
+from annotate.images.pixels import file_digest, load_image, pixel_digest
 from annotate.labels import ALGORITHM, ROW_COLUMNS, Labels, State
-from annotate.text.wording import counted, listed, readable
+from annotate.text.wording import counted, listed
 
 FITS_OUTPUT = Output("a file of fits", (".csv", ".txt"))
 _DECIMALS = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Target:
-    """An image file, and the starts to fit it from, each with its place in the file of starts."""
-
-    name: str
-    path: Path
-    starts: Sequence[tuple[Floats | None, str]] = ((None, ""),)
 
 
 @dataclass
@@ -50,6 +43,8 @@ class FitSummary:
         How many of them were on the model's own training images.
     flagged : list of str
         A sentence for each fit that failed. Its points are written as unplaced.
+    incomplete : list of str
+        A sentence for each fit that lost some points. Those are written as unplaced.
     unreadable : list of str
         A sentence for each image that could not be read.
     """
@@ -58,6 +53,7 @@ class FitSummary:
     fits: int = 0
     trained_on: int = 0
     flagged: list[str] = field(default_factory=list)
+    incomplete: list[str] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
 
     def __repr__(self) -> str:
@@ -70,71 +66,11 @@ class FitSummary:
             summary += f"; {self.trained_on} on images that the model was trained on"
         if self.flagged:
             summary += f"; {len(self.flagged)} failed, and their points are left empty"
+        if self.incomplete:
+            summary += f"; {len(self.incomplete)} lost some points, which are left empty"
         if self.unreadable:
             summary += f"; {counted(len(self.unreadable), 'image')} could not be read"
-        return [*self.flagged, *self.unreadable, f"{summary}."]
-
-
-def find_targets(
-    paths: Sequence[FilePath], only: Only | None = None, notes: list[str] | None = None
-) -> list[Target]:
-    """List the images to fit.
-
-    Parameters
-    ----------
-    paths : sequence of str or path
-        Image files, and folders to look through.
-    only : list of str, or path, optional
-        The images to keep to, by name or in a text file.
-    notes : list, optional
-        Receives a caveat on the files in the folders that are no images.
-
-    Returns
-    -------
-    list of Target
-        Named from the folder given; if names then clash, from the folder of them all.
-    """
-    names: dict[Path, str] = {}
-    for path in map(Path, paths):
-        if not path.exists():
-            raise TruemarkError(f"{path}: no such file or folder.")
-        folder, listing = (
-            (path, image_files(path)) if path.is_dir() else (path.parent, Listing([path.name], []))
-        )
-        if notes is not None and only is None:
-            notes += listing.caveats()
-        if not listing.images:
-            raise TruemarkError(f"{path} holds no JPEG, PNG, TIFF or BMP image.")
-        for name in listing.images:
-            names.setdefault(Path(os.path.normpath(folder.absolute() / name)), name)
-    if len(set(names.values())) < len(names):
-        common = os.path.commonpath(list(names))
-        names = {file: file.relative_to(common).as_posix() for file in names}
-    targets = [Target(readable(name), file) for file, name in names.items()]
-    if only is None:
-        return targets
-    return [targets[index] for index in choose_images(only, [target.name for target in targets])]
-
-
-def with_starts(
-    model: Model, targets: Sequence[Target], path: FilePath, options: ReadOptions | None = None
-) -> tuple[list[Target], list[str]]:
-    """The targets that the file has starts for, in its order, and notes on what was read."""
-    known = Known(model.landmarks, [t.name for t in targets], [_size(t.path) for t in targets])
-    options = replace(options or ReadOptions(), repeats_as_rounds=True)
-    reading = read_labels([Path(path)], options, known, default_kind=ALGORITHM)
-    labels, notes = reading.labels, list(reading.notes)
-    starts: dict[int, list[tuple[Floats | None, str]]] = {}
-    for image, points, place in zip(
-        labels.image.tolist(), labels.points, reading.places, strict=True
-    ):
-        starts.setdefault(image, []).append((points, place))
-    others = [labels.images[image] for image in starts if image >= len(targets)]
-    if len(others) == len(starts):
-        raise TruemarkError(f"{path} has no start for these images; it names {listed(others)}.")
-    if others:
-        notes.append(f"Not fitted, as they are not among the images given: {listed(others)}.")
-    return [replace(targets[i], starts=own) for i, own in starts.items() if i < len(targets)], notes
+        return [*self.flagged, *self.incomplete, *self.unreadable, f"{summary}."]
 
 
 def fit_files(
@@ -145,6 +81,7 @@ def fit_files(
     any_way_round: bool = False,
     progress: Progress = silent,
     overwrite: bool = False,
+    all_objects: bool = False,
 ) -> FitSummary:
     """Fit images on all cores, and write the points.
 
@@ -166,6 +103,8 @@ def fit_files(
         Called with (task, steps done, steps in all). Raise from it to cancel.
     overwrite : bool
         Replace a file that is not an earlier file of fits.
+    all_objects : bool
+        Fit every object in an image, as ``plate.jpg#1`` and so on. Otherwise a second one fails it.
 
     Returns
     -------
@@ -185,29 +124,46 @@ def fit_files(
     summary = FitSummary(model.choose_fitter(fitter))
     digests = set(model.image_digests)
 
-    def fit_one(target: Target) -> tuple[list[Fit], bool] | str:
+    if all_objects and any(start is not None for target in targets for start, _ in target.starts):
+        raise TruemarkError("A start is on one object, so it cannot be given for all objects.")
+
+    def fit_one(target: Target) -> list[_Fitted] | str:
         try:
-            image = load_image(target.path)
-            seen = file_digest(target.path) in digests or pixel_digest(image) in digests
+            cutout, seen = _read(target, digests)
         except TruemarkError as error:
             return str(error)
+        if all_objects and target.box is None:
+            found = fit_all(model, cutout.pixels, summary.fitter, any_way_round)
+            names = [f"{target.name}#{number}" for number in range(1, len(found) + 1)]
+            return [
+                _Fitted(target.name if one.failure else name, [one], seen, cutout.frame_size)
+                for name, one in zip(names, found, strict=True)
+            ]
         fits = []
         for start, place in target.starts:
             try:
-                fits.append(fit(model, image, start, summary.fitter, any_way_round=any_way_round))
+                fits.append(
+                    fit(
+                        model,
+                        cutout.pixels,
+                        start,
+                        summary.fitter,
+                        None,
+                        any_way_round,
+                        cutout.origin,
+                    )
+                )
             except TruemarkError as error:
                 raise error.at(f"{place}, {target.name}" if place else target.name) from error
-        return fits, seen
+        return [_Fitted(target.name, fits, seen, cutout.frame_size)]
 
     def batches() -> Iterator[Labels]:
-        for done, (target, result) in enumerate(
-            zip(targets, in_threads(fit_one, targets), strict=True)
-        ):
+        for done, result in enumerate(in_threads(fit_one, targets)):
             progress(f"Fitting with {summary.fitter}", done, len(targets))
             if isinstance(result, str):
                 summary.unreadable.append(result)
             else:
-                yield _recorded(model, target.name, *result, summary)
+                yield from (_recorded(model, fitted, summary) for fitted in result)
         if not summary.fits:
             raise TruemarkError(" ".join(summary.unreadable[:5]) or "There is no image to fit.")
 
@@ -217,8 +173,23 @@ def fit_files(
             FITS_OUTPUT.write(out, long_csv.streamed(batches()), overwrite)
         else:
             options = ExportOptions(overwrite=overwrite)
-            write_labels(_joined(list(batches()), targets), out, options, kind=FITS_OUTPUT.kind)
+            write_labels(_joined(list(batches())), out, options, kind=FITS_OUTPUT.kind)
     return summary
+
+
+class _Fitted(NamedTuple):
+    name: str
+    fits: list[Fit]
+    trained_on: bool
+    size: tuple[int, int]
+
+
+def _read(target: Target, digests: set[str]) -> tuple[Cutout, bool]:
+    """The pixels, and whether one of these digests is theirs."""
+    if target.digests:
+        return read_cutout(target.path, target.box), not digests.isdisjoint(target.digests)
+    image = load_image(target.path)
+    return Cutout.of(image), file_digest(target.path) in digests or pixel_digest(image) in digests
 
 
 def _check_output(model: Model, targets: Sequence[Target], out: Path, overwrite: bool) -> None:
@@ -244,42 +215,44 @@ def _check_output(model: Model, targets: Sequence[Target], out: Path, overwrite:
             Output(FITS_OUTPUT.kind, suffixes).check(path, overwrite)
 
 
-def _joined(batches: list[Labels], targets: Sequence[Target]) -> Labels:
+def _joined(batches: list[Labels]) -> Labels:
     """The fits of each image as one table, with the sizes that formats whose y runs up need."""
-    names, paths = [batch.images[0] for batch in batches], {t.name: t.path for t in targets}
+    names, sizes = [batch.images[0] for batch in batches], [batch.size[0] for batch in batches]
     columns = {name: np.concatenate([getattr(b, name) for b in batches]) for name in ROW_COLUMNS}
     columns["image"] = np.arange(len(batches)).repeat([len(batch) for batch in batches])
-    sizes = [_size(paths[name]) for name in names]
     return Labels.of(names, batches[0].landmarks, size=sizes, **columns)
 
 
-def _recorded(model: Model, name: str, fits: list[Fit], seen: bool, summary: FitSummary) -> Labels:
-    failed = np.array([bool(result.failure) for result in fits])
+def _recorded(model: Model, fitted: _Fitted, summary: FitSummary) -> Labels:
+    name, fits, seen, size = fitted
     summary.fits += len(fits)
     if seen:
         summary.trained_on += len(fits)
     for number, result in enumerate(fits, 1):
+        place = f"{name}, start {number}" if len(fits) > 1 else name
+        lost = [model.landmarks[v] for v in np.flatnonzero(states_of(result) == State.UNPLACED)]
+        if lost and not result.failure:
+            summary.incomplete.append(f"{place}: could not find {listed(lost)}.")
         if result.failure:
-            place = f"{name}, start {number}" if len(fits) > 1 else name
             summary.flagged.append(f"{place}: {result.failure}")
-    points = np.array([result.shape for result in fits], float).round(_DECIMALS)
-    points[failed] = np.nan
+    points = np.array([result.points for result in fits], float).round(_DECIMALS)
     return Labels.of(
         [name],
         model.landmarks,
         points,
         np.zeros(len(fits), int),
         summary.fitter,
-        state=np.where(failed, State.UNPLACED, State.PLACED)[:, None],
+        state=list(map(states_of, fits)),
         round=np.arange(1, len(fits) + 1),
         kind=ALGORITHM,
         trained_on=seen,
+        size=size,
     )
 
 
-def _size(path: Path) -> tuple[int, int]:
-    """Unknown for an unreadable image, which is reported when its turn comes."""
-    try:
-        return image_size(path)
-    except TruemarkError:
-        return 0, 0
+def states_of(result: Fit) -> Ints:
+    """(V,) the `State` of each of a fit's `points`. Lost ones are unplaced, and all on failure."""
+    states = np.where(np.isnan(result.points[:, 0]), State.UNPLACED, State.PLACED).astype(np.uint8)
+    if result.absent is not None and not result.failure:
+        states[result.absent] = State.ABSENT
+    return states

@@ -13,35 +13,52 @@ from aam.errors import Caveat, TruemarkError
 from aam.files import FilePath
 from aam.fitters.displacements import LEAST_EXAMPLES
 from aam.model import Model
-from aam.model_training import train
+from aam.model_training import SUSPECT_SHAPES, train
 from aam.progress import Progress, silent
 from aam.registry import check_fitters
 from aam.settings import DEFAULTS, Settings
 from aam.training_set import ShapeOutsideError, is_trainable
-from annotate.dataset import read_dataset
+from annotate.dataset import PROPOSED, UNLABELLED, read_dataset
 from annotate.formats import Known, ReadOptions, read_labels
 from annotate.images.names import Only
 from annotate.labels import ALGORITHM
 from annotate.study.view import Study
+from annotate.text.wording import listed
 
 
 @dataclass(frozen=True, eq=False)
-class StudyExamples(Sequence[Array]):
-    """A study's labelled images, each read when it is asked for, and the shapes to learn."""
+class StudyImages(Sequence[Array]):
+    """Some of a study's images, each read when it is asked for."""
 
     study: Study
     names: list[str]
-    shapes: Floats
-    """(I, V, 2) their final shapes."""
-    subjects: Array
-    assisted: Mask
-    caveats: tuple[Caveat, ...]
 
     def __len__(self) -> int:
         return len(self.names)
 
     def __getitem__(self, index: Any) -> Any:
-        return self.study.pixels(self.names[index])
+        return self.study.cutout(self.names[index]).pixels
+
+    @property
+    def origins(self) -> Floats:
+        """(I, 1, 2) where each begins in its frame, which is not at 0 for a box."""
+        boxes = (self.study.image(name).box for name in self.names)
+        return np.array([[(box.left, box.top) if box else (0, 0)] for box in boxes]).reshape(
+            -1, 1, 2
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class StudyExamples(StudyImages):
+    """A study's labelled images, and the shapes to learn."""
+
+    shapes: Floats
+    """(I, V, 2) their final shapes, in their frames' pixels."""
+    subjects: Array
+    assisted: Mask
+    caveats: tuple[Caveat, ...]
+    unlabelled: list[str]
+    """The images that are here, and have no final shape yet."""
 
     @contextmanager
     def naming_files(self) -> Iterator[None]:
@@ -69,8 +86,11 @@ def examples(study: Study, only: Only | None = None, progress: Progress = silent
     if names and (never := np.isnan(shapes[..., 0]).all(0)).any():
         name = data.landmarks[never.argmax()]
         raise TruemarkError(f"Cannot train: the landmark {name!r} is placed in no training image.")
+    waiting = data.named(np.isin(data.status, (UNLABELLED, PROPOSED)))
+    wanted = set(waiting if only is None else only)
+    unlabelled = [name for name in waiting if name in wanted and study.image(name).present]
     return StudyExamples(
-        study, names, shapes, data.subject[rows], data.assisted[rows], data.caveats
+        study, names, shapes, data.subject[rows], data.assisted[rows], data.caveats, unlabelled
     )
 
 
@@ -108,7 +128,8 @@ def train_study(
     ----------
     study : Study
     only : list of str, or path, optional
-        The images to learn from, by name or in a text file. By default, all that are labelled.
+        The images to learn from, by name or in a text file. By default, all of them. With only
+        one or two labelled, the model also learns from its own fits to the others.
     fitters : sequence of str, optional
         By default, all but the baselines.
     settings : aam.Settings
@@ -118,7 +139,7 @@ def train_study(
     Returns
     -------
     aam.Model
-        Its `notes` say what was left out.
+        Its `notes` say what was left out, and name the labellings that look like mistakes.
 
     Examples
     --------
@@ -130,17 +151,40 @@ def train_study(
     check_fitters(fitters or ())
     only = None if only is None else study.choose_images(only)
     data = examples(study, only, progress)
+    unlabelled = StudyImages(study, data.unlabelled)
     with data.naming_files():
-        model = train(data, data.shapes, fitters, settings, data.subjects, progress, data.assisted)
+        model = train(
+            data,
+            data.shapes - data.origins,
+            fitters,
+            settings,
+            data.subjects,
+            progress,
+            data.assisted,
+            unlabelled,
+        )
     marks = filter(None, (study.image(name).fingerprint for name in data.names))
-    notes = (*data.caveats, *model.notes)
+    notes = [*data.caveats, *with_suspects_named(model, data)]
     if only is not None and len(data) < len(only):
-        notes = (f"{len(only) - len(data)} of the listed images have too few labels.", *notes)
+        notes.append(f"{len(only) - len(data)} of the listed images have too few labels.")
     return replace(
         model,
         landmarks=study.template.names,
         edges=study.template.edges,
         image_names=tuple(data.names),
-        image_digests=tuple(digest for mark in marks for digest in (mark.digest, mark.pixels)),
-        notes=notes,
+        image_digests=tuple(digest for mark in marks for digest in mark.digests),
+        notes=tuple(notes),
     )
+
+
+def with_suspects_named(model: Model, data: StudyExamples) -> list[str]:
+    """The model's notes, with a caveat that names each labelling which training left out."""
+    notes = [note for note in model.notes if getattr(note, "kind", "") != SUSPECT_SHAPES]
+    for suspect in model.suspects:
+        name, landmarks = data.names[suspect.image], data.study.template.names
+        which = (
+            f" ({listed([landmarks[v] for v in suspect.landmarks])})" if suspect.landmarks else ""
+        )
+        text = f"Review {name}, which was left out of training: {suspect.reason}{which}."
+        notes.append(Caveat(SUSPECT_SHAPES, text, about=[name]))
+    return notes

@@ -13,13 +13,14 @@ from aam.arrays import Array, Floats
 from aam.errors import TruemarkError
 from aam.progress import Progress, silent
 from aam.shape.procrustes import radius
+from annotate.images.pixels import load_image
 from annotate.study.view import Study
 
 if TYPE_CHECKING:
     from aam import Fit, Model
 
 FITTER = "cascade"
-LEAST_IMAGES = 3
+LEAST_IMAGES = 1
 _POINTS_FOR_A_START = 3
 
 
@@ -37,7 +38,8 @@ class Proposal:
 
     @property
     def shape(self) -> Floats | None:
-        return None if self.failure else self.fit.shape
+        """(V, 2), NaN for points that are lost or absent."""
+        return None if self.failure else self.fit.points
 
     @property
     def covariance(self) -> Floats | None:
@@ -53,20 +55,47 @@ class Proposal:
         return replace(self, fit=self.refit(pinned), pinned=pinned)
 
 
+def can_propose(study: Study) -> bool:
+    """Whether there is anything to learn from: a finished image, or the template's picture."""
+    return bool(study.labelled_images() or study.checks()) or _has_reference(study)
+
+
+def _has_reference(study: Study) -> bool:
+    return study.template.picture is not None and bool(np.isfinite(study.template.shape).all())
+
+
 def train_proposer(study: Study, progress: Progress = silent) -> "Model":
-    from annotate.fitting.training import train_study  # Blind labelling need not wait for numba.
+    """A cascade from the final shapes or, before there are any, from the template's picture."""
+    # Blind labelling need not wait for numba.
+    from annotate.dataset import read_dataset
+    from annotate.fitting.training import StudyImages, train_study
 
     # Labels of images that are not here, as after a merge, must not stop the proposals.
     # Nor must a damaged file: a proposal is no figure, and is corrected by whoever sees it.
     study = copy(study)
     study.ignore_damage = True
     present = [entry.name for entry in study.present_images()]
-    return train_study(study, present, fitters=[FITTER], progress=progress)
+    template = study.template
+    labelled = study.labelled_images() or read_dataset(study, present).final_images()
+    if labelled or template.picture is None or not _has_reference(study):
+        return train_study(study, present, fitters=[FITTER], progress=progress)
+    picture, others = load_image(template.picture), StudyImages(study, present)
+    model = aam.train(
+        [picture], template.shape[None], [FITTER], progress=progress, unlabelled=others
+    )
+    return replace(
+        model, landmarks=template.names, edges=template.edges, image_names=(template.picture.name,)
+    )
 
 
-def propose(model: "Model", image: Array, any_way_round: bool = False) -> Proposal:
-    free = aam.fit(model, image, any_way_round=any_way_round)
-    refit, nothing = aam.refitter(model, image, free.shape), np.full_like(free.shape, np.nan)
+def propose(
+    model: "Model", image: Array, any_way_round: bool = False, origin: tuple[int, int] = (0, 0)
+) -> Proposal:
+    free = aam.fit(model, image, any_way_round=any_way_round, origin=origin)
+    refit, nothing = (
+        aam.refitter(model, image, free.shape, any_way_round, origin),
+        np.full_like(free.shape, np.nan),
+    )
     # Once now, so that anything to be compiled is not compiled in the middle of a drag.
     refit(np.vstack([free.shape[:1], nothing[1:]]))
     return Proposal(refit, free, free, nothing)
@@ -82,11 +111,11 @@ def doubts(
     for done, entry in enumerate(waiting):
         progress("Ranking the images", done, len(waiting))
         try:
-            fit = aam.fit(model, study.pixels(entry.name), any_way_round=any_way_round)
+            fit = aam.fit(model, study.cutout(entry.name).pixels, any_way_round=any_way_round)
         except TruemarkError:
             continue
         found[entry.id] = math.inf
-        if not fit.failure and fit.covariance is not None:
+        if not fit.flagged and fit.covariance is not None:
             spread = np.sqrt(np.trace(fit.covariance, axis1=1, axis2=2)).mean()
             found[entry.id] = float(spread / radius(fit.shape))
     return found

@@ -18,7 +18,8 @@ def demo(
 ) -> None:
     """Copy the simulated sample study, then train, fit held-out images and score everyone."""
     from aam.model_file import save_model
-    from annotate.fitting.batch import find_targets, fit_files
+    from annotate.fitting.batch import fit_files
+    from annotate.fitting.targets import find_targets
     from annotate.fitting.training import train_study
     from annotate.scores.fits import score_files
     from annotate.scores.tables import score_tables

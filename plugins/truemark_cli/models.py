@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from aam.errors import TruemarkError
+from aam.errors import Caveat, TruemarkError
 from aam.settings import DEFAULTS, Displacement, Settings
 from annotate.formats import ReadOptions
 from truemark_cli.reading_options import with_options
@@ -73,7 +73,9 @@ def train(
 @with_options
 def fit(
     model_file: ModelFile,
-    images: Annotated[list[Path], Argument(metavar="IMAGES...", help="Files or folders.")],
+    images: Annotated[
+        list[Path], Argument(metavar="IMAGES...", help="Files or folders, or a study.")
+    ],
     out: Annotated[
         Path, Option(metavar="FITS.csv", help="Where to write the points: .csv, .tps, .json ...")
     ],
@@ -86,25 +88,31 @@ def fit(
         Option(metavar="SHAPES.csv", help="Fit from each of these shapes, instead of searching."),
     ] = None,
     any_way_round: AnyWayRound = False,
+    all_objects: Annotated[
+        bool, Option("--all-objects", help="Fit every object in an image, as IMAGE#1, IMAGE#2 ...")
+    ] = False,
     overwrite: Overwrite = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Find the landmarks in images, and write them in the format that the suffix names."""
     from aam.model_file import load_model
-    from annotate.fitting.batch import find_targets, fit_files, with_starts
+    from annotate.fitting.batch import fit_files
+    from annotate.fitting.targets import find_targets, with_starts
 
     if start is not None and out.exists() and start.exists() and out.samefile(start):
         raise TruemarkError(f"{out} holds the starts; write the fits to another file.")
     model = load_model(model_file)
-    notes: list[str] = []
+    notes: list[str] = [text for text in model.notes if isinstance(text, Caveat)]
     targets = find_targets(images, only, notes)
     note(*notes)
     if start is not None:
         targets, notes = with_starts(model, targets, start, reading)
         note(*notes)
     with progress_bar() as progress:
-        outcome = fit_files(model, targets, out, fitter, any_way_round, progress, overwrite)
+        outcome = fit_files(
+            model, targets, out, fitter, any_way_round, progress, overwrite, all_objects
+        )
     note(*outcome.notes(), f"Wrote {out}.")
     if outcome.unreadable:
         raise Exit(1)

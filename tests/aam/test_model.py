@@ -136,7 +136,7 @@ def test_the_layout_leaves_no_field_out():
             names = (
                 {field.name for field in fields(kind)} if is_dataclass(kind) else {*kind._fields}
             )
-            assert names - {"parameters"} == set(layout.members)
+            assert names - {"parameters", "missing_fitters"} == set(layout.members)
             for member in layout.members.values():
                 check(member.layout)
 

@@ -49,7 +49,7 @@ def test_folds_keep_a_subject_on_one_side():
 @pytest.mark.parametrize(
     ("count", "shapes", "cause"),
     [
-        (1, SHAPES[:1], "Too few images"),
+        (1, SHAPES[:1] * np.nan, "Too few images"),
         (6, SHAPES[:5], r"6 images need shapes of \(6, V, 2\)"),
         (6, SHAPES[:, :1], "at least 2 landmarks"),
         (6, SHAPES + 500, "outside its 120 x 100 pixels"),

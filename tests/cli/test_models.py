@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import annotate
 from command_line import refused, run, succeeds
 from small_studies import files_in
 
@@ -114,7 +115,7 @@ def test_bad_input_to_train_and_fit_names_the_cause_and_changes_nothing():
     for arguments, cause in (
         (("train", ".", "m.h5"), "wing-04.jpg is missing"),
         (("train", ".", "m.h5", "--only", "broken.txt"), "wing-05.jpg cannot be read"),
-        (("train", ".", "m.h5", "--only", "one.txt"), "Too few images"),
+        (("train", ".", "m.h5", "--only", "one.txt", "--fitter", "iebm"), "Too few images"),
         (("train", ".", "m.h5", "--fitter", "best"), "no fitter 'best'"),
         (("train", ".", "results/truth.h5"), "exists"),
         (("train", ".", "nowhere/m.h5"), "no folder"),
@@ -160,3 +161,24 @@ def test_an_output_is_refused_before_the_long_work():
 def test_a_file_name_that_is_not_utf_8_is_fitted(out):
     name = shutil.copy("images/wing-01.jpg", os.fsdecode(b"fl\xfcgel.jpg"))
     assert "1 fit" in succeeds("fit", "results/model.h5", name, "--out", out).err
+
+
+def test_a_plate_is_refused_as_one_object_and_fitted_as_all_or_by_its_boxes():
+    names = Path("test.txt").read_text().split()[:2]
+    Path("plates").mkdir()
+    pixels = np.vstack([annotate.load_image(f"images/{name}") for name in names])
+    Image.fromarray(pixels).save("plates/plate.png")
+    assert "more than one" in succeeds(*fit("plates")).err
+    assert pd.read_csv("fits.csv").x.isna().all()
+
+    alone = pd.read_csv("results/cascade.csv").set_index("image")
+    expected = np.vstack(
+        [alone.loc[names[0], ["x", "y"]], alone.loc[names[1], ["x", "y"]] + np.array([0, 420])]
+    )
+    with annotate.create_study("boxed", "plates") as study:
+        annotate.add_boxes(study, "plate.png", [(0, 0, 640, 420), (0, 420, 640, 840)])
+    for arguments in (("plates", "--all-objects"), ("boxed",)):
+        succeeds(*fit(*arguments))
+        table = pd.read_csv("fits.csv")
+        assert table.image.unique().tolist() == ["plate.png#1", "plate.png#2"]
+        assert abs(table[["x", "y"]] - expected).mean(axis=None) < 0.5

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from aam.arrays import Array, Floats, Mask
-from aam.fitter import Fit
+from aam.fitter import NOT_FOUND, Fit
 from aam.fitters.cascade.confidence import STEP, Confidence
 from aam.fitters.cascade.covariances import TINY
 from aam.fitters.cascade.patches import LONGEST_STEP, Pyramid, build_pyramid
@@ -32,7 +32,6 @@ LEAST_SOUND = 5
 IMPLAUSIBLE = 2.5
 """In deviations of a point, given the others."""
 ROUGH_PATCHES = 16
-NOT_FOUND = "The object was not found: it is not in the image, or is unlike the training images."
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +46,9 @@ class Cascade:
     sharpness: float
     """The pixels per radius that the stages need."""
     confidence: Confidence
+    mean_error: float = 0.0
+    median_error: float = 0.0
+    """Both of a point on held-out images, in radii."""
 
     @cached_property
     def start_gaussian(self) -> PointGaussian:
@@ -110,7 +112,15 @@ def fit_cascade(cascade: Cascade, image: Array, start: Floats, pinned: Floats | 
         ellipses *= pins.remaining(cascade.stages[-1].error_gaussian)[:, None, None]
     # Whoever pins a point has seen the object.
     failure = None if pins or score > confidence.least else NOT_FOUND
-    return Fit(as_points(np.array(path)), failure, ellipses, similarity=score)
+    free = np.ones(len(mean), bool) if pins is None else ~pins.known
+    absent = free & (similarity < confidence.absent_below)
+    lost = similarity < confidence.lost_below
+    if unseen is not None:
+        lost |= unseen > 0
+    shapes = as_points(np.array(path))
+    return Fit(
+        shapes, failure, ellipses, similarity=score, lost=lost & free & ~absent, absent=absent
+    )
 
 
 def rough_fit(

@@ -31,6 +31,9 @@ FIRST_SPREAD, LAST_SPREAD = 1.25, 0.45
 LEAST_SAMPLES, MOST_SAMPLES, SAMPLED_POINTS = 2400, 6000, 50_000
 """Per stage. Few landmarks can afford more samples."""
 MOST_SAMPLES_EACH = 80
+COPY_MISS, COPY_DECAY = 0.07, 0.8
+"""How far off a new image is taken to start when there is one to learn from, and each stage's
+share of the last one's, in radii."""
 DOUBT = 0.3
 """The share of the shapes' variance by which a start's own shape is taken to be noise."""
 JITTER = 0.05
@@ -49,7 +52,7 @@ def train_cascade(
     # The work is many small problems side by side, on which a threaded BLAS only gets in the way.
     with threadpool_limits(1, "blas"):
         report(0, 0)
-        examples = gather_examples(data)
+        examples = gather_examples(data, random)
         mean = examples.mean
         start_errors = pose_covariance(mean, START_SHIFT, START_ROTATION)
         start_errors += 0.5 * examples.variance * deformation(mean)
@@ -66,6 +69,13 @@ def train_cascade(
                 # Half start from the mean shape, as after a search, and half from near their own.
                 own = examples.own[:, None] + _displacements(examples, start_errors, random)
                 own[:, ::2] += (mean - examples.own)[:, None]
+            if examples.labelled == 1 and number:
+                # Copies are fitted too well to tell how far off a new image will be.
+                unseen = (COPY_MISS * COPY_DECAY**number) ** 2 * deformation(mean)
+                probes = probes + examples.poses[:, None, None] * draw(
+                    unseen, len(probes), probes.shape[1], random
+                )
+                own += draw(unseen, len(own), own.shape[1], random)
             stage, probes = train_stage(
                 examples, examples.placed(own), probes, local, random, partial(report, number)
             )
@@ -73,6 +83,7 @@ def train_cascade(
 
         shapes = examples.shape_covariance()
         doubt = DOUBT * examples.variance * np.eye(len(shapes))
+        errors = abs(examples.errors(probes)).mean(1)[examples.present]
         return Cascade(
             mean=mean,
             start_errors=start_errors + shapes,
@@ -80,6 +91,8 @@ def train_cascade(
             stages=tuple(stages),
             sharpness=_needed_sharpness(float(examples.sharpness.max()), stages),
             confidence=learn_confidence(examples, probes[:, 0], random),
+            mean_error=float(errors.mean()),
+            median_error=float(np.median(errors)),
         )
 
 
@@ -97,7 +110,11 @@ def _displacements(examples: Examples, errors: Floats, random: np.random.Generat
     would all coincide, and the next stage would learn that image's own mistake."""
     images, count = examples.shapes.shape
     total = np.clip(SAMPLED_POINTS // count, LEAST_SAMPLES, MOST_SAMPLES)
-    pairs = max(1, min(total, MOST_SAMPLES_EACH * examples.labelled) // (2 * images))
+    pairs = max(
+        1,
+        min(total, MOST_SAMPLES_EACH * (examples.labelled if examples.labelled > 1 else images))
+        // (2 * images),
+    )
     jitter = JITTER * np.median(errors.diagonal()) * np.eye(len(errors))
     return draw(errors + jitter, images, 2 * pairs, random)
 

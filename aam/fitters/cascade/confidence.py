@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aam.arrays import Array, Floats, Ints
+from aam.arrays import Array, Floats, Ints, Mask
 from aam.fitters.cascade.covariances import TINY, blocks
 from aam.fitters.cascade.examples import Examples
 from aam.fitters.cascade.patches import LENGTH, axes_of
@@ -15,6 +15,9 @@ STEP = 0.03
 """In radii, of the patches that are judged."""
 COVERAGE = 0.95
 CHI_SQUARE = -2 * np.log(1 - COVERAGE)
+LOST = 0.0
+COPY_SIMILARITY, COPY_ERROR = 0.55, 3.0
+"""Copies of one image flatter a model: what another image's similarity and error are to theirs."""
 ASTRAY = 4.0
 """In deviations of the held-out similarity."""
 BACKGROUND_PATCHES = 2000
@@ -52,6 +55,13 @@ class Confidence:
     """(V, 2, 2) in radii, for a fit of the usual similarity."""
     widening: Floats
     """(2,) how the log of an ellipse's size grows as its own and the mean similarity fall short."""
+    absent_below: Floats | float = -np.inf
+    """(V,) the similarity below which a landmark that some images lack is taken to be absent."""
+
+    @property
+    def lost_below(self) -> Floats:
+        """(V,) the similarity of a point that is no more like its landmark than anything else."""
+        return np.minimum(self.lowest, LOST * self.usual)
 
     @property
     def least(self) -> float:
@@ -72,38 +82,70 @@ class Confidence:
 def learn_confidence(examples: Examples, fits: Array, random: np.random.Generator) -> Confidence:
     """From (I, V) fits, each made without its image's fold."""
     appearance, similarity = _learn_appearance(examples, fits, random)
-    usual = similarity.mean(0)
+    usual = np.average(similarity, 0, examples.present)
     errors = examples.errors(fits[:, None])
     offsets = as_coordinates(errors).reshape(*fits.shape, 2)
     squares = np.empty(fits.shape)
     for fold in examples.folds:
         precision = np.linalg.inv(blocks(examples.error_covariance(errors, fold)))
         squares[fold] = np.einsum("ivx,vxy,ivy->iv", offsets[fold], precision, offsets[fold])
-    squares, shortfalls = (
-        squares[examples.present],
-        _shortfalls(similarity, usual)[examples.present],
-    )
+    shortfalls = _shortfalls(similarity, usual)[examples.present]
 
     # With a prior, since a few images say little, and a worse similarity is never good news.
-    sizes = 0.5 * np.log(squares + 0.3)
+    sizes = 0.5 * np.log(squares[examples.present] + 0.3)
     prior, weight = np.array([0.7, 0.7]), 0.5 * np.eye(2)
     widening = np.linalg.solve(
         shortfalls.T @ shortfalls + weight, shortfalls.T @ (sizes - sizes.mean()) + weight @ prior
     ).clip(0.2, 4)
 
-    # Errors have heavier tails than a Gaussian, so scale by the quantile that users see drawn.
-    squares /= np.exp(2 * shortfalls @ widening)
+    squares[examples.present] /= np.exp(2 * shortfalls @ widening)
+    scale = coverage_scale(squares, examples.present, examples.assisted, examples.labelled)
+    covariance = scale * blocks(examples.error_covariance(errors))
+    absent_below = absence_thresholds(similarity, examples.present)
+    if examples.labelled == 1:
+        usual, covariance = COPY_SIMILARITY * usual, COPY_ERROR**2 * covariance
+    lowest = usual - np.maximum(
+        ASTRAY * np.maximum(similarity.std(0), (similarity - similarity.mean(0)).std()), 0.25
+    )
+    return Confidence(appearance, usual, lowest, covariance, widening, absent_below)
+
+
+def coverage_scale(
+    squares: Floats, counted: Mask, assisted: Mask, images: int | None = None
+) -> float:
+    """What makes ellipses hold 95% of (I, V) squared Mahalanobis distances, where `counted`.
+
+    Errors have heavier tails than a Gaussian, so it goes by the quantile that users see drawn.
+    """
     # An accepted proposal agrees with the next model far better than a person would.
-    judges = ~examples.assisted if examples.present[~examples.assisted].any() else examples.assisted
-    squares = squares[judges[np.nonzero(examples.present)[0]]]
+    judges = ~assisted if counted[~assisted].any() else assisted
+    squares = squares[counted & judges[:, None]]
     bound = np.quantile(squares, min(COVERAGE * (1 + 1 / len(squares)), 1))
     # Points of one image err together, so a few images understate the worst that a new one does.
-    bound *= 1 + 2 / (examples.labelled * judges.mean())
-    covariance = max(bound / CHI_SQUARE, TINY) * blocks(examples.error_covariance(errors))
-    lowest = usual - np.maximum(
-        ASTRAY * np.maximum(similarity.std(0), (similarity - usual).std()), 0.25
-    )
-    return Confidence(appearance, usual, lowest, covariance, widening)
+    bound *= 1 + 2 / ((images or len(counted)) * judges.mean())
+    return max(float(bound) / CHI_SQUARE, TINY)
+
+
+def absence_thresholds(scores: Floats, present: Mask) -> Floats:
+    """(V,) the held-out score below which each landmark is mostly missing, or minus infinity.
+
+    A landmark that was merely left unlabelled scores as well as ever, and gets no threshold.
+    """
+    thresholds = np.full(scores.shape[1], -np.inf)
+    for landmark in np.flatnonzero(~present.all(0)):
+        order = scores[:, landmark].argsort()
+        ordered = np.append(scores[order, landmark], scores[:, landmark].max())
+        gains = np.where(present[order, landmark], -1.5, 1).cumsum()
+        if gains.max() >= 2:
+            thresholds[landmark] = ordered[gains.argmax() : gains.argmax() + 2].mean()
+    return thresholds
+
+
+def whitening_for(descriptors: Floats) -> PatchAppearance:
+    """From (N, LENGTH) patches of anything, and without any landmark's expected patch yet."""
+    variances, directions = np.linalg.eigh(np.cov(descriptors.T))
+    whitening = directions / np.sqrt(variances + WHITENING_FLOOR * variances.mean() + 1e-9)
+    return PatchAppearance(descriptors.mean(0), whitening.astype(np.float32), np.empty(0))
 
 
 def _learn_appearance(
@@ -116,9 +158,7 @@ def _learn_appearance(
     places = examples.placed(random.choice(examples.mean, scattered) + nearby)
     poses = examples.poses[:, None] * np.exp(2j * np.pi * random.random(scattered[:2]))
     anywhere = examples.describe(places, axes_of(poses), np.array([STEP])).reshape(-1, LENGTH)
-    variances, directions = np.linalg.eigh(np.cov(anywhere.T))
-    whitening = directions / np.sqrt(variances + WHITENING_FLOOR * variances.mean() + 1e-9)
-    appearance = PatchAppearance(anywhere.mean(0), whitening.astype(np.float32), np.empty(0))
+    appearance = whitening_for(anywhere)
 
     def seen(fold: slice, shapes: Array) -> Floats:
         part = replace(examples, pyramids=examples.pyramids[fold])

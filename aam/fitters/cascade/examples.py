@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from aam.arrays import Array, Floats, Mask
+from aam.fitters.cascade.copies import with_warped_copies
 from aam.fitters.cascade.covariances import error_covariance, shape_covariance
 from aam.fitters.cascade.patches import LENGTH, LONGEST_STEP, Pyramid, build_pyramid, describe
 from aam.fitters.cascade.symmetry import with_mirror_twins
@@ -14,6 +15,8 @@ from aam.threads import in_threads
 from aam.training_set import TrainingSet
 
 FOLDS = 5
+COPY_RESEMBLANCE = 0.4
+"""Copies of one image are more alike than its two halves can be."""
 MOST_IMAGES = 1500
 """More than this are thinned evenly: the regressions have long stopped gaining by then."""
 
@@ -28,7 +31,7 @@ class Examples:
     folds: list[slice]
     assisted: Mask
     labelled: int
-    """How many of the images are not mirror twins."""
+    """How many of the images are neither mirror twins nor warped copies."""
     mean: Array
     poses: Array
     own: Array
@@ -72,16 +75,13 @@ class Examples:
         return max(float(as_coordinates(self.own).var(0, ddof=1).mean()), 0.005**2)
 
 
-def gather_examples(data: TrainingSet) -> Examples:
-    """Folds are runs of neighbours in the given order, since those tend to share a subject, a
-    session or a video even where nobody said so."""
+def gather_examples(data: TrainingSet, random: np.random.Generator) -> Examples:
     rows = np.linspace(0, len(data) - 1, min(len(data), MOST_IMAGES)).round().astype(int)
-    groups = np.unique(data.subjects[rows], return_inverse=True)[1]
-    if groups.max() < 2:
-        groups = np.arange(len(rows))
-    data = with_mirror_twins(data.take(rows[np.argsort(groups, kind="stable")]))
-    groups = np.sort(groups).repeat(len(data) // len(rows))
-    fold_of = groups * min(FOLDS, groups[-1] + 1) // (groups[-1] + 1)
+    data = data.take(rows) if len(rows) > 1 else with_warped_copies(data, random)
+    fold_of = data.folds(FOLDS)
+    data = data.take(np.argsort(fold_of, kind="stable"))
+    data = with_mirror_twins(data) if len(rows) > 1 else with_mirror_twins(data, COPY_RESEMBLANCE)
+    fold_of = np.sort(fold_of).repeat(len(data) // len(fold_of))
     edges = np.searchsorted(fold_of, np.arange(fold_of[-1] + 2)).tolist()
     folds = list(map(slice, edges, edges[1:]))
 

@@ -16,9 +16,9 @@ STEP = 0.04
 LEAST_RESEMBLANCE = 0.75
 
 
-def with_mirror_twins(data: TrainingSet) -> TrainingSet:
+def with_mirror_twins(data: TrainingSet, least: float = LEAST_RESEMBLANCE) -> TrainingSet:
     """Each image followed by its mirror image, as one subject; or `data` as it is."""
-    partners = mirror_partners(data) if len(data) <= MOST_IMAGES else None
+    partners = mirror_partners(data, least) if len(data) <= MOST_IMAGES else None
     if partners is None:
         return data
     both = data.take(np.arange(len(data)).repeat(2))
@@ -27,7 +27,7 @@ def with_mirror_twins(data: TrainingSet) -> TrainingSet:
     return replace(both, views=tuple(v for view in data.views for v in (view, view.flipped())))
 
 
-def mirror_partners(data: TrainingSet) -> Ints | None:
+def mirror_partners(data: TrainingSet, least: float = LEAST_RESEMBLANCE) -> Ints | None:
     """(V,) each landmark's counterpart, if mirroring changes neither the shape nor the appearance
     by much more than going from one image to the next does."""
     shapes, mean = as_complex(data.shapes), as_complex(mean_shape(data.shapes))
@@ -46,11 +46,7 @@ def mirror_partners(data: TrainingSet) -> Ints | None:
         described.append(describe(pyramid, centres, axes, np.full(len(mean), STEP)))
     direct, mirrored = np.swapaxes(np.array(described) - np.mean(described), 0, 1)
     others = direct.sum(0) - direct
-    return (
-        partners
-        if (mirrored * others).sum() > LEAST_RESEMBLANCE * (direct * others).sum()
-        else None
-    )
+    return partners if (mirrored * others).sum() > least * (direct * others).sum() else None
 
 
 def _best_reflection(mean: Array) -> tuple[Ints, complex, float]:

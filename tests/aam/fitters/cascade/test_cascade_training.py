@@ -122,3 +122,28 @@ def test_five_real_wings_are_enough_to_find_the_others(real_data):
     images, shapes = [load_image(folder / names[row]) for row in rows], labels.points[rows]
     model = aam.train(images[:5], shapes[:5], ["cascade"])
     assert np.mean([error(aam.fit(model, images[i]), shapes[i]) for i in range(5, 15)]) < 2.5
+
+
+def test_one_image_is_enough_and_unlabelled_ones_are_learnt_from(tmp_path):
+    images, shapes = drawn_set(7)
+    alone = aam.train(images[:1], shapes[:1])
+    taught = aam.train(images[:1], shapes[:1], ["cascade"], unlabelled=images[1:])
+    assert (alone.fitters, alone.parts) == (("cascade",), None)
+    assert "unlabelled images" in taught.notes[0]
+    aam.save_model(alone, tmp_path / "model.h5")
+    for model in (aam.load_model(tmp_path / "model.h5"), taught):
+        assert max(error(aam.fit(model, im), truth) for im, truth in map(draw, range(50, 55))) < 1
+
+
+def test_a_landmark_that_some_specimens_lack_is_called_absent():
+    def lacking(seed):
+        image, shape = draw(seed)
+        x, y = shape[5].astype(int)
+        image[y - 9 : y + 10, x - 9 : x + 10] = image[:19, :19] + 20
+        shape[5] = np.nan
+        return image, shape
+
+    images, shapes = zip(*(draw(n) if n % 2 else lacking(n) for n in range(12)), strict=True)
+    model = aam.train(images, np.array(shapes), ["cascade"])
+    assert np.flatnonzero(aam.fit(model, lacking(50)[0]).absent).tolist() == [5]
+    assert not aam.fit(model, draw(50)[0]).absent.any()

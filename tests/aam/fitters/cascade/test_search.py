@@ -3,6 +3,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import aam
+from aam.model import fit_all
 from blob_images import SYMMETRIC, draw, drawn_set, error
 from drawn_objects import drawn, drawn_model
 
@@ -67,3 +68,20 @@ def test_a_model_without_the_cascade_searches_and_flags_too():
     turned = np.pad(image[::-1, ::-1], ((0, 60), (90, 0)), "edge")
     assert error(aam.fit(drawn_model(), turned, any_way_round=True), [209, 99] - truth) < 1.5
     assert aam.fit(drawn_model(), np.random.default_rng(0).random((120, 150))).failure
+
+
+def test_a_second_object_fails_the_fit_and_all_are_given_on_request(blob_model):
+    images, shapes = drawn_set(16)
+    plate = np.block([images[10:13], images[13:]])
+    assert "more than one" in aam.fit(blob_model, plate).failure
+    corners = [(x, y) for y in (0, 120) for x in (0, 150, 300)]
+    for fit, truth, corner in zip(fit_all(blob_model, plate), shapes[10:], corners, strict=True):
+        assert error(fit, truth + corner) < 0.6
+
+
+def test_points_are_in_the_larger_image_that_a_cutout_is_from(blob_model):
+    image, truth = draw(50)
+    pinned = np.where(np.arange(6)[:, None] == 0, truth + 500, np.nan)
+    assert error(aam.fit(blob_model, image, truth + 502, origin=(500, 500)), truth + 500) < 0.6
+    refit = aam.refitter(blob_model, image, truth + 502, origin=(500, 500))
+    assert error(refit(pinned), truth + 500) < 0.6
