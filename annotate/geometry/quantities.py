@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -31,8 +31,7 @@ class Measurement:
 
     Examples
     --------
-    >>> from annotate import Template
-    >>> from annotate.geometry.quantities import Measurement
+    >>> from annotate import Measurement, Template
     >>> template = Template.of("abc", measurements=[Measurement("gape", "angle", (0, 1, 2))])
     >>> template.check()
     """
@@ -50,6 +49,10 @@ class Measurement:
     def named(self) -> list[str]:
         """The parts that are curves or measurements."""
         return [part for part in self.parts if isinstance(part, str)]
+
+    def renumbered(self, new: Mapping[int, int]) -> "Measurement":
+        """A copy for landmarks in another order; `new` gives each old index its new one."""
+        return replace(self, parts=tuple(p if isinstance(p, str) else new[p] for p in self.parts))
 
 
 class Dimension(Enum):
@@ -227,15 +230,24 @@ def evaluate(
     values = {CENTROID_SIZE: np.sqrt((centred**2).sum((-2, -1)))}
     by_name = {curve.name: curve for curve in curves}
     for measurement in measurements:
-        kind = KINDS[measurement.kind]
-        if kind.of_path:
-            value = kind.of_path(path_of(points, measurement.parts, by_name))
-        elif kind.of_values and measurement.named:
-            value = kind.of_values(*(values[name] for name in measurement.named))
-        elif kind.of_points:
-            value = kind.of_points(*(points[..., v, :] for v in measurement.landmarks))
-        values[measurement.name] = value
+        values[measurement.name] = value_of(measurement, points, by_name, values)
     return values
+
+
+def value_of(
+    measurement: Measurement,
+    points: Floats,
+    curves: Mapping[str, Curve],
+    earlier: Mapping[str, Floats],
+) -> Floats:
+    """One measurement of (..., V, 2) shapes, given the values of those before it."""
+    kind = KINDS[measurement.kind]
+    if kind.of_path:
+        return kind.of_path(path_of(points, measurement.parts, curves))
+    if kind.of_points and not measurement.named:
+        return kind.of_points(*(points[..., v, :] for v in measurement.landmarks))
+    assert kind.of_values is not None
+    return kind.of_values(*(earlier[name] for name in measurement.named))
 
 
 def path_of(points: Floats, parts: Sequence[int | str], curves: Mapping[str, Curve]) -> Floats:

@@ -22,11 +22,13 @@ from annotate.images.pixels import is_dicom, load_image, plain_file
 from annotate.labels import ALGORITHM, name_key, tidy_name
 from annotate.study.header import is_study, write_header
 from annotate.study.records import Fact, LabellingKey, Record, stack
+from annotate.study.resampling import resampled_labellings
 from annotate.study.scanning import Scan, scan_folder
 from annotate.study.store.folder import Store
 from annotate.study.store.journal import new_id
 from annotate.study.store.ledger import Ledger
-from annotate.study.template import Landmark, Template, default_name, template_facts, with_ids
+from annotate.study.template import Landmark, Template, default_name
+from annotate.study.template_facts import template_facts, with_ids
 from annotate.study.view import DEFAULT_ROUNDS, Study
 from annotate.text.wording import listed, readable
 
@@ -114,7 +116,7 @@ def set_template(study: Study, template: Template) -> None:
         facts.append(Fact("setting", "reference", None))
     if template.picture is not None and Path(template.picture) != study.template.picture:
         facts.append(Fact("setting", "reference", _reference_id(study, Path(template.picture))))
-    study.commit(facts)
+    study.commit([*facts, *resampled_labellings(study, template)])
 
 
 def adopt_template(study: Study, template: Template) -> None:

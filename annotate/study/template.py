@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -16,11 +16,8 @@ from aam.errors import TruemarkError
 from annotate.geometry.curves import Curve, semilandmark_names
 from annotate.geometry.quantities import CENTROID_SIZE, Measurement, dimensions_of, usable
 from annotate.geometry.splines import resampled
-from annotate.labels import MAX_LANDMARKS, Links, name_key, tidy_name
-from annotate.study.records import Fact
-from annotate.study.store.journal import new_id
-from annotate.study.store.ledger import Ledger
-from annotate.text.wording import counted, listed, readable
+from annotate.labels import MAX_LANDMARKS, Links, name_key
+from annotate.text.wording import counted, listed
 
 MAX_MEASUREMENTS = 500
 
@@ -135,11 +132,8 @@ class Template:
             if new.keys() >= set(curve.ends)
         )
         curves = tuple(curve for curve in curves if len(curve.sliding) > int(curve.closed))
-        measurements = (
-            replace(x, parts=tuple(p if isinstance(p, str) else new[p] for p in x.parts))
-            for x in self.measurements
-            if new.keys() >= set(x.landmarks)
-        )
+        whole = (x for x in self.measurements if new.keys() >= set(x.landmarks))
+        measurements = (measurement.renumbered(new) for measurement in whole)
         landmarks = tuple(self.landmarks[old] for old in new)
         return Template(landmarks, edges, pairs, self.picture, curves, usable(measurements, curves))
 
@@ -163,7 +157,8 @@ class Template:
         count : int
             How many semilandmarks lie between them.
         via : sequence of (float, float)
-            Places on the reference picture that the curve passes through.
+            Places on the reference picture that the curve passes through: the semilandmarks'
+            own, if there are `count` of them.
         hint : str
             How to find it; raters see this.
 
@@ -176,9 +171,9 @@ class Template:
                 f"The curve {name!r} can have from 1 to {MAX_LANDMARKS - len(self):,} points."
             )
         through = np.array([self.shape[start], *via, self.shape[end]])
-        places = resampled(through, count + 2, start == end)[1:-1]
-        if len(via) == count:
-            places = through[1:-1]
+        if len(via) != count:
+            through = resampled(through, count + 2, start == end)
+        places = through[1:-1]
         added = tuple(
             Landmark(point, hint, None if np.isnan(x) else (x, y))
             for point, (x, y) in zip(semilandmark_names(name, count), places.tolist(), strict=True)
@@ -223,7 +218,7 @@ class Template:
                 raise TruemarkError(
                     f"The curve {curve.name!r} needs a point between its ends, or two if closed."
                 )
-            if (point := _claim(curve, sliding, fixed)) is not None:
+            if (point := claim_points(curve, sliding, fixed)) is not None:
                 raise TruemarkError(
                     f"{self.names[point]!r} slides along a curve, so {curve.name!r} cannot use it "
                     "again. Curves can share only their ends."
@@ -252,7 +247,7 @@ def _check_names(noun: str, names: Sequence[str]) -> None:
         seen.add(name_key(name))
 
 
-def _claim(curve: Curve, sliding: set[int], fixed: set[int]) -> int | None:
+def claim_points(curve: Curve, sliding: set[int], fixed: set[int]) -> int | None:
     """Add a curve's points to those in use; or else give one that it would use a second time."""
     uses = Counter([*set(curve.ends), *curve.sliding])
     for point, times in uses.items():
@@ -261,51 +256,6 @@ def _claim(curve: Curve, sliding: set[int], fixed: set[int]) -> int | None:
     sliding.update(curve.sliding)
     fixed.update(curve.ends)
     return None
-
-
-def stored_template(ledger: Ledger, picture: Path | None) -> Template:
-    """The template that the study's own facts describe."""
-    live = {id: value for id, value in ledger.facts("landmark").items() if not value["removed"]}
-    landmarks, taken = [], set()
-    for id in sorted(live, key=lambda id: (live[id]["order"], id)):
-        name, place = live[id]["name"], live[id]["place"]
-        # Two copies of a study can each give the same name to a different landmark.
-        name = f"{name} ({id[-6:]})" if name_key(name) in taken else name
-        taken.add(name_key(name))
-        landmarks.append(Landmark(name, live[id]["hint"], place and tuple(place), id))
-    index = {landmark.id: number for number, landmark in enumerate(landmarks)}
-
-    def links(topic: str) -> Links:
-        ends = (about.split() for about, joined in ledger.facts(topic).items() if joined)
-        known = (sorted((index[a], index[b])) for a, b in ends if a != b and {a, b} <= index.keys())
-        return tuple(sorted((a, b) for a, b in known))
-
-    def parts(stored: list[Any]) -> tuple[Any, ...]:
-        """Names as they are, landmarks by index, and None for those that have been removed."""
-        return tuple(
-            part["name"] if isinstance(part, dict) else index.get(ledger.identities.landmark(part))
-            for part in stored
-        )
-
-    # Copies of a study that were edited apart can leave curves and measurements that do not fit.
-    curves: list[Curve] = []
-    sliding: set[int] = set()
-    fixed: set[int] = set()
-    for value in _in_order(ledger.facts("curve")):
-        start, *between, end = parts(value["points"])
-        between = [point for point in between if point is not None]
-        curve = Curve(value["name"], (start, *between, end), value["traced"])
-        whole = None not in curve.ends and len(between) > int(curve.closed)
-        if whole and _claim(curve, sliding, fixed) is None:
-            curves.append(curve)
-    stored = _in_order(ledger.facts("measurement"))
-    measurements = [Measurement(x["name"], x["kind"], parts(x["parts"])) for x in stored]
-    fitting = usable((x for x in measurements if None not in x.parts), curves)
-    return Template(tuple(landmarks), links("edge"), links("pair"), picture, tuple(curves), fitting)
-
-
-def _in_order(facts: dict[str, Any]) -> list[dict[str, Any]]:
-    return sorted(filter(None, facts.values()), key=lambda value: (value["order"], value["name"]))
 
 
 def default_name(template: Template, used: Iterable[str]) -> str:
@@ -318,59 +268,3 @@ def default_name(template: Template, used: Iterable[str]) -> str:
 def is_default_name(name: str) -> bool:
     """Whether a click gave this name, and no person."""
     return re.fullmatch(r"point \d+", name_key(name)) is not None
-
-
-def with_ids(template: Template, ledger: Ledger) -> Template:
-    """Identify each landmark: by its id if that is stored, else by its name, else as a new one."""
-    ours, stored = ledger.facts("landmark"), ledger.everyones_facts("landmark")
-    ids = [ledger.identities.landmark(id) for id in template.ids]
-    ids = [id if id in stored else "" for id in ids]
-    unclaimed = sorted(stored.keys() - ids, key=lambda id: (id in ours, not stored[id]["removed"]))
-    by_name = {name_key(stored[id]["name"]): id for id in unclaimed}
-    landmarks = (
-        replace(landmark, id=id or by_name.get(name_key(landmark.name)) or new_id())
-        for landmark, id in zip(template.landmarks, ids, strict=True)
-    )
-    return replace(template, landmarks=tuple(landmarks))
-
-
-def template_facts(template: Template, ledger: Ledger) -> Iterator[Fact]:
-    """What turns the stored template into this one, whose landmarks have their ids."""
-    template.check()
-    ids = template.ids
-    landmarks = {id: {**value, "removed": True} for id, value in ledger.facts("landmark").items()}
-    for order, landmark in enumerate(template.landmarks):
-        landmarks[landmark.id] = {
-            "name": _tidied(landmark.name),
-            "hint": landmark.hint,
-            "place": landmark.place and [float(value) for value in landmark.place],
-            "order": order,
-            "removed": False,
-        }
-    wanted: dict[str, dict[str, Any]] = {"landmark": landmarks}
-    for topic, links in (("edge", template.edges), ("pair", template.pairs)):
-        joined = (" ".join(sorted((ids[a], ids[b]))) for a, b in links if a != b)
-        wanted[topic] = dict.fromkeys(ledger.facts(topic), False) | dict.fromkeys(joined, True)
-    wanted["curve"] = dict.fromkeys(ledger.facts("curve"))
-    for order, curve in enumerate(template.curves):
-        wanted["curve"][name_key(curve.name)] = {
-            "name": _tidied(curve.name),
-            "points": [ids[point] for point in curve.points],
-            "traced": curve.traced,
-            "order": order,
-        }
-    wanted["measurement"] = dict.fromkeys(ledger.facts("measurement"))
-    for order, x in enumerate(template.measurements):
-        wanted["measurement"][name_key(x.name)] = {
-            "name": _tidied(x.name),
-            "kind": x.kind,
-            "parts": [{"name": _tidied(p)} if isinstance(p, str) else ids[p] for p in x.parts],
-            "order": order,
-        }
-    for topic, values in wanted.items():
-        stored = ledger.facts(topic)
-        yield from (Fact(topic, k, value) for k, value in values.items() if stored.get(k) != value)
-
-
-def _tidied(name: str) -> str:
-    return tidy_name(readable(name))

@@ -24,7 +24,8 @@ from annotate.study.records import CHECKED, Fact, Labelling, LabellingKey, Recor
 from annotate.study.store.folder import Store
 from annotate.study.store.identities import IDENTITY_TOPICS
 from annotate.study.tabulating import tabulate
-from annotate.study.template import Template, stored_template
+from annotate.study.template import Template
+from annotate.study.template_facts import stored_template
 from annotate.text.wording import counted
 
 DEFAULT_ROUNDS = 2
@@ -331,8 +332,8 @@ def open_study(folder: FilePath, progress: Progress = silent, ignore_damage: boo
     >>> import annotate
     >>> study = annotate.open_study("wings")
     >>> study
-    <Study wings: 30 images, 15 landmarks, 180 labellings>
+    <Study wings: 30 images, 25 landmarks, 180 labellings>
     >>> study.labels().points.shape
-    (180, 15, 2)
+    (180, 25, 2)
     """
     return Study(Path(folder), progress, ignore_damage)
