@@ -72,7 +72,7 @@ def train(
     >>> truth = annotate.ground_truth(study.labels())
     >>> images = [study.pixels(name) for name in truth.labels.images[:3]]
     >>> aam.train(images, truth.mean[:3], ["cascade"])
-    <Model of 15 landmarks: cascade>
+    <Model of 25 landmarks: cascade>
     """
     check_fitters(fitters or ())
     data = read_training_set(images, shapes, subjects, progress, assisted)

@@ -9,11 +9,12 @@ from annotate.study.header import is_study
 from annotate.study.view import open_study
 
 STUDY = Path(__file__).with_name("study")
+_ID_IN_0_1 = "3c7af2c754c7aeb1"
 
 
 def copy_sample(folder: Path) -> Path:
     """A copy to work in. One that is already there is kept, with whatever was added to it."""
-    if is_study(folder) and open_study(folder).id == open_study(STUDY).id:
+    if is_study(folder) and open_study(folder).id in (open_study(STUDY).id, _ID_IN_0_1):
         return folder
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise TruemarkError(f"{folder} is in use; name a new or an empty folder for the sample.")

@@ -54,6 +54,9 @@ HIND_MARGIN = (
     *(L4, (0.92, 0.142), (0.81, 0.212), L5, (0.54, 0.273), HIND),
     *((0.3, 0.235), (0.195, 0.175), NOTCH),
 )
+MARGIN = "margin"
+MARGIN_ENDS, MARGIN_POINTS = ("L4 tip", "alula notch"), 10
+MARGIN_HINT = "The thin dark rim of the hind margin, inside the fringe of hairs."
 ALULA = (NOTCH, (0.105, 0.128), (0.06, 0.125), (0.022, 0.085), (-0.01, 0.04))
 
 

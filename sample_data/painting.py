@@ -48,7 +48,7 @@ class _Layer:
 
 
 def paint(pose: Pose, random: np.random.Generator) -> Image.Image:
-    outline = np.vstack([_curve(part, 300) for part in (COSTA, HIND_MARGIN, ALULA)])
+    outline = np.vstack([smooth_path(part, 300) for part in (COSTA, HIND_MARGIN, ALULA)])
     membrane = _Layer(pose)
     membrane.fill(outline)
     inside, veins = membrane.pixels(), _veins(pose, random)
@@ -68,7 +68,8 @@ def paint(pose: Pose, random: np.random.Generator) -> Image.Image:
     return _captioned(Image.fromarray(np.round(255 * light.clip(0, 1)).astype(np.uint8)))
 
 
-def _curve(path: Sequence[Point], count: int) -> Floats:
+def smooth_path(path: Sequence[Point], count: int) -> Floats:
+    """(count, 2) points on the line that is painted through these."""
     lengths = np.cumsum([0, *(np.hypot(a[0] - b[0], a[1] - b[1]) for a, b in pairwise(path))])
     return CubicSpline(lengths, path, bc_type="natural")(np.linspace(0, lengths[-1], count))
 
@@ -82,7 +83,7 @@ def _veins(pose: Pose, random: np.random.Generator) -> Floats:
     layer, thickness, count = _Layer(pose), random.uniform(0.9, 1.15), 900
     for vein in reversed(VEINS):
         widths = np.linspace(vein.first_width, vein.last_width, count) * thickness
-        layer.dots(_curve(vein.path, count), widths, np.linspace(1, vein.last_darkness, count))
+        layer.dots(smooth_path(vein.path, count), widths, np.linspace(1, vein.last_darkness, count))
     layer.dots(np.array([HUMERAL, SUBCOSTAL]), 0.009, 0.15)
     return layer.pixels()
 
@@ -104,7 +105,7 @@ def _fringe(pose: Pose, random: np.random.Generator) -> Floats:
         (HIND_MARGIN, 150, -0.7, 0.015, 1),
         (ALULA, 22, -0.3, 0.024, 1),
     ):
-        roots = _curve(path, count)
+        roots = smooth_path(path, count)
         along = np.gradient(roots, axis=0)
         along /= np.linalg.norm(along, axis=1, keepdims=True)
         direction = along[:, ::-1] * (1, -1) + lean * along + random.normal(0, 0.12, (count, 2))

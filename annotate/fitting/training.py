@@ -146,7 +146,7 @@ def train_study(
     >>> import annotate
     >>> study = annotate.open_study("wings")
     >>> annotate.train_study(study, ["wing-01.jpg", "wing-02.jpg"], ["cascade"])
-    <Model of 15 landmarks from 2 images: cascade>
+    <Model of 25 landmarks from 2 images: cascade>
     """
     check_fitters(fitters or ())
     only = None if only is None else study.choose_images(only)

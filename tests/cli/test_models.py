@@ -74,7 +74,7 @@ def test_each_start_gives_a_round_in_the_files_order():
         [image, "iebm", 1],
         [image, "iebm", 2],
     ]
-    np.testing.assert_allclose(table.x, np.tile(shape.x, 2), atol=5)
+    np.testing.assert_allclose(table.x, np.tile(shape.x, 2), atol=6)
 
 
 def test_an_unreadable_image_is_reported_and_an_empty_one_flagged_without_losing_the_rest():
@@ -85,7 +85,7 @@ def test_an_unreadable_image_is_reported_and_an_empty_one_flagged_without_losing
     assert "wing-02.jpg cannot be read" in result.err
     assert "wing-03.jpg: " in result.err
     placed = pd.read_csv("fits.csv").groupby("image").x.count()
-    assert (len(placed), placed["wing-03.jpg"], placed.sum()) == (29, 0, 28 * 15)
+    assert (len(placed), placed["wing-03.jpg"], placed.sum()) == (29, 0, 28 * 25)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ def test_a_study_is_made_changed_and_merged_into(wings, tmp_path):
     study = tmp_path / "new"
     succeeds("new", study, "--images", wings / "images", "--rounds", 3)
     merged = succeeds("merge", study, wings).out.splitlines()
-    assert merged[0] == "30 images, 15 landmarks, 3 rounds"
+    assert merged[0] == "30 images, 25 landmarks, 3 rounds"
     assert merged[2].split()[:4] == ["simulated-A", "30", "30", "0"]
     succeeds("set", study, "--rename", "L2 TIP", "apex")
     succeeds("set", study, "--scale", 0.25, "--image", "wing-02.jpg")

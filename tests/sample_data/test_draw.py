@@ -28,6 +28,7 @@ def test_the_labels_hold_the_planted_scatter_and_bias():
     labels = open_study(STUDY).labels()
     undo_pose = np.linalg.inv([wing.linear for wing in draw.wings()])[labels.image]
     errors = (labels.points - draw.true_points()[labels.image]) @ undo_pose.swapaxes(1, 2)
+    errors = errors[:, : len(draw.SITES)]
     biased = labels.rater == draw.BIASED_RATER, labels.landmarks.index(draw.BIASED_LANDMARK)
     assert_allclose(errors[biased].mean(0), draw.BIAS, atol=0.7)
     errors[biased] -= draw.BIAS
@@ -39,5 +40,5 @@ def test_the_junctions_lie_on_dark_veins():
     study = open_study(STUDY)
     for name, points in zip(draw.IMAGES, draw.true_points(), strict=True):
         grey = load_image(study.path_of(name)).mean(-1)
-        x, y = points[-5:].round().astype(int).T
+        x, y = points[10:15].round().astype(int).T
         assert grey[y, x].max() < 0.5 * np.median(grey)

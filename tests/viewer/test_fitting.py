@@ -32,7 +32,7 @@ def test_label_reopen_train_and_run_every_fitter(user, wings):
     user.push(panel.models.train)
     found = panel.start
     user.drag(found.mean(0), found.mean(0) + np.array([9, -6]))
-    np.testing.assert_allclose(panel.start - found, [(9, -6)] * 15, atol=1)
+    np.testing.assert_allclose(panel.start - found, [(9, -6)] * 25, atol=1)
     moved, (centre, handle) = panel.start, _arm(panel.start)
     user.drag(
         handle, centre + (handle - centre) @ (1.04 * np.array([[0.998, 0.06], [-0.06, 0.998]]))
@@ -54,7 +54,7 @@ def test_label_reopen_train_and_run_every_fitter(user, wings):
     assert "trained on this image" not in panel.raters.value
 
     panel.iteration.value = 1
-    np.testing.assert_allclose(user.marks[15:30], panel.fits[0].shapes[1])
+    np.testing.assert_allclose(user.marks[25:50], panel.fits[0].shapes[1])
     user.push(panel.show_model)
     at_rest = panel.model_view.pictures["Model"].pixmap().toImage()
     panel.model_view.shape[0].value = 2

@@ -18,7 +18,7 @@ def test_points_are_previewed_mended_and_only_then_stored(user, wings, tmp_path)
     upside_down = shape * (1, -1) + (0, 420)
     np.savetxt(tmp_path / "wing-02.txt", upside_down)
     dialog = dialog_on(user, wings, tmp_path / "wing-02.txt")
-    assert_allclose(user.marks[:15], upside_down)
+    assert_allclose(user.marks[:25], upside_down)
     assert "flipped top to bottom" in dialog.verdict.value
     assert "set “Y axis” to up" in dialog.verdict.value
     assert not dialog.store.enabled
@@ -26,7 +26,7 @@ def test_points_are_previewed_mended_and_only_then_stored(user, wings, tmp_path)
     dialog.reading.boxes["y_axis"].value = "up"
     QTest.keyClicks(dialog.reading.boxes["rater"].native, "<b>x</b>")
     user.wait()
-    assert_allclose(user.marks[:15], shape)
+    assert_allclose(user.marks[:25], shape)
     assert len(open_study(wings).labels()) == 180
 
     user.push(dialog.store)
@@ -39,7 +39,7 @@ def test_points_are_previewed_mended_and_only_then_stored(user, wings, tmp_path)
 def test_a_refusal_is_shown_and_cancel_stores_nothing(user, wings, tmp_path):
     (tmp_path / "wing-02.txt").write_text("1 2\n3 4\n")
     dialog = dialog_on(user, wings, tmp_path / "wing-02.txt")
-    assert "has 2 landmarks, but the template has 15" in dialog.verdict.value
+    assert "has 2 landmarks, but the template has 25" in dialog.verdict.value
     dialog.reading.boxes["round"].value = "second"
     assert dialog.verdict.value.startswith("The round cannot be 'second'.")
     user.push(dialog.cancel)

@@ -100,7 +100,7 @@ def test_predictions_are_loaded_sorted_followed_to_their_worst_image_and_reporte
     click_row(user, panel.table, 0)
     click_row(user, panel.worst, 0)
     assert user.workspace.image == labels.images[6]
-    assert np.allclose(user.marks[-15:], points[6])
+    assert np.allclose(user.marks[-25:], points[6])
 
     panel.reading.boxes["origin"].value = "one-based"
     user.wait()

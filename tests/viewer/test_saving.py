@@ -44,7 +44,7 @@ def test_anothers_file_is_replaced_only_on_request(user, wings, tmp_path, asked,
 
     asked.return_value = True
     save(user, wings, path)
-    assert read_truth(path).mean.shape == (30, 15, 2)
+    assert read_truth(path).mean.shape == (30, 25, 2)
     save(user, wings, path)
     assert asked.call_count == 2
 
