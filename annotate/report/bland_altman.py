@@ -1,0 +1,58 @@
+"""Bland-Altman plots of the measurements."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from annotate.colours import BLUE, VERMILION
+from annotate.measurements import Measured, MeasurementAgreement
+from annotate.measurements.limits import Limits
+from annotate.measurements.result_tables import shown_limits
+from annotate.report.drawing import AS_TEXT, WIDTH, Drawing, label
+
+_ACROSS = 3
+_MOST_PLOTS = 36
+"""Each takes a twentieth of a second. Algorithms and one pair are drawn regardless."""
+_MOST_VECTOR_POINTS = 500
+
+
+def limits_figures(found: Measured) -> list[Drawing]:
+    """A figure for each measurement: the pairs of raters who differ most, and each algorithm."""
+    most_pairs = int(np.clip(_MOST_PLOTS // len(found.agreement), 1, _ACROSS))
+    drawings = []
+    for number, agreement in enumerate(found.agreement.values(), 1):
+        if not (pairs := shown_limits(agreement, most_pairs)):
+            continue
+        rows = -(-len(pairs) // _ACROSS)
+        figure = Figure((WIDTH, 2.7 * rows), facecolor="white")
+        figure.subplots_adjust(0.08, 0.18 / rows, 0.98, 1 - 0.1 / rows, 0.3, 0.5)
+        first = None
+        for place, limits in enumerate(pairs, 1):
+            axes = figure.add_subplot(rows, _ACROSS, place, sharex=first, sharey=first)
+            draw_limits(axes, agreement, limits)
+            first = first or axes
+        caption = (
+            f"{agreement.name}: Bland-Altman plots, with the bias and the limits of agreement."
+        )
+        if len(agreement.pairs) > most_pairs:
+            caption += " Of the raters, those who differ most."
+        drawings.append(Drawing.of(f"bland-altman-{number}", caption, axes))
+    return drawings
+
+
+def draw_limits(axes: Axes, agreement: MeasurementAgreement, limits: Limits) -> None:
+    """Each image's difference against the two's mean, with the bias and the limits."""
+    means, differences = agreement.differences(limits)
+    many = len(means) > _MOST_VECTOR_POINTS
+    axes.plot(means, differences, "o", color=BLUE, markersize=3, alpha=0.6, rasterized=many)
+    axes.axhline(0, color="0.8", linewidth=0.8, zorder=0)
+    axes.axhline(limits.bias, color=VERMILION, linewidth=1.2)
+    for limit in (limits.low, limits.high):
+        axes.axhline(limit, color=VERMILION, linewidth=1, linestyle="--")
+    unit = f" ({agreement.unit})" if agreement.unit else ""
+    axes.set_title(" less ".join(label(name, 16) for name in limits.raters), **AS_TEXT)
+    axes.set_xlabel(f"mean {label(agreement.name, 24)}{unit}", **AS_TEXT)
+    axes.set_ylabel(f"difference{unit}", **AS_TEXT)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.locator_params(nbins=4)
+    axes.tick_params(labelsize=8)
