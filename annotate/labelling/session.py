@@ -1,15 +1,19 @@
 """One rater at work: the queue, the labelling in hand, and its undo. Each change is saved."""
 
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from aam.arrays import Floats, Ints, Mask
 from aam.errors import TruemarkError
+from annotate.geometry.curves import Curve, respaced
+from annotate.geometry.splines import spline
+from annotate.images.boxes import Cutout
+from annotate.labelling import tracing
 from annotate.labelling.tasks import (
     Task,
     assisted_queue,
@@ -174,6 +178,12 @@ class Session:
         """(V,) of `State`: 0 unplaced, 1 placed, 2 occluded, 3 absent."""
         return self.labelling.state[: len(self.study.template)]
 
+    @property
+    def edges(self) -> Floats:
+        """(2, 2): the top left and bottom right corners of where a point may be."""
+        bounds = self.image.bounds
+        return np.array([(-np.inf,) * 2, (np.inf,) * 2]) if bounds is None else bounds.edges
+
     def select(self, index: int) -> None:
         """Make this landmark the current one."""
         self.current = index % len(self.study.template)
@@ -187,12 +197,12 @@ class Session:
 
     def place(self, xy: ArrayLike, occluded: bool = False) -> None:
         """Place the current landmark, and move on to the next one that is unplaced."""
-        self._set(self.current, xy, State.OCCLUDED if occluded else State.PLACED, move_on=True)
+        self._set([self.current], xy, State.OCCLUDED if occluded else State.PLACED, move_on=True)
 
     def move(self, index: int, xy: ArrayLike) -> None:
         """Put a landmark at (x, y), leaving the current one as it is."""
         occluded = self.state[index] == State.OCCLUDED
-        self._set(index, xy, State.OCCLUDED if occluded else State.PLACED)
+        self._set([index], xy, State.OCCLUDED if occluded else State.PLACED)
 
     def toggle_occluded(self, index: int, proposed: Floats | None = None) -> None:
         """Mark a point as a guess, or no longer. `proposed` is its place, if a proposal gave it."""
@@ -200,16 +210,16 @@ class Session:
         if np.isnan(xy).any():
             raise TruemarkError("Place the landmark at your best guess, then mark it occluded.")
         state = State.PLACED if self.state[index] == State.OCCLUDED else State.OCCLUDED
-        self._set(index, xy, state)
+        self._set([index], xy, state)
 
     def mark_absent(self) -> None:
         """Say that the image does not have the current landmark, and move on."""
-        self._set(self.current, None, State.ABSENT, move_on=True)
+        self._set([self.current], None, State.ABSENT, move_on=True)
 
     def clear(self, index: int) -> None:
         """Take a point away, and make its landmark the current one."""
         self.current = index
-        self._set(index, None, State.UNPLACED)
+        self._set([index], None, State.UNPLACED)
 
     def finish(self, proposal: Floats | None = None) -> None:
         """Finish, and go to the next image. A (V, 2) proposal fills the unplaced landmarks."""
@@ -218,12 +228,11 @@ class Session:
             self._become_assisted()
         labelling = self.labelling
         if proposal is not None:
-            rows = np.flatnonzero((self.state == State.UNPLACED) & np.isfinite(proposal[:, 0]))
-            labelling.points[rows], labelling.state[rows] = proposal[rows], State.PLACED
+            labelling = self._filled_from(proposal, range(len(proposal)))
         if not labelling.state.any():
             raise TruemarkError("Nothing is marked yet. Skip the image, or mark landmarks absent.")
         if proposal is not None or not self.queue.is_done(self._task):
-            self._change(True, points=labelling.points, state=labelling.state, finished=True)
+            self._change(labelling._replace(finished=True), finishing=True)
         self._go(next(iter(self.queue.after(self._task, 1)), None))
 
     def undo(self) -> bool:
@@ -233,6 +242,76 @@ class Session:
     def redo(self) -> bool:
         """Make the change that was last undone. False if there is none."""
         return self._travel(self._redo, self._undo)
+
+    # Curves
+
+    def handles(self, curve: Curve) -> Floats:
+        """(K, 2): the points between its ends that one of the template's curves passes through."""
+        hidden = self.locked[list(curve.sliding)].any()
+        return np.empty((0, 2)) if hidden else tracing.handles_of(self.labelling, curve)
+
+    def trace(self, curve: Curve, handles: ArrayLike, proposal: Floats | None = None) -> None:
+        """Draw a curve through some points, and space its semilandmarks evenly along it.
+
+        Parameters
+        ----------
+        curve : Curve
+            One of the template's. It becomes the current one; `move_on` leaves it.
+        handles : (K, 2) array_like
+            In order between its ends, which must be placed. With none, the curve is taken away.
+        proposal : (V, 2) array, optional
+            Gives an end that the rater has not placed.
+        """
+        handles, template = np.asarray(handles, float).reshape(-1, 2), self.study.template
+        self._check_open(curve.sliding, handles)
+        if len(handles) > tracing.MOST_HANDLES:
+            raise TruemarkError(f"A curve can have up to {tracing.MOST_HANDLES} handles.")
+        labelling = self.labelling if proposal is None else self._filled_from(proposal, curve.ends)
+        for end in curve.ends if len(handles) else ():
+            if np.isnan(labelling.points[end, 0]):
+                raise TruemarkError(
+                    f"{curve.name!r} ends at {template.names[end]!r}, which is not placed. "
+                    "Place that first, if only as a guess, or mark the curve absent."
+                )
+        labelling = tracing.with_handles(labelling, template, curve, handles)
+        self._change(labelling._replace(cursor=labelling.landmarks[curve.sliding[0]]))
+        self.current = curve.sliding[0]
+
+    def snap(
+        self, curve: Curve, cutout: Cutout | None = None, proposal: Floats | None = None
+    ) -> None:
+        """Move a curve onto the nearest edge in the image. Its ends stay where they are.
+
+        Parameters
+        ----------
+        curve : Curve
+            One of the template's, which is traced, placed or proposed.
+        cutout : Cutout, optional
+            The image's pixels, if they are at hand.
+        proposal : (V, 2) array, optional
+            Gives the points that the rater has not placed.
+        """
+        from annotate.labelling.snapping import snap_to_edge  # scipy is slow to import.
+
+        self._check_open(curve.sliding)
+        labelling = (
+            self.labelling if proposal is None else self._filled_from(proposal, curve.points)
+        )
+        ends, handles = labelling.points[list(curve.ends)], tracing.handles_of(labelling, curve)
+        if np.isnan(ends).any() or (curve.closed and len(handles) < 2):
+            raise TruemarkError(f"Trace {curve.name!r} roughly first.")
+        path = spline(np.vstack([ends[0], handles, ends[1]]), curve.closed)
+        cutout = cutout or self.study.cutout(self.image.name)
+        edge = snap_to_edge(cutout.pixels, path - cutout.origin) + cutout.origin
+        handles = np.clip(tracing.handles_along(edge, ends, curve.closed), *self.edges)
+        self.trace(curve, handles, proposal)
+
+    def mark_curve(self, curve: Curve, state: State) -> None:
+        """Mark all of a curve as absent, and move on; or as occluded, or as placed again."""
+        points = None if state == State.ABSENT else self.points[list(curve.sliding)]
+        if points is not None and np.isnan(points).any():
+            raise TruemarkError("Trace the curve at your best guess, then mark it occluded.")
+        self._set(curve.sliding, points, state, move_on=points is None)
 
     # Blindness
 
@@ -312,26 +391,48 @@ class Session:
             return otherwise
         return int(unplaced[np.searchsorted(unplaced, after, "right") % len(unplaced)])
 
-    def _set(self, index: int, xy: ArrayLike | None, state: State, move_on: bool = False) -> None:
-        labelling, size = self.labelling, np.array(self.image.size)
-        if self.locked[index]:
+    def _check_open(self, indices: Sequence[int], xy: ArrayLike | None = None) -> None:
+        low, high = self.edges
+        if self.locked[list(indices)].any():
             raise TruemarkError("You have finished this image before; only new landmarks are open.")
-        if xy is not None and not (np.abs(np.asarray(xy) - (size - 1) / 2) <= size / 2).all():
+        if xy is not None and not ((low <= xy) & (high >= xy)).all():
             raise TruemarkError("That is outside the image.")
-        labelling.points[index], labelling.state[index] = np.nan if xy is None else xy, state
+
+    def _set(
+        self, indices: Sequence[int], xy: ArrayLike | None, state: State, move_on: bool = False
+    ) -> None:
+        self._check_open(indices, xy)
+        labelling, template, rows = self.labelling, self.study.template, list(indices)
+        labelling.points[rows], labelling.state[rows] = np.nan if xy is None else xy, state
+        if xy is not None:
+            labelling = tracing.following(labelling, template, set(rows))
         current = self.current
         if move_on:
-            current = self._next_unplaced(labelling.state[: len(self.study.template)], index, index)
-        cursor = labelling.landmarks[current]
-        self._change(False, points=labelling.points, state=labelling.state, cursor=cursor)
+            current = self._next_unplaced(labelling.state[: len(template)], rows[0], rows[0])
+        self._change(labelling._replace(cursor=labelling.landmarks[current]))
         self.current = current
 
-    def _change(self, finishing: bool, **fields: Any) -> None:
+    def _filled_from(self, proposal: Floats, indices: Iterable[int]) -> Labelling:
+        """The labelling, with the proposal's points for those of these that are unplaced."""
+        labelling, curves = self.labelling, self.study.template.curves
+        unplaced = (self.state == State.UNPLACED) & np.isfinite(proposal[:, 0])
+        rows = [index for index in indices if unplaced[index]]
+        labelling.points[rows], labelling.state[rows] = proposal[rows], State.PLACED
+        filled = (curve for curve in curves if not set(rows).isdisjoint(curve.sliding))
+        return labelling._replace(points=respaced(labelling.points, filled))
+
+    def _change(self, changed: Labelling, finishing: bool = False) -> None:
         self._keep_blind_work_blind()
         before = self.labelling
         late = self._late.get(self._task, ())
         before = before._replace(cursor=before.landmarks[self.current])
-        after = before._replace(**fields).unasked(() if finishing else late)
+        after = before._replace(
+            points=changed.points,
+            state=changed.state,
+            handles=changed.handles,
+            finished=changed.finished,
+            cursor=before.cursor if finishing else changed.cursor,
+        ).unasked(() if finishing else late)
         self._save(after)
         if self._undo and self._undo[-1].task.round < after.round and after.kind == MANUAL:
             self._undo.clear()  # Or undo would be a way to look at the earlier round.

@@ -18,7 +18,9 @@ class Shortcut(NamedTuple):
 NUDGE = 0.25
 
 SHORTCUTS = (
-    Shortcut(("Return", "Enter"), "finish", "Finish this image, or accept the proposal"),
+    Shortcut(
+        ("Return", "Enter"), "finish", "End a curve, finish this image, or accept the proposal"
+    ),
     Shortcut(("D",), "step_landmark", "Next landmark", (1,), True),
     Shortcut(("A",), "step_landmark", "Previous landmark", (-1,), True),
     Shortcut(("N", "PgDown"), "step_image", "Next image", (1,)),
@@ -29,7 +31,9 @@ SHORTCUTS = (
     Shortcut(("Down",), "nudge", "Nudge it down", (0, NUDGE), True),
     Shortcut(("O",), "toggle_occluded", "The last point is occluded (a guess), or no longer"),
     Shortcut(("X",), "mark_absent", "The current landmark is absent"),
-    Shortcut(("Del", "Backspace"), "clear", "Take the last point away"),
+    Shortcut(("Del", "Backspace"), "clear", "Take the last point or handle away"),
+    Shortcut(("S",), "snap", "Snap the curve to the nearest edge"),
+    Shortcut(("T",), "toggle_tracing", "Trace this curve, or place its points one by one"),
     Shortcut(("Ctrl+Z",), "undo", "Undo", (), True),
     Shortcut(("Ctrl+Shift+Z", "Ctrl+Y"), "redo", "Redo", (), True),
     Shortcut(("Z",), "toggle_zoom", "Zoom to each landmark in turn, or show the whole image"),
@@ -42,6 +46,8 @@ MOUSE = (
     ("Click", "Place the current landmark and move on"),
     ("Shift+click", "Place it as occluded"),
     ("Drag a point", "Correct it; in a proposal, also pin it"),
+    ("Click, on a curve's turn", "Add a handle"),
+    ("Drag a curve", "Move its handle there, or pull out a new one"),
     ("Drag elsewhere, wheel", "Pan, zoom"),
 )
 

@@ -9,7 +9,7 @@ from qtpy.QtTest import QTest
 from annotate import open_study
 from annotate.labels import State
 from annotate.study.sightings import unclaimed_looks
-from napari_truemark.panels.template_panel import JOIN, PAIR
+from napari_truemark.panels.template.template_panel import JOIN, PAIR
 from small_studies import PLACES, label_round, small_study, write_image
 
 

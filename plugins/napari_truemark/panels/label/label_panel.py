@@ -1,5 +1,6 @@
 """The Label panel: who is labelling, what to click next, and how far they are."""
 
+from datetime import datetime
 from functools import partial
 
 from magicgui.widgets import CheckBox, PushButton
@@ -14,6 +15,7 @@ from aam.arrays import Floats
 from annotate.images.pixels import load_image
 from annotate.labelling.session import Session
 from annotate.labels import ASSISTED, State
+from annotate.pack import packed_for
 from napari_truemark.panel import Drag, Panel, Prerequisite
 from napari_truemark.panels.label.assistance import Assistance
 from napari_truemark.panels.label.point_editor import PointEditor
@@ -63,12 +65,15 @@ class LabelPanel(Panel):
             row(self._action("Finish anyway", "finish"), self._action("Go back", "dismiss")),
             self._any_shape,
         )
+        self._tracing = self._action("Trace", "toggle_tracing")
+        self._on_a_curve = row(self._action("Snap to the edge", "snap"), self._tracing)
         self._working = column(
             self.name,
             self.hint,
             self._picture_box,
             self.landmarks,
             self._asking,
+            self._on_a_curve,
             row(
                 self._action("Occluded", "toggle_occluded"),
                 self._action("Absent", "mark_absent"),
@@ -76,10 +81,11 @@ class LabelPanel(Panel):
                 self._action("Finish", "finish"),
             ),
         )
-        self._all_done = column(
-            text("Nothing is left in your queue.", bold=True),
-            self.button("See all the images", lambda: workspace.panel_wanted.emit("Images")),
+        self.nothing_left = text(bold=True)
+        self._onward = self.button(
+            "See all the images", lambda: workspace.panel_wanted.emit("Images")
         )
+        self._all_done = column(self.nothing_left, self._onward)
         self._signed_in = column(
             row(self._who, self.change_rater),
             self._progress,
@@ -187,9 +193,11 @@ class LabelPanel(Panel):
         self._working.visible, self._all_done.visible = task is not None, task is None
         self._show_progress(session)
         self.assistance.follow()
-        if task is not None:
+        if task is None:
+            self._show_nothing_left(session)
+        else:
             editor.settle()
-            self._show_landmarks(session)
+            self._show_landmarks(editor)
             self.workspace.look_at(session.image.name, marks=False)
             editor.draw()
             self.question.value, self._asking.visible = editor.question, bool(editor.question)
@@ -198,6 +206,14 @@ class LabelPanel(Panel):
             self.workspace.pictures.expect(
                 images[t.image].name for t in session.queue.after(task, 2)
             )
+
+    def _show_nothing_left(self, session: Session) -> None:
+        due = session.queue.next_due
+        self._onward.visible = packed_for(session.study.folder) is None
+        self.nothing_left.value = "Nothing is left in your queue."
+        if due is not None:
+            when = datetime.fromtimestamp(due)
+            self.nothing_left.value = f"Your next image is due on {when:%Y-%m-%d at %H:%M}."
 
     def _show_progress(self, session: Session) -> None:
         done, total = session.progress()
@@ -209,18 +225,28 @@ class LabelPanel(Panel):
             where = "assisted, " if task.kind == ASSISTED else where
         self._who.value = f"{session.rater}: {where}{done} of {total} done"
 
-    def _show_landmarks(self, session: Session) -> None:
-        template, current = session.study.template, session.current
-        self.name.value = f"{template.names[current]}  ({current + 1} of {len(template)})"
+    def _show_landmarks(self, editor: PointEditor) -> None:
+        session, in_hand = editor.session, editor.curves.in_hand
+        template, names = session.study.template, list(session.study.template.names)
+        folded = set[int]()
+        for curve in editor.curves.traced():
+            names[curve.sliding[0]] = f"{curve.name} (curve)"
+            folded.update(curve.sliding[1:])
+        current = session.current if in_hand is None else in_hand.sliding[0]
+        number = current + 1 - sum(index < current for index in folded)
+        self.name.value = f"{names[current]}  ({number} of {len(names) - len(folded)})"
         hint = template.landmarks[current].hint
         self.hint.value = f"{_LATE}\n{hint}".strip() if session.locked.any() else hint
-        self._picture.show_landmark(template, current)
+        self._picture.show_landmark(template, current, in_hand)
         self._picture_box.visible = any(landmark.place for landmark in template.landmarks)
+        self._on_a_curve.visible = template.curve_of(current) is not None
+        self._tracing.text = "Point by point" if in_hand else "Trace"
         if self.landmarks.count() != len(template):
             self.landmarks.clear()
-            self.landmarks.addItems(template.names)
-        for index, (name, state) in enumerate(zip(template.names, session.state, strict=True)):
+            self.landmarks.addItems(names)
+        for index, (name, state) in enumerate(zip(names, session.state, strict=True)):
             self.landmarks.item(index).setText(f"{_SIGNS[state]}  {name}")
+            self.landmarks.setRowHidden(index, index in folded)
         self.landmarks.setCurrentRow(current)
         self.landmarks.scrollToItem(self.landmarks.item(current))
 
@@ -228,6 +254,11 @@ class LabelPanel(Panel):
         session = editor.session
         if editor.question:
             self.canvas.caption("See the question in the panel: Enter finishes, Esc goes back")
+        elif (curve := editor.curves.in_hand) and not editor.curves.is_begun(curve):
+            self.canvas.caption(f"{self.name.value}: click a few points along it")
+        elif curve:
+            then = "goes on" if editor.ends_a_curve else "finishes this image"
+            self.canvas.caption(f"Click or drag to refine; S snaps to the edge; Enter {then}")
         elif self.assistance.shape is not None:
             self.canvas.caption("Drag what is off; U visits the least certain point; Enter accepts")
         elif session.state.all():

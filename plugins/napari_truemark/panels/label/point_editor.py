@@ -3,14 +3,19 @@
 import numpy as np
 
 from aam.arrays import Floats
+from aam.errors import TruemarkError
 from annotate.colours import ORANGE, PURPLE, SKY, YELLOW
+from annotate.geometry.curves import Curve
 from annotate.labelling.session import Session
 from annotate.labelling.shape_hints import guess, oddity
+from annotate.labelling.tracing import following
 from annotate.labels import State
+from annotate.study.records import Labelling
 from annotate.text.wording import listed
-from napari_truemark.canvas.marks import Marks, Overlay, edges, ellipses
+from napari_truemark.canvas.marks import Marks, Overlay, connections, ellipses
 from napari_truemark.panel import Drag, Panel
 from napari_truemark.panels.label.assistance import Assistance
+from napari_truemark.panels.label.curve_editor import CurveEditor
 
 _ZOOM_SHARE = 1 / 6
 
@@ -20,6 +25,7 @@ class PointEditor:
 
     def __init__(self, panel: Panel, session: Session, proposals: Assistance) -> None:
         self.session, self._panel, self._proposals = session, panel, proposals
+        self.curves = CurveEditor(panel, session, proposals)
         self.question = ""
         """Asked before finishing; finishing again answers yes."""
         self.asks_about_shape = True
@@ -34,8 +40,13 @@ class PointEditor:
         self._drawn_landmark = 0
 
     def click(self, xy: Floats, occluded: bool) -> None:
-        """Place the current landmark, or select the point under the mouse."""
+        """Place the current landmark or a handle, or select the point under the mouse."""
         session, index = self.session, self.session.current
+        curve = self.curves.in_hand
+        if curve is not None and (session.state[index] != State.ABSENT or self._chosen):
+            self.curves.click(curve, xy)
+            self.question, self._last, self._chosen, self._marks_hidden = "", None, False, False
+            return
         under = self._panel.nearest(self.shown_points(), xy)
         waiting = np.isnan(self.shown_points()[index, 0]) and session.state[index] == State.UNPLACED
         if under is not None and under != index and not waiting:
@@ -51,16 +62,19 @@ class PointEditor:
     def grab(self, xy: Floats) -> Drag | None:
         """What a drag does to the point at `xy`, if there is one."""
         points = self.shown_points()
-        index = None if self._marks_hidden else self._panel.nearest(points, xy)
-        if index is None:
+        if self._marks_hidden:
             return None
+        points[self._on_traced_curves()] = np.nan
+        index = self._panel.nearest(points, xy)
+        if index is None:
+            return self._grab_curve(xy)
 
         task = self.session.task
 
         def drag(offset: Floats, released: bool) -> None:
             if self.session.task != task:  # A key took the rater on while the button was down.
                 return
-            place = np.clip(points[index] + offset, -0.5, np.array(self.session.image.size) - 0.5)
+            place = np.clip(points[index] + offset, *self.session.edges)
             self._dragged = None if released else (index, place)
             self._last, self._chosen = index, False
             if released:
@@ -72,10 +86,14 @@ class PointEditor:
         """Make a landmark current, and ready to be placed again."""
         self.session.select(index)
         self._last, self._chosen, self.question = self.session.current, True, ""
+        self.curves.forget()
 
     def step_landmark(self, direction: int) -> None:
-        """Select the next (1) or the previous (-1) landmark."""
-        self.select(self.session.current + direction)
+        """Select the next (1) or the previous (-1) landmark. A traced curve counts as one."""
+        curve, index = self.curves.in_hand, self.session.current + direction
+        while curve is not None and index in curve.sliding:
+            index += direction
+        self.select(index)
 
     def step_image(self, direction: int) -> None:
         """Go to the next (1) or the previous (-1) image of the round."""
@@ -86,23 +104,45 @@ class PointEditor:
     def nudge(self, dx: float, dy: float) -> None:
         """Move the last point, in pixels of the image."""
         point = self.shown_points()[self._target]
-        if np.isfinite(point).all():
+        if curve := self._target_curve:
+            self.curves.nudge(curve, (dx, dy))
+        elif np.isfinite(point).all():
             self._editing().move(self._target, point + np.array([dx, dy]))
 
     def toggle_occluded(self) -> None:
         """Mark the last point as a guess, or as seen."""
-        self._editing().toggle_occluded(self._target, self.shown_points()[self._target])
+        if curve := self._target_curve:
+            was_occluded = self.session.state[self._target] == State.OCCLUDED
+            self._editing().mark_curve(curve, State.PLACED if was_occluded else State.OCCLUDED)
+        else:
+            self._editing().toggle_occluded(self._target, self.shown_points()[self._target])
 
     def mark_absent(self) -> None:
         """Absent is for the landmark that is waiting, so an extra key press removes no point."""
         index = self.session.current
         if self.session.state[index] == State.UNPLACED or self._chosen:
-            self._editing().mark_absent()
+            if curve := self.curves.in_hand:
+                self._editing().mark_curve(curve, State.ABSENT)
+            else:
+                self._editing().mark_absent()
             self._last, self._chosen = index, False
 
     def clear(self) -> None:
-        """Take the last point away."""
-        self._editing().clear(self._target)
+        """Take the last point or handle away."""
+        if curve := self._target_curve:
+            self.question = ""
+            self.curves.remove_handle(curve)
+        else:
+            self._editing().clear(self._target)
+
+    def snap(self) -> None:
+        """Move a curve onto the nearest edge."""
+        self.curves.snap(self._curve_meant(), self.shown_points())
+        self.question, self._last, self._chosen = "", None, False
+
+    def toggle_tracing(self) -> None:
+        """Trace a curve by handles, or place its points one by one."""
+        self.curves.toggle_tracing(self._curve_meant(), self.shown_points())
 
     def undo(self) -> None:
         """Take back the last edit."""
@@ -119,9 +159,23 @@ class PointEditor:
     def finish(self) -> None:
         """Finish the image, after one question if points are missing or the shape is odd."""
         session = self.session
+        if self.ends_a_curve:
+            self._last, self._chosen = session.current, False
+            session.move_on()
+            session.select(session.current)
+            return
         self.question = "" if self.question or session.labelling.finished else self._doubts()
         if not self.question:
             self._editing().finish(self._proposals.shape)
+
+    @property
+    def ends_a_curve(self) -> bool:
+        """Whether Enter leaves the curve in hand for the next landmark, and does not finish."""
+        curve, session = self.curves.in_hand, self.session
+        if curve is None or self._proposals.shape is not None:
+            return False
+        is_open = (session.state == State.UNPLACED) & ~session.locked
+        return bool(is_open.any() and not is_open[list(curve.sliding)].any())
 
     def dismiss(self) -> None:
         """Go back from the question."""
@@ -171,8 +225,16 @@ class PointEditor:
             self.question, self._last, self._chosen, self._dragged = "", None, False, None
             self._visited.clear()
             self._marks_hidden = False
-        if not self._chosen and self._proposals.shape is None:
-            self.session.move_on()
+            self.curves.forget()
+            curve = self.curves.in_hand
+            if curve and self.curves.is_begun(curve) and self.session.labelling.finished:
+                self.session.current = curve.points[0]  # Or a stray click would bend it.
+        if self._proposals.shape is None:
+            curve = self.curves.in_hand
+            if not (self._chosen or (curve and self.curves.is_begun(curve))):
+                self.session.move_on()
+            if not self._chosen or curve:
+                self.curves.ask_for_ends()
 
     def draw(self) -> None:
         """Draw the labelling on its image, which is on the canvas already."""
@@ -190,13 +252,22 @@ class PointEditor:
         own, points, state = self._own_points(), self.shown_points(), self.session.state
         proposed, occluded = np.isnan(own[:, 0]), state == State.OCCLUDED
         size = 11 if len(points) < 100 else 8
+        template, traced = self.session.study.template, self.curves.traced()
+        spaced = np.isin(np.arange(len(points)), self._on_traced_curves())
+        # A curve is straight edges until all its points are there.
+        whole = (x for x in template.curves if np.isfinite(points[list(x.points)]).all())
+        links = tuple(link for link in template.edges if not spaced[list(link)].any())
         drawing: list[Overlay] = [
-            edges(points, self.session.study.template.edges),
-            Marks(own[~occluded], SKY, size),
+            connections(points, links, [curve for curve in whole if curve not in traced]),
+            Marks(own[~occluded & ~spaced], SKY, size),
             Marks(own[occluded], PURPLE, size + 3, "diamond"),
             Marks(points[proposed], YELLOW, size, "square"),
-            Marks(points[self._target], ORANGE, 22),
         ]
+        if traced:
+            drawing.append(Marks(own[spaced], SKY, 6, filled=True))
+            drawing += self.curves.drawing(self._own_labelling())
+        if not spaced[self._target]:
+            drawing.append(Marks(points[self._target], ORANGE, 22))
         if self._proposals.covariance is not None:
             drawing.append(ellipses(points[proposed], self._proposals.covariance[proposed], YELLOW))
         return drawing
@@ -207,12 +278,47 @@ class PointEditor:
             return self.session.current
         return self._last
 
+    @property
+    def _target_curve(self) -> Curve | None:
+        """The traced curve that corrections apply to, if they apply to no single point."""
+        curve = self.session.study.template.curve_of(self._target)
+        return curve if curve in self.curves.traced() else None
+
+    def _curve_meant(self) -> Curve:
+        """That of the current landmark, or of the last point, or the only one."""
+        template = self.session.study.template
+        only = template.curves[0] if len(template.curves) == 1 else None
+        curve = template.curve_of(self.session.current) or template.curve_of(self._target) or only
+        if curve is None:
+            raise TruemarkError("Choose a point on a curve first.")
+        return curve
+
+    def _on_traced_curves(self) -> list[int]:
+        return [point for curve in self.curves.traced() for point in curve.sliding]
+
+    def _grab_curve(self, xy: Floats) -> Drag | None:
+        drag = self.curves.grab(xy)
+        if drag is None:
+            return None
+
+        def drag_and_hold(offset: Floats, released: bool) -> None:
+            self.question, self._last, self._chosen = "", None, False
+            drag(offset, released)
+
+        return drag_and_hold
+
+    def _own_labelling(self) -> Labelling:
+        """As the drag in progress, if there is one, would leave it."""
+        labelling = self.session.labelling
+        if self._dragged is None:
+            return self.curves.preview(labelling)
+        index, place = self._dragged
+        labelling.points[index] = place
+        return following(labelling, self.session.study.template, {index})
+
     def _own_points(self) -> Floats:
-        points = self.session.points
-        if self._dragged is not None:
-            index, place = self._dragged
-            points[index] = place
-        return points
+        locked = self.session.locked
+        return np.where(locked[:, None], np.nan, self._own_labelling().points[: len(locked)])
 
     def _editing(self) -> Session:
         self.question = ""
@@ -223,8 +329,11 @@ class PointEditor:
         missing = (self.session.state == State.UNPLACED) & np.isnan(points[:, 0])
         doubts = []
         if missing.any() and not missing.all():
-            names = [template.names[index] for index in np.flatnonzero(missing)]
-            doubts.append(f"Not placed yet: {listed(names)}.")
+            curve_names = {v: x.name for x in self.curves.traced() for v in x.sliding}
+            names = (
+                curve_names.get(v, template.names[v]) for v in np.flatnonzero(missing).tolist()
+            )
+            doubts.append(f"Not placed yet: {listed(list(dict.fromkeys(names)))}.")
         if self.asks_about_shape and (odd := oddity(template, points)):
             doubts.append(odd)
         return " ".join(doubts)
@@ -232,5 +341,10 @@ class PointEditor:
     def _zoom(self, closer: bool) -> None:
         session, canvas = self.session, self._panel.canvas
         size = session.image.size or (1, 1)
+        if curve := self.curves.in_hand:
+            points = self.shown_points()
+            places = [guess(session.study.template, points, v, size) for v in curve.points]
+            canvas.frame([np.array(places)], margin=0.2)
+            return
         centre = guess(session.study.template, self.shown_points(), session.current, size)
         canvas.zoom_to(centre, max(size) * _ZOOM_SHARE if closer else None)

@@ -7,8 +7,10 @@ from qtpy.QtWidgets import QSizePolicy, QWidget
 
 from aam.arrays import Array
 from annotate.colours import ORANGE, SKY
+from annotate.geometry.curves import Curve
+from annotate.geometry.splines import spline
 from annotate.study.template import Template
-from napari_truemark.canvas.marks import edges
+from napari_truemark.canvas.marks import Lines, connections, paths
 from napari_truemark.widgets.pixmaps import to_qimage
 
 _LONGEST_SIDE = 1500
@@ -23,12 +25,13 @@ class ReferencePicture(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._template = Template()
         self._current = 0
+        self._curve: Curve | None = None
         self._picture: QImage | None = None
         self._bounds = QRectF()
 
-    def show_landmark(self, template: Template, index: int) -> None:
-        """Ring this landmark of the template."""
-        self._template, self._current = template, index
+    def show_landmark(self, template: Template, index: int, curve: Curve | None = None) -> None:
+        """Ring this landmark of the template, or mark the curve that it is traced with."""
+        self._template, self._current, self._curve = template, index, curve
         self.update()
 
     def show_pixels(self, pixels: Array) -> None:
@@ -63,12 +66,18 @@ class ReferencePicture(QWidget):
                 corner = self._bounds.topLeft() * scale + QPointF(*offset)
                 painter.drawImage(QRectF(corner, self._bounds.size() * scale), self._picture)
             painter.setPen(QPen(QColor(SKY), 1))
-            for ends in np.asarray(edges(shape, self._template.edges).segments):
-                if np.isfinite(ends).all():
-                    painter.drawLine(QLineF(*ends.ravel()))
+            _draw(painter, connections(shape, self._template.edges, self._template.curves))
             for point in known * scale + offset:
                 painter.drawEllipse(QPointF(*point), 1.5, 1.5)
-            if np.isfinite(shape[self._current]).all():
-                for colour, width in ((QColor(Qt.GlobalColor.black), 5), (QColor(ORANGE), 2.5)):
-                    painter.setPen(QPen(colour, width))
+            for colour, width in ((QColor(Qt.GlobalColor.black), 5), (QColor(ORANGE), 2.5)):
+                painter.setPen(QPen(colour, width))
+                if (curve := self._curve) is not None:
+                    _draw(painter, paths(spline(shape[list(curve.points)], curve.closed)))
+                elif np.isfinite(shape[self._current]).all():
                     painter.drawEllipse(QPointF(*shape[self._current]), 8, 8)
+
+
+def _draw(painter: QPainter, lines: Lines) -> None:
+    for ends in np.asarray(lines.segments):
+        if np.isfinite(ends).all():
+            painter.drawLine(QLineF(*ends.ravel()))

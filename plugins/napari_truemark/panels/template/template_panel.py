@@ -15,15 +15,19 @@ from annotate.study.edits import drawn_on, new_landmark
 from annotate.study.template import Template
 from annotate.study.template_file import read_template, write_template
 from annotate.study.template_history import TemplateHistory
+from annotate.text.wording import listed
 from napari_truemark.canvas.marks import Lines, Marks, shape
 from napari_truemark.canvas.picture import Picture
 from napari_truemark.panel import Drag, Panel
 from napari_truemark.panels.image_choice import ImageChoice
+from napari_truemark.panels.template.curve_tool import CurveTool
+from napari_truemark.panels.template.measurement_tool import MeasurementTool
 from napari_truemark.widgets.controls import ask_file, ask_new_file, column, row, text
 from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
-ADD, JOIN, PAIR = "Add points", "Join", "Pair left and right"
+ADD, JOIN, PAIR = "Points", "Join", "Pair"
+CURVES, MEASURE = "Curves", "Measure"
 _ADVICE = {
     ADD: "Click each landmark in the order that raters will, and drag to correct. Type names and "
     "hints in the table.",
@@ -50,22 +54,27 @@ class TemplatePanel(Panel):
             self.image.widget,
             self.use_image,
         )
-        self.mode = RadioButtons(choices=list(_ADVICE), orientation="horizontal")
+        self.mode = RadioButtons(choices=[*_ADVICE, CURVES, MEASURE], orientation="horizontal")
         self.mode.value = ADD
         self._advice, self.table = text(_ADVICE[ADD]), TableView(editable=True)
         self.table.edited.connect(lambda *cell: workspace.attempt(lambda: self._edited(*cell)))
         self.on(self.table.chosen, self._draw)
+        self.curves = CurveTool(self, self._store, self._draw)
+        self.measurements = MeasurementTool(self, self._store, self._draw)
+        self._tools: dict[str, CurveTool | MeasurementTool]
+        self._tools = {CURVES: self.curves, MEASURE: self.measurements}
         self._editing = column(self.mode, self._advice)
+        self._landmarks = column(self.table)
+        self._earlier = self.button("Earlier", lambda: self._shift(-1))
+        self._later = self.button("Later", lambda: self._shift(1))
+        self.remove = self.button("Remove", self._remove, "Its labels stay stored")
         self.widget = column(
             self._choosing,
             self._editing,
-            self.table,
-            row(
-                self.button("Earlier", lambda: self._shift(-1)),
-                self.button("Later", lambda: self._shift(1)),
-                self.button("Remove", self._remove, "Its labels stay stored"),
-                self.button("Undo", self._undo),
-            ),
+            self._landmarks,
+            self.curves.widget,
+            self.measurements.widget,
+            row(self._earlier, self._later, self.remove, self.button("Undo", self._undo)),
             row(
                 self.button("Load…", self._load),
                 self.button("Save as…", self._save),
@@ -83,9 +92,14 @@ class TemplatePanel(Panel):
     def _template(self) -> Template:
         return self.workspace.study.template
 
+    @property
+    def _tool(self) -> CurveTool | MeasurementTool | None:
+        return self._tools.get(self.mode.value)
+
     def enter(self) -> None:
         """Show the reference picture, or ask for one."""
         self._fill_table()
+        self._show_mode()
         picture = self._template.picture
         if picture is None:
             self._choose_picture()
@@ -103,11 +117,13 @@ class TemplatePanel(Panel):
             self._draw()
 
     def click(self, xy: Floats, shift: bool) -> None:
-        """Add, select, join or pair landmarks, as the mode says."""
+        """Add, select, join or pair landmarks, or make a curve or a measurement of them."""
         template, under = self._template, self.nearest(self._template.shape, xy)
         if not self._on_picture:
             raise TruemarkError("Press “Use this image” first.")
-        if under is not None and self.mode.value != ADD:
+        if self._tool is not None:
+            self._tool.click(xy, under)
+        elif under is not None and self.mode.value != ADD:
             self._link(under)
         elif under is not None:
             self.table.selectRow(under)
@@ -160,8 +176,17 @@ class TemplatePanel(Panel):
         self.enter()
 
     def _change_mode(self) -> None:
-        self._first_end, self._advice.value = None, _ADVICE[self.mode.value]
+        self._first_end = None
+        self._fill_table()
+        self._show_mode()
         self._draw()
+
+    def _show_mode(self) -> None:
+        self._advice.value, of_landmarks = _ADVICE.get(self.mode.value, ""), self._tool is None
+        self._advice.visible = self._landmarks.visible = of_landmarks
+        self._earlier.enabled = self._later.enabled = of_landmarks
+        for tool in (self.curves, self.measurements):
+            tool.widget.visible = tool is self._tool
 
     def _link(self, index: int) -> None:
         first, template = self._first_end, self._template
@@ -192,8 +217,14 @@ class TemplatePanel(Panel):
         self._store(self._template.selected(order), target)
 
     def _remove(self) -> None:
-        index = self._selected()
-        self._store(self._template.selected(i for i in range(len(self._template)) if i != index))
+        template = self._template
+        if self._tool is not None:
+            self._tool.remove()
+        else:
+            index = self._selected()
+            self._store(template.selected(i for i in range(len(template)) if i != index))
+        if gone := _defined(template) - _defined(self._template):
+            self.workspace.notify(f"Removed {listed(sorted(gone))}. Undo brings it all back.")
 
     def _undo(self) -> None:
         if self._edits.undo():
@@ -224,6 +255,8 @@ class TemplatePanel(Panel):
     def _fill_table(self) -> None:
         self.table.show_rows(("Name", "Hint"), ((x.name, x.hint) for x in self._template.landmarks))
         self.table.setColumnWidth(0, 130)
+        self.curves.reset()
+        self.measurements.reset()
 
     def _draw(self, template: Template | None = None) -> None:
         template = template or self._template
@@ -231,13 +264,18 @@ class TemplatePanel(Panel):
             return
         points, selected = template.shape, self.table.selected
         pairs = template.pairs if self.mode.value == PAIR else ()
+        chosen = Marks([] if selected is None else points[selected], ORANGE, 22)
         self.canvas.draw(
-            *shape(points, template.edges),
+            *shape(points, template.edges, curves=template.curves),
             Lines(points[np.array(pairs, int).reshape(-1, 2)], GREEN),
-            Marks([] if selected is None else points[selected], ORANGE, 22),
+            *([chosen] if self._tool is None else self._tool.drawing(points)),
         )
         unplaced = next((x.name for x in template.landmarks if not x.place), None)
         self.canvas.caption(f"Click {unplaced}" if unplaced else "")
+
+
+def _defined(template: Template) -> set[str]:
+    return {x.name for x in template.curves} | {x.name for x in template.measurements}
 
 
 def _toggled(links: Links, link: tuple[int, int]) -> Links:

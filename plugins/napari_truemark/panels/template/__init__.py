@@ -1,0 +1,1 @@
+"""The Template tab: landmarks, curves and measurements, all made by clicking."""
