@@ -3,6 +3,7 @@ from .fitter import Fit as Fit
 from .fitter import Fitter as Fitter
 from .model import Model as Model
 from .model import fit as fit
+from .model import fit_all as fit_all
 from .model_file import load_model as load_model
 from .model_file import save_model as save_model
 from .model_training import train as train

@@ -164,7 +164,7 @@ class Fact(NamedTuple):
 
     @property
     def key(self) -> FactKey:
-        return FactKey(self.topic, self.about, self.study)
+        return _key(FactKey, (self.topic, self.about, self.study))
 
     @property
     def precedence(self) -> tuple[Any, ...]:

@@ -17,4 +17,6 @@ def listed(names: Sequence[str], most: int = 6) -> str:
 
 def readable(text: str) -> str:
     """Text from the system, with each byte that was not UTF-8 spelt out, as in `fl%FCgel`."""
+    if text.isascii():
+        return text
     return re.sub("[\ud800-\udfff]", lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", text)

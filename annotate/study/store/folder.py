@@ -6,15 +6,18 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from aam.errors import Caveat, TruemarkError
-from annotate.study.records import Fact, Labelling, Record, collector_paused
+from annotate.study.records import Fact, FactKey, Labelling, Record, collector_paused
 from annotate.study.store.identities import IDENTITY_TOPICS
 from annotate.study.store.journal import SUFFIX, Journal, new_id, read_journal
 from annotate.study.store.layout import TOPICS, Log
 from annotate.study.store.ledger import Ledger
 from annotate.study.store.logs import LogReader, named_writer
 from annotate.study.store.sealed import seal
+
+_PLACES = {kind: {name: n for n, name in enumerate(kind._fields)} for kind in (Fact, Labelling)}
 
 
 class Store:
@@ -139,31 +142,18 @@ class Store:
             records += naming
         stamped: list[Record] = []
         for number, record in enumerate(records):
+            # Filled in by position, in a third of the time that `_replace` takes.
+            fields, place = list(record), _PLACES[type(record)]
             if isinstance(record, Fact):
-                record = record._replace(study="" if TOPICS[record.topic].shared else self._study)
-            replaces = self._replaced_by(record)
-            if isinstance(record, Labelling) and raters[record.rater] != record.rater:
-                record = record._replace(rater=raters[record.rater])
-            stamped.append(record._replace(id=f"{batch}{number:x}", time=now, replaces=replaces))
+                fields[place["study"]] = study = "" if TOPICS[record.topic].shared else self._study
+                claims = self.ledger.claims(FactKey(record.topic, record.about, study))
+            else:
+                fields[place["rater"]] = raters[record.rater]
+                claims = self.ledger.claims(record.key)
+            fields[place["id"]], fields[place["time"]] = f"{batch}{number:x}", now
+            fields[place["replaces"]] = _replaced_by(record, claims) if claims or record.id else ()
+            stamped.append(tuple.__new__(type(record), fields))
         return stamped
-
-    def _replaced_by(self, record: Record) -> tuple[str, ...]:
-        """A new record replaces all that claim its place.
-
-        One made from a stored labelling still has that one's id. It replaces that one, but no
-        finished rival that says something else: only settling the conflict may end that.
-        """
-        claims = self.ledger.claims(record.key)
-        if not record.id:
-            return tuple(claim.id for claim in claims) if claims else ()
-        source = next((claim for claim in claims if claim.id == record.id), None)
-        spent = (
-            claim.id
-            for claim in claims
-            if claim is not source
-            and (not claim.finished or (source and not claim.review and claim.agrees_with(source)))
-        )
-        return record.id, *spent
 
     def _adopt(self, records: list[Record]) -> list[Record]:
         if any(isinstance(record, Fact) and record.topic in IDENTITY_TOPICS for record in records):
@@ -184,6 +174,24 @@ class Store:
 
     def _new_ledger(self) -> Ledger:
         return Ledger(self._study, [record for log in self.logs() for record in log.records])
+
+
+def _replaced_by(record: Record, claims: tuple[Any, ...]) -> tuple[str, ...]:
+    """A new record replaces all that claim its place.
+
+    One made from a stored labelling still has that one's id. It replaces that one, but no finished
+    rival that says something else: only settling the conflict may end that.
+    """
+    if not record.id or isinstance(record, Fact):
+        return tuple(claim.id for claim in claims)
+    source = next((claim for claim in claims if claim.id == record.id), None)
+    spent = (
+        claim.id
+        for claim in claims
+        if claim is not source
+        and (not claim.finished or (source and not claim.review and claim.agrees_with(source)))
+    )
+    return record.id, *spent
 
 
 def _lengths(logs: dict[str, Log]) -> dict[str, int]:

@@ -6,6 +6,7 @@ that lack it then give its default. A change of meaning needs a step in `migrati
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -54,6 +55,7 @@ FIELDS = {
     "basis": StoredField(JSON, "", since=2),
 }
 FACT_FIELDS = ("topic", "about", "value", "study", "id", "time", "replaces")
+_fact_fields = attrgetter(*FACT_FIELDS)
 
 
 class Topic(NamedTuple):
@@ -122,7 +124,7 @@ def labellings_from(columns: Columns) -> Iterable[Labelling]:
 
 def fact_as_json(fact: Fact) -> dict[str, Any]:
     """The object that stands for a fact in any file."""
-    return {name: getattr(fact, name) for name in FACT_FIELDS}
+    return dict(zip(FACT_FIELDS, _fact_fields(fact), strict=True))
 
 
 def fact_from(stored: dict[str, Any]) -> Fact:

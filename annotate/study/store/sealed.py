@@ -82,7 +82,8 @@ def _fill(file: h5py.File, log: Log) -> None:
         table = np.empty(len(labellings), [*types, ("has_covariance", "?")])
         for name, field in FIELDS.items():
             column = map(attrgetter(name), labellings)
-            table[name] = list(map(values.__getitem__, column) if field.type == JSON else column)
+            stored = map(values.__getitem__, column) if field.type == JSON else column
+            table[name] = np.fromiter(stored, table.dtype[name], len(labellings))
         table["has_covariance"] = [x.covariance is not None for x in labellings]
         file["labellings"] = table
         file["points"] = np.concatenate([x.points for x in labellings], dtype=float)
@@ -96,7 +97,9 @@ def _fill(file: h5py.File, log: Log) -> None:
         "facts": [fact_as_json(record) for record in log.records if isinstance(record, Fact)],
         "values": list(values),
     }
-    file["text"] = np.frombuffer(json.dumps(text, separators=(",", ":")).encode(), np.uint8)
+    file["text"] = np.frombuffer(
+        json.dumps(text, check_circular=False, separators=(",", ":")).encode(), np.uint8
+    )
 
 
 def _columns(file: h5py.File, content: bytes, values: list[Any]) -> Columns:
