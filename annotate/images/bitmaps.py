@@ -7,7 +7,7 @@ import numpy as np
 from PIL import BmpImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin
 
 from aam.arrays import Array
-from annotate.images.frames import Header
+from annotate.images.frames import ImageHeader
 
 _READERS = (JpegImagePlugin.JpegImageFile, PngImagePlugin.PngImageFile, BmpImagePlugin.BmpImageFile)
 
@@ -17,12 +17,12 @@ def frame_count(path: Path) -> int:
     return 1
 
 
-def header(path: Path, index: int) -> Header:
+def header(path: Path, index: int) -> ImageHeader:
     """Read without decoding the pixels."""
     with _opened(path) as image:
         # The base method: the PNG plugin's own decodes the whole image to look for late tags.
         tags = Image.Image.getexif(image)
-        return Header(*image.size, tags.get(ExifTags.Base.Orientation, 1))
+        return ImageHeader(*image.size, tags.get(ExifTags.Base.Orientation, 1))
 
 
 def decode(path: Path, index: int) -> Array:

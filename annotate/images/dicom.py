@@ -14,7 +14,7 @@ from pydicom.pixels import apply_color_lut, apply_modality_lut, pixel_array
 
 from aam.arrays import Array
 from aam.errors import TruemarkError
-from annotate.images.frames import Header, once_per_file
+from annotate.images.frames import ImageHeader, once_per_file
 
 # Scanners bend the standard in tags that we never use, and pydicom's warnings quote their values.
 warnings.filterwarnings("ignore", module="pydicom")
@@ -59,7 +59,7 @@ def frame_count(path: Path) -> int:
     return 0
 
 
-def header(path: Path, index: int) -> Header:
+def header(path: Path, index: int) -> ImageHeader:
     """Of the frame with this index, from 0. Pixels that are not square are refused."""
     tags = _tags(path)
     spacing, at_detector = _spacing(tags, index)
@@ -70,7 +70,7 @@ def header(path: Path, index: int) -> Header:
             f"{path} has unequal pixel spacing ({wide:g} {unit} across, {tall:g} {unit} down), "
             "which would distort every distance and angle. Resample it to square pixels."
         )
-    return Header(
+    return ImageHeader(
         tags.dataset.Columns,
         tags.dataset.Rows,
         mm_per_pixel=(tall + wide) / 2 if spacing else None,

@@ -11,7 +11,7 @@ T = TypeVar("T")
 _FRAME = re.compile(r"(.+)\[([1-9][0-9]{0,8})\]", re.S)
 
 
-class Header(NamedTuple):
+class ImageHeader(NamedTuple):
     """What a file says of one frame, apart from its pixels."""
 
     width: int

@@ -14,7 +14,7 @@ from PIL import Image
 from aam.arrays import Array
 from aam.errors import TruemarkError
 from aam.files import FilePath
-from annotate.images.frames import Header, file_and_frame, frame_name, once_per_file
+from annotate.images.frames import ImageHeader, file_and_frame, frame_name, once_per_file
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".dcm", ".dicom", *TIFF_SUFFIXES)
@@ -100,11 +100,11 @@ def load_image(path: FilePath) -> Array:
     return np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
 
 
-def read_image_header(path: Path) -> Header:
+def read_image_header(path: Path) -> ImageHeader:
     """What a file says of its image, or of one frame, without decoding it."""
     with _reading(path):
         reader, file, index = _frame(path)
-        header: Header = reader.header(file, index)
+        header: ImageHeader = reader.header(file, index)
         orientation = int(header.orientation) if header.orientation in range(1, 9) else 1
         return header._replace(
             width=int(header.width), height=int(header.height), orientation=orientation

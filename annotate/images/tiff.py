@@ -7,13 +7,13 @@ import numpy as np
 import tifffile
 
 from aam.arrays import Array
-from annotate.images.frames import Header, once_per_file
+from annotate.images.frames import ImageHeader, once_per_file
 
 _ORIENTATION = 274
 
 
 class _Plane(NamedTuple):
-    header: Header
+    header: ImageHeader
     directory: int
     """Where its page's tags are in the file, so that no frame costs a walk through all others."""
     follows: int = 0
@@ -25,7 +25,7 @@ def frame_count(path: Path) -> int:
     return len(_planes(path))
 
 
-def header(path: Path, index: int) -> Header:
+def header(path: Path, index: int) -> ImageHeader:
     """Of the frame with this index, from 0."""
     return _planes(path)[index].header
 
@@ -67,8 +67,8 @@ def _planes(path: Path) -> list[_Plane]:
         return [_Plane(_header(page), page.offset) for page in (first, *pages)]
 
 
-def _header(page: Any) -> Header:
-    return Header(page.imagewidth, page.imagelength, page.tags.valueof(_ORIENTATION))
+def _header(page: Any) -> ImageHeader:
+    return ImageHeader(page.imagewidth, page.imagelength, page.tags.valueof(_ORIENTATION))
 
 
 def _as_shown(pixels: Array, page: Any) -> Array:

@@ -24,7 +24,7 @@ class Picture:
     limits: Limits
     """Black and white, until the user chooses others."""
     extremes: Limits
-    """How far the user can move those."""
+    """The ends of the contrast slider."""
 
     @classmethod
     def of(cls, image: Array | Cutout) -> "Picture":
@@ -36,7 +36,7 @@ class Picture:
             levels, limits, extremes = [as_bytes(pixels)], (0.0, 255.0), (0.0, 255.0)
         else:
             levels, limits = [pixels], contrast_limits(pixels, cutout.window)
-            extremes = min(float(pixels.min()), limits[0]), max(float(pixels.max()), limits[1])
+            extremes = _slider_range(pixels, limits)
         while max(levels[-1].shape) > _COARSEST_SIDE and min(levels[-1].shape[:2]) > 3:
             levels.append(_halved(levels[-1]))
         return cls(cutout, levels, limits, extremes)
@@ -50,6 +50,13 @@ class Picture:
     def size(self) -> tuple[int, ...]:
         """Width and height of the whole frame."""
         return self.cutout.frame_size
+
+
+def _slider_range(pixels: Array, limits: Limits) -> Limits:
+    """Not out to a marker, which would squeeze all that matters into a sliver of the slider."""
+    low, high = contrast_limits(pixels)
+    lowest, highest = max(2 * low - high, pixels.min()), min(2 * high - low, pixels.max())
+    return min(float(lowest), limits[0]), max(float(highest), limits[1])
 
 
 def _halved(pixels: Array) -> Array:

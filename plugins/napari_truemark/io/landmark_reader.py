@@ -42,7 +42,7 @@ def _layers(path: str) -> list[LayerData]:
         points, about = points[rows], {title: column[rows] for title, column in about.items()}
         if others := len(images) - len(np.unique(about["image"])):
             name += f" (without {counted(others, 'other image')})"
-        stacked = shown.stacked
+        about["image"], stacked = np.array(shown.names)[plane], shown.stacked
     options = {
         "name": name,
         "features": about,

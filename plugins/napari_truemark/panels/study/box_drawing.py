@@ -21,6 +21,8 @@ class BoxDrawing:
     def __init__(self, panel: Panel) -> None:
         self._panel, self._workspace = panel, panel.workspace
         self._chosen: str | None = None
+        self._has_handles = False
+        """Only after a click, or the next box could not start beside the one just drawn."""
         self.image = ImageChoice(panel, self._show_image)
         self.status = text()
         self.remove = panel.button("Remove the chosen box", self._remove)
@@ -51,6 +53,7 @@ class BoxDrawing:
         if self.widget.isExpanded():
             under = {name: box for name, box in self._boxes().items() if box.holds(xy)}
             self._chosen = min(under, key=lambda name: np.prod(under[name].size), default=None)
+            self._has_handles = True
             self._draw()
 
     def grab(self, xy: Floats) -> Drag | None:
@@ -59,7 +62,7 @@ class BoxDrawing:
         if photograph is None or not self.widget.isExpanded():
             return None
         anchor, start, moved = xy, xy, None
-        if chosen := self._boxes().get(self._chosen or ""):
+        if self._has_handles and (chosen := self._boxes().get(self._chosen or "")):
             corners = _corners(chosen)
             if (corner := self._panel.nearest(corners, xy)) is not None:
                 anchor, start, moved = corners[corner - 2], corners[corner], self._chosen
@@ -73,6 +76,7 @@ class BoxDrawing:
             try:
                 if moved is None:
                     (self._chosen,) = add_boxes(self._workspace.study, photograph.name, [box])
+                    self._has_handles = False
                 else:
                     move_box(self._workspace.study, moved, box)
                 self._workspace.notify()
@@ -102,10 +106,9 @@ class BoxDrawing:
         self.remove.enabled = self._chosen is not None
         drawing: list[Lines | Marks] = [Lines([_sides(box) for box in boxes.values()], SKY)]
         if marked := dragged or boxes.get(self._chosen or ""):
-            drawing += (
-                Lines(_sides(marked), ORANGE),
-                Marks(_corners(marked), ORANGE, symbol="square"),
-            )
+            drawing.append(Lines(_sides(marked), ORANGE))
+            if self._has_handles:
+                drawing.append(Marks(_corners(marked), ORANGE, symbol="square"))
         self._workspace.canvas.draw(*drawing)
 
     def _remove(self) -> None:
