@@ -36,7 +36,7 @@ def truemark(*arguments: object) -> str:
 
 
 @dataclass(frozen=True)
-class TruemarkWidget:
+class Scratch:
     """A scratch folder, in which each study and model is made once."""
 
     folder: Path
@@ -75,7 +75,7 @@ def bounded(what: str, value: float, reach: float, aim: float, unit: str, note: 
     return what, f"{reach:g}, then {aim:g} {unit}", f"{value:.3f}{note}", met
 
 
-def accuracy(bench: TruemarkWidget) -> Iterator[Row]:
+def accuracy(bench: Scratch) -> Iterator[Row]:
     def measured(what: str, scores: dict[str, Any], key: str, reach: float, aim: float) -> Row:
         ours = cascade_in(scores)
         value = np.inf if ours["missed_images"] else ours[key]
@@ -147,7 +147,7 @@ def _held_out(model_file: Path, name: str) -> tuple[Floats, Floats, Mask]:
     return pixel_errors(shapes, test.shapes), squares, np.array([bool(f.failure) for f in fits])
 
 
-def confidence(bench: TruemarkWidget) -> Iterator[Row]:
+def confidence(bench: Scratch) -> Iterator[Row]:
     for name in SETS:
         others = [
             image for other in SETS if other != name for image in load(other)[1].images()[:15]
@@ -186,7 +186,7 @@ def _seconds(work: Callable[[], object], repeats: int) -> float:
     return float(np.median(taken[1:]))
 
 
-def speed(bench: TruemarkWidget) -> Iterator[Row]:
+def speed(bench: Scratch) -> Iterator[Row]:
     for images, reach, aim in (("train5.txt", 3, 1), ("train.txt", 30, 10)):
         (train,) = load("imm320", images)
         seconds = _seconds(lambda t=train: aam.train(t.images(), t.shapes, ["cascade"]), 2)
@@ -217,7 +217,7 @@ def main() -> None:
     )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = TruemarkWidget(Path(folder), options.dlib or Path(folder, "dlib.dat"))
+        bench = Scratch(Path(folder), options.dlib or Path(folder, "dlib.dat"))
         rows = (found for name in options.only for found in parts[name](bench))
         print_markdown(("cascade", "target", "measured", "met"), rows)
 

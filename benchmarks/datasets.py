@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,10 @@ class Part:
     def shapes(self) -> Floats:
         return self.truth.mean[self.index]
 
+    def take(self, rows: Ints) -> "Part":
+        paths, subjects = [self.paths[i] for i in rows], [self.subjects[i] for i in rows]
+        return Part(self.truth, self.index[rows], paths, subjects)
+
     def images(self) -> list[Array]:
         return [load_image(path) for path in self.paths]
 
@@ -42,9 +47,12 @@ def folder_of(name: str) -> Path:
 
 
 def label_source(name: str) -> Path:
-    return folder_of(name) if name == "imm" else folder_of(name) / "labels.csv"
+    return folder_of(name) / {"imm": "", "mirror_mouse": "CollectedData.csv"}.get(
+        name, "labels.csv"
+    )
 
 
+@cache
 def load(name: str, *lists: str) -> list[Part]:
     """The images that each list names; by default train.txt and test.txt. imm has imm320's."""
     truth = ground_truth(read_labels([label_source(name)]).labels)

@@ -32,7 +32,7 @@ def fit_all(
 
 
 def pixel_errors(shapes: Floats, truths: Floats) -> Floats:
-    return np.linalg.norm(shapes - truths, axis=-1).mean(-1)
+    return np.nanmean(np.linalg.norm(shapes - truths, axis=-1), -1)
 
 
 def in_own_process(work: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:

@@ -78,6 +78,65 @@ def whole_job_dlib(images, shapes, test_images, folder, oversampling):
     return {"shapes": found, "seconds": seconds}
 
 
+def whole_job_sleap(paths, shapes, test_paths, minutes):
+    """sleap-nn's single-instance U-Net at half size, for as many minutes of wall time."""
+    from datetime import timedelta
+    from functools import partial
+
+    import lightning
+    import sleap_io
+    from PIL import Image
+    from sleap_nn.legacy_predict import run_inference
+    from sleap_nn.train import train
+
+    # One video needs one size, so smaller frames are padded at the right and the bottom.
+    images = [Image.open(path).convert("L") for path in (*paths, *test_paths)]
+    width, height = np.max([image.size for image in images], 0).tolist()
+    files = [str(Path(f"{number:04}.png").resolve()) for number in range(len(images))]
+    for image, file in zip(images, files, strict=True):
+        image.crop((0, 0, width, height)).save(file)
+    video, test_video = map(
+        sleap_io.Video.from_filename, (files[: len(paths)], files[len(paths) :])
+    )
+    skeleton = sleap_io.Skeleton(list(map(str, range(shapes.shape[1]))))
+    frames = [
+        sleap_io.LabeledFrame(video, number, [sleap_io.Instance.from_numpy(shape, skeleton)])
+        for number, shape in enumerate(shapes)
+    ]
+    sleap_io.Labels(frames).save("train.slp")
+
+    # sleap-nn has no time limit of its own, but its trainer does.
+    limit = timedelta(minutes=float(minutes))
+    lightning.Trainer = partial(lightning.Trainer, max_time=limit)
+    train(
+        ["train.slp"],
+        data_pipeline_fw="torch_dataset_cache_img_memory",
+        scale=0.5,
+        geometry_aug="rotation",
+        backbone_config={
+            "unet": {"filters": 16, "filters_rate": 1.5, "max_stride": 32, "output_stride": 4}
+        },
+        head_configs={"single_instance": {"confmaps": {"sigma": 1.5, "output_stride": 4}}},
+        batch_size=2,
+        min_train_steps_per_epoch=1,
+        train_steps_per_epoch=100,
+        max_epochs=10_000,
+        trainer_accelerator="cpu",
+        enable_progress_bar=False,
+        save_ckpt=True,
+        ckpt_dir=".",
+        run_name="model",
+    )
+    found = np.full((len(test_paths), *shapes.shape[1:]), np.nan)
+    answers = run_inference(
+        input_video=test_video, model_paths=["model"], peak_threshold=0.0, device="cpu"
+    )
+    for frame in answers:
+        if frame.instances:
+            found[frame.frame_idx] = frame.instances[0].numpy()
+    return {"shapes": found}
+
+
 def menpo_image(pixels, shape):
     from menpo.image import Image
     from menpo.shape import PointCloud

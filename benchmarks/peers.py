@@ -2,10 +2,13 @@
 
 Make it with: pip install menpo==0.11.1 menpofit==0.7.1 numpy==1.26.4 scipy==1.13.1
 setuptools==65.5.0 dlib-bin==20.0.1.post1
+
+sleap-nn needs a newer numpy, and has an interpreter of its own, TRUEMARK_DEEP_PYTHON.
 """
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -18,17 +21,26 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 
 def ask_peer(job: str, **arrays: Any) -> dict[str, Array]:
-    """Run a function of peer_side.py on one thread."""
-    if "TRUEMARK_PEERS_PYTHON" not in os.environ:
-        raise SystemExit(f"Set TRUEMARK_PEERS_PYTHON. {__doc__}")
+    """Run a function of peer_side.py on one thread, or for sleap-nn on all."""
+    deep = job.endswith("sleap")
+    interpreter = "TRUEMARK_DEEP_PYTHON" if deep else "TRUEMARK_PEERS_PYTHON"
+    if interpreter not in os.environ:
+        raise SystemExit(f"Set {interpreter}. {__doc__}")
     script = [
-        os.environ["TRUEMARK_PEERS_PYTHON"],
+        os.environ[interpreter],
         "-IWignore",
         Path(__file__).with_name("peer_side.py"),
     ]
     with tempfile.TemporaryDirectory() as folder:
         given, answer = Path(folder, "given.npz"), Path(folder, "answer.npz")
         np.savez(given, **arrays)
-        subprocess.run([*script, job, given, answer], check=True, env=os.environ | ONE_THREAD)
+        environment = os.environ | ({} if deep else ONE_THREAD)
+        subprocess.run(
+            [*script, job, given, answer],
+            check=True,
+            env=environment,
+            stdout=sys.stderr,
+            cwd=folder,
+        )
         with np.load(answer) as file:
             return dict(file)

@@ -96,7 +96,7 @@ def learn_parts(
         found = Located(*map(np.array, zip(*in_threads(held_out, range(len(data))), strict=True)))
     pixels = np.array([abs(image.framing.pose) for image in images])
     errors = abs(found.places - shapes) * (pixels / radius(data.shapes))[:, None]
-    if np.nanmean(errors) > 1.25 * to_beat:
+    if np.nanmean(errors) > 1.15 * to_beat:
         # With an allowance: one perceptron stood for four, and the cascade began near the truth.
         return None
     trust = _learn_trust(found, shapes, data)

@@ -12,6 +12,7 @@ from aam.arrays import Array, Floats
 from aam.fitter import Fit, either_handed
 from aam.fitters.cascade.cascade_fitting import Cascade, fit_cascade, rough_fit
 from aam.fitters.cascade.patches import LONGEST_STEP, build_pyramid
+from aam.fitters.cascade.stage_training import FEW_LANDMARKS
 from aam.search.detector import (
     ROTATION_STEP,
     SCALE_STEP,
@@ -181,11 +182,14 @@ def _detect(
         if similarity > PROMISING and not any(map(tried[-1].overlaps, promising)):
             promising.append(tried[-1])
 
+    run = partial(either_handed, partial(fit_cascade, cascade), as_points(cascade.mean), image)
     found: list[_Detection] = []
     for candidate in sorted(tried, key=lambda candidate: -candidate.merit):
         if not found or _worth_fitting(candidate, found):
-            start, run = candidate.points(cascade.mean), partial(fit_cascade, cascade)
-            fit = either_handed(run, as_points(cascade.mean), image, start, pinned)
+            fit = run(candidate.points(cascade.mean), pinned)
+            if len(cascade.mean) <= FEW_LANDMARKS:
+                # Few points give a rough fit a poor pose, and make a second pass cheap.
+                fit = run(posed_mean(cascade, fit.shape), pinned)
             found.append(_Detection(candidate, fit))
     return found
 

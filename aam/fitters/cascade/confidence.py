@@ -16,7 +16,7 @@ STEP = 0.03
 COVERAGE = 0.95
 CHI_SQUARE = -2 * np.log(1 - COVERAGE)
 LOST = 0.0
-COPY_SIMILARITY, COPY_ERROR = 0.55, 3.0
+COPY_SIMILARITY, COPY_ERROR = 0.55, 2.2
 """Copies of one image flatter a model: what another image's similarity and error are to theirs."""
 ASTRAY = 4.0
 """In deviations of the held-out similarity."""
@@ -122,7 +122,8 @@ def coverage_scale(
     squares = squares[counted & judges[:, None]]
     bound = np.quantile(squares, min(COVERAGE * (1 + 1 / len(squares)), 1))
     # Points of one image err together, so a few images understate the worst that a new one does.
-    bound *= 1 + 2 / ((images or len(counted)) * judges.mean())
+    seen = (images or len(counted)) * judges.mean()
+    bound *= 1 + 2 / seen + 4 / seen**3
     return max(float(bound) / CHI_SQUARE, TINY)
 
 
