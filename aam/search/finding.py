@@ -12,7 +12,6 @@ from aam.arrays import Array, Floats
 from aam.fitter import Fit, either_handed
 from aam.fitters.cascade.cascade_fitting import Cascade, fit_cascade, rough_fit
 from aam.fitters.cascade.patches import LONGEST_STEP, build_pyramid
-from aam.fitters.cascade.stage_training import FEW_LANDMARKS
 from aam.search.detector import (
     ROTATION_STEP,
     SCALE_STEP,
@@ -40,6 +39,8 @@ DOUBTFUL = 0.75
 """The similarity below which a better fit is worth looking for."""
 FURTHER_OBJECT = 0.62
 """The similarity that counts as an object where none is expected."""
+POOR_POSE = 2.0
+"""In the cascade's median errors."""
 MIRROR_DISCOUNT = 0.88
 """A symmetric object fits both ways, and must keep its left on the left."""
 SAME_POSE, SAME_PLACE = 0.6, 0.7
@@ -83,9 +84,14 @@ class _Candidate(NamedTuple):
         centre = other.centre if other.mirrored == self.mirrored else -other.centre.conjugate()
         return abs(self.centre - centre) < SAME_PLACE * max(abs(self.pose), abs(other.pose))
 
+    def distance(self, other: "_Candidate") -> float:
+        """The root mean square distance between their points, in radii."""
+        return math.hypot(abs(self.centre - other.centre), abs(self.pose - other.pose)) / abs(
+            self.pose
+        )
+
     def repeats(self, other: "_Candidate") -> bool:
-        distance = math.hypot(abs(self.centre - other.centre), abs(self.pose - other.pose))
-        return self.mirrored == other.mirrored and distance < SAME_POSE / 2 * abs(self.pose)
+        return self.mirrored == other.mirrored and self.distance(other) < SAME_POSE / 2
 
 
 class _Detection(NamedTuple):
@@ -141,7 +147,11 @@ def find_objects(
         searched |= steps
         if steps:
             radii = [SCALE_STEP**step for step in sorted(steps)]
-            found = _best_apart(found + _detect(bank, cascade, image, radii, pinned, most))
+            new = _detect(bank, cascade, image, radii, pinned, most)
+            if sizes is possible:
+                # Among so many poses, something in a cluttered image always looks half right.
+                new = [detection for detection in new if detection.fit.similarity > FURTHER_OBJECT]
+            found = _best_apart(found + new)
     best, *others = (detection.fit for detection in found)
     if pinned is not None:
         return [best]
@@ -182,16 +192,26 @@ def _detect(
         if similarity > PROMISING and not any(map(tried[-1].overlaps, promising)):
             promising.append(tried[-1])
 
-    run = partial(either_handed, partial(fit_cascade, cascade), as_points(cascade.mean), image)
     found: list[_Detection] = []
     for candidate in sorted(tried, key=lambda candidate: -candidate.merit):
         if not found or _worth_fitting(candidate, found):
-            fit = run(candidate.points(cascade.mean), pinned)
-            if len(cascade.mean) <= FEW_LANDMARKS:
-                # Few points give a rough fit a poor pose, and make a second pass cheap.
-                fit = run(posed_mean(cascade, fit.shape), pinned)
+            fit = _settled_fit(cascade, image, candidate, pinned)
             found.append(_Detection(candidate, fit))
     return found
+
+
+def _settled_fit(
+    cascade: Cascade, image: Array, candidate: _Candidate, pinned: Floats | None
+) -> Fit:
+    """Fitted once more from its own pose, if the candidate's proves to have been poor."""
+    run = partial(either_handed, partial(fit_cascade, cascade), as_points(cascade.mean), image)
+    fit = run(candidate.points(cascade.mean), pinned)
+    shape = as_complex(fit.shape * [-1, 1] if candidate.mirrored else fit.shape)
+    pose = complex(poses_of(shape, cascade.mean))
+    found = candidate._replace(centre=complex(shape.sum() / len(shape)), pose=pose)
+    if found.distance(candidate) < POOR_POSE * cascade.median_error:
+        return fit
+    return run(found.points(cascade.mean), pinned)
 
 
 def _worth_fitting(candidate: _Candidate, found: list[_Detection]) -> bool:
@@ -211,7 +231,7 @@ def _proposals(
     """The detector's peaks, best first, without those that repeat a better one."""
     peaks = []
     for size in radii:
-        # From twice the pixels that it needs, at the least, a size is reduced as well and sooner.
+        # Large sizes need few pixels, and are quicker to reach from a view that is halved.
         if view.scale * size > 2 * OVERVIEW_RADIUS:
             view = view.reduced(view.scale / 2)
         peaks.append(bank.peaks(view, contrast, size))

@@ -66,7 +66,7 @@ class Confidence:
     @property
     def least(self) -> float:
         """The `relative` similarity of a failed fit. Few landmarks match by chance more."""
-        return 0.41 + 0.17 / math.sqrt(len(self.usual))
+        return 0.39 + 0.35 / math.sqrt(len(self.usual))
 
     def relative(self, similarity: Floats) -> float:
         """The mean of (V,) similarities, as a share of the usual one."""
