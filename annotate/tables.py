@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from itertools import chain
+from pathlib import Path
 from textwrap import fill
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from aam.arrays import Ints
 from aam.errors import Caveat
 from aam.files import FilePath
 from aam.outputs import Output
+from annotate.text.markup import latex_table, markdown_table
 from annotate.text.spreadsheet import table_lines
 from annotate.text.wording import counted
 
@@ -21,7 +23,7 @@ P_VALUE = "p-value"
 _ROWS_SHOWN = 30
 _AND = " and "
 """Between the names of a cell that holds several, which JSON gives as a list."""
-TABLE_OUTPUT = Output("a table of results", (".csv",))
+TABLE_OUTPUT = Output("a table of results", (".csv", ".md", ".tex"))
 
 
 class Estimate(NamedTuple):
@@ -53,6 +55,8 @@ class Column(NamedTuple):
     def _shown(self, value: Any) -> str:
         if plain(value) is None:
             return "-"
+        if isinstance(value, bool | np.bool_):
+            return "yes" if value else "no"
         if isinstance(value, tuple):
             return _AND.join(value)
         if self.format == P_VALUE:
@@ -102,6 +106,16 @@ class Table:
         shown, rows = self.shown, range(len(self))[:most]
         return [c.title for c in shown], [[c.text(row) for c in shown] for row in rows]
 
+    @classmethod
+    def joined(cls, tables: Sequence["Table"], names: Sequence[str], key: str = "name") -> "Table":
+        """Tables with the same columns, end to end, after a column that says whose each row is."""
+        whose = [name for name, table in zip(names, tables, strict=True) for _ in range(len(table))]
+        columns = (
+            same[0]._replace(values=[value for column in same for value in column.values])
+            for same in zip(*(table.columns for table in tables), strict=True)
+        )
+        return replace(tables[0], columns=(Column(key, key, whose), *columns))
+
     def take(self, rows: Sequence[int] | Ints) -> "Table":
         """These rows, in this order."""
         columns = (c._replace(values=[c.values[row] for row in rows]) for c in self.columns)
@@ -123,8 +137,15 @@ class Table:
         return table_lines(chain([list(flat)], zip(*cells, strict=True)))
 
     def save(self, path: FilePath, overwrite: bool = False) -> None:
-        """Write it as CSV. Only an unchanged table of ours is replaced, unless `overwrite`."""
-        TABLE_OUTPUT.write(path, self.csv(), overwrite)
+        """Write it as ``.csv``, ``.md`` or ``.tex``, replacing only our own unless `overwrite`."""
+        TABLE_OUTPUT.write(path, self.lines(Path(path).suffix), overwrite)
+
+    def lines(self, suffix: str) -> Iterator[str]:
+        """Its content in a file with that suffix. Markdown and LaTeX are rounded for reading."""
+        if markup := {".md": markdown_table, ".tex": latex_table}.get(suffix.lower()):
+            right = [bool(column.format) for column in self.shown]
+            return markup(f"{self.title}. {self.caption}", *self.text(), right)
+        return self.csv()
 
     def _flat(self) -> Iterable[tuple[str, list[Any]]]:
         for key, _, values, _ in self.columns:

@@ -46,6 +46,24 @@ def coverage(
     return covered / studies, tied / studies
 
 
+def error_rates(
+    images: int, algorithms: int, studies: int, worse: float = 1.15
+) -> tuple[float, float]:
+    """How often any verdict among algorithms that equal the raters is wrong, and how often one that
+    is worse by exactly the margin is shown to be equivalent. Both should be at most 5%."""
+    wrong = shown = 0
+    radial = np.linalg.norm(simulate(landmarks=1).noise(200_000), axis=-1).mean()
+    margin = radial * (np.sqrt(worse**2 + 1 / 3) - np.sqrt(1 + 1 / 3))
+    for seed in range(studies):
+        study = simulate(images, seed=seed)
+        truth = ground_truth(study.labels)
+        equals = score(truth, [study.outsider(f"net{number}") for number in range(algorithms)])
+        wrong += any(c.verdict != NOT_DISTINGUISHABLE for c in equals.comparisons())
+        borderline = score(truth, study.outsider(worse=worse), by="pixels", margin=margin)
+        shown += borderline.comparisons()[0].equivalent
+    return wrong / studies, shown / studies
+
+
 def on_curves(raters: str, slide: float, images: int = 600) -> dict[str, float]:
     """Ratios that should be 1, for raters whose semilandmarks slide by up to `slide` spacings.
 
@@ -90,6 +108,10 @@ def main() -> None:
     for case in ((6, (1, 1, 1), 8), (12, (2, 2, 2), 16), (30, (1, 1), 68), (100, (1, 1, 1), 8)):
         covered, tied = coverage(*case, studies=500)
         print(f"| {case[0]} | {_named(case[1])} | {case[2]} | {covered:.1%} | {tied:.1%} |")
+    print("\n| images | algorithms | any verdict wrong | wrongly equivalent |\n|---|---|---|---|")
+    for images, algorithms in ((8, 3), (30, 3), (30, 10), (100, 5)):
+        wrong, shown = error_rates(images, algorithms, studies=500)
+        print(f"| {images} | {algorithms} | {wrong:.1%} | {shown:.1%} |")
     cases = [(raters, slide) for raters in ("ab", "abc", "aabb", "abcdef") for slide in (0, 0.3)]
     found_on_curves = [on_curves(*case, images=3000) for case in cases]
     print(f"\n| labellings | slide | {' | '.join(found_on_curves[0])} |\n{'|---' * 6}|")

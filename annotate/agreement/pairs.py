@@ -8,7 +8,8 @@ from aam.arrays import Floats, Ints
 from annotate.agreement.raters import MIN_IMAGES
 from annotate.geometry.nearest import project
 from annotate.labels import MANUAL
-from annotate.truth.estimate import GroundTruth, columns, finished
+from annotate.truth.estimate import GroundTruth
+from annotate.truth.means import columns, finished
 from annotate.truth.pooling import ratio, sum_by
 
 MOST_RATERS = 50

@@ -10,7 +10,8 @@ from aam.shape.procrustes import as_complex, as_points
 from annotate.agreement.twoway import RaterEffects, rater_effects
 from annotate.labels import MANUAL
 from annotate.truth.covariance import mahalanobis, principal_axes
-from annotate.truth.estimate import GroundTruth, columns, finished
+from annotate.truth.estimate import GroundTruth
+from annotate.truth.means import columns, finished
 from annotate.truth.pooling import Design, ratio, sum_by
 
 FALSE_DISCOVERIES = 0.05

@@ -13,7 +13,8 @@ from annotate.agreement.raters import MIN_IMAGES, RaterAgreement, rater_agreemen
 from annotate.labels import MANUAL
 from annotate.text.wording import counted, listed
 from annotate.truth.covariance import principal_axes
-from annotate.truth.estimate import FAIR, GroundTruth, finished
+from annotate.truth.estimate import FAIR, GroundTruth
+from annotate.truth.means import finished
 from annotate.truth.pooling import Design
 
 

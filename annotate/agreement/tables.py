@@ -5,6 +5,7 @@ import numpy as np
 from aam.arrays import Mask
 from aam.shape.procrustes import as_complex
 from annotate.agreement.anova import ProcrustesAnova
+from annotate.agreement.planning import designs_table
 from annotate.agreement.summary import Agreement
 from annotate.scores.errors import mean_of_known
 from annotate.tables import P_VALUE, Column, Table
@@ -22,13 +23,14 @@ def agreement_tables(found: Agreement) -> list[Table]:
     Returns
     -------
     list of Table
-        Landmarks, raters, pairs, repeats, biases, repeatability and the ANOVA; none is empty.
+        Landmarks, raters, pairs, repeats, biases, repeatability, the ANOVA and other designs; none
+        is empty.
     """
     makers = (landmarks_table, raters_table, pairs_table, repeats_table, biases_table)
     tables = [make(found) for make in makers]
     if found.anova:
         tables += [repeatability_table(found.anova), anova_table(found.anova)]
-    return [table for table in tables if len(table)]
+    return [table for table in (*tables, designs_table(found)) if len(table)]
 
 
 def landmarks_table(found: Agreement) -> Table:

@@ -6,7 +6,7 @@ import numpy as np
 
 from aam.errors import Caveat
 from annotate.dataset import Pseudonyms
-from annotate.scores import Scores
+from annotate.scores import Score, Scores
 from annotate.tables import Table
 
 
@@ -16,12 +16,18 @@ def anonymous_scores(scores: Scores, names: Pseudonyms) -> Scores:
     study = replace(scores.sources[0], caveats=(*notes, *scores.truth.labels.caveats))
     sources = tuple(names.labels(part, reorder=False) for part in (study, *scores.sources[1:]))
     name = np.concatenate([source.rater for source in sources])[scores.origin]
+
+    def renamed(results: tuple[Score, ...]) -> tuple[Score, ...]:
+        return tuple(replace(result, name=str(name[result.rows[0]])) for result in results)
+
+    reference = scores.truth.reference and names.rater(scores.truth.reference)
     return replace(
         scores,
-        truth=replace(scores.truth, labels=sources[0]),
+        truth=replace(scores.truth, labels=sources[0], reference=reference),
         sources=sources,
         measured=replace(scores.measured, name=name),
-        results=tuple(replace(result, name=str(name[result.rows[0]])) for result in scores.results),
+        results=renamed(scores.results),
+        groups={f"group {n}": renamed(group) for n, group in enumerate(scores.groups.values(), 1)},
         reading_notes=(),
     )
 

@@ -19,18 +19,25 @@ class Drawing:
     key: str
     caption: str
     svg: bytes
+    figure: Any
 
     @classmethod
     def of(cls, key: str, caption: str, axes: Axes) -> "Drawing":
         """Text stays text in the SVG, so that it can be edited and the reader's fonts draw it."""
-        buffer = io.BytesIO()
-        with rc_context({"svg.fonttype": "none", "svg.hashsalt": key}), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            figure: Any = axes.figure
-            figure.savefig(
-                buffer, format="svg", dpi=120, bbox_inches="tight", metadata={"Date": None}
-            )
-        return cls(key, caption, buffer.getvalue())
+        return cls(key, caption, _saved(axes.figure, key, "svg", {"Date": None}), axes.figure)
+
+    def pdf(self) -> bytes:
+        """The same figure with its fonts embedded, as journals ask."""
+        return _saved(self.figure, self.key, "pdf", {"CreationDate": None})
+
+
+def _saved(figure: Any, key: str, suffix: str, metadata: dict[str, None]) -> bytes:
+    buffer = io.BytesIO()
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": key, "pdf.fonttype": 42}
+    with rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+        figure.savefig(buffer, format=suffix, dpi=120, bbox_inches="tight", metadata=metadata)
+    return buffer.getvalue()
 
 
 def new_axes(height: float) -> Axes:

@@ -15,12 +15,18 @@ from annotate.scores.results import RATERS
 from annotate.scores.tables import band_table
 from annotate.study.records import EXCLUDED, Labelling
 from annotate.text.wording import counted
-from annotate.truth.estimate import FAIR, GroundTruth, columns, finished
+from annotate.truth.estimate import FAIR, GroundTruth
 from annotate.truth.frames import has_frame
+from annotate.truth.means import columns, finished
 from annotate.truth.pooling import means_of
 from annotate.truth.slips import SLIP_DISTANCE, slip_limit
 
-_DISTANCES = {"mahalanobis": "Mahalanobis distance", "pixels": "distance in pixels"}
+_DISTANCES = {
+    "mahalanobis": "Mahalanobis distance",
+    "pixels": "distance in pixels",
+    "mm": "distance in mm",
+    "nme": "normalised distance",
+}
 
 
 def methods(scores: Scores, found: Agreement, decided: Sequence[Labelling]) -> str:
@@ -58,19 +64,21 @@ def _design(truth: GroundTruth) -> Iterator[str]:
 
 def _truth(truth: GroundTruth) -> Iterator[str]:
     estimated = np.isfinite(truth.covariance[:, 0, 0])
-    if truth.protocol == FAIR:
+    if truth.reference:
+        yield f"The ground truth was the labellings of {truth.reference}, averaged over any rounds."
+    elif truth.protocol == FAIR:
         yield "The ground truth was the mean of the raters' means."
-        if truth.sliding.any():
-            yield (
-                f"For {counted(truth.sliding.sum(), 'semilandmark')} on "
-                f"{counted(len(truth.curves), 'curve')}, only the distance across the mean curve "
-                "counted as error, and its Mahalanobis distance was multiplied by π/2 to match a "
-                "landmark's."
-            )
     else:
         yield (
             "Following Mercier, Peyras and Dalle, the ground truth was the mean of all labellings "
             "of an image."
+        )
+    if truth.sliding.any():
+        yield (
+            f"For {counted(truth.sliding.sum(), 'semilandmark')} on "
+            f"{counted(len(truth.curves), 'curve')}, only the distance across the mean curve "
+            "counted as error, and its Mahalanobis distance was multiplied by π/2 to match a "
+            "landmark's."
         )
     if not estimated.any():
         yield "There were too few repeats to estimate a covariance."
@@ -79,7 +87,7 @@ def _truth(truth: GroundTruth) -> Iterator[str]:
             f"The covariance of {counted(estimated.sum(), 'landmark')} was {_pooling(truth)}, with "
             f"{_span(truth.dof[estimated])} degrees of freedom."
         )
-    if truth.protocol == FAIR:
+    if truth.protocol == FAIR and not truth.reference:
         yield from _slips(truth)
 
 
@@ -149,7 +157,7 @@ def _scores(scores: Scores) -> Iterator[str]:
         f"Scoring covered {counted(scores.images.sum(), 'image')}, and the error of a labelling "
         f"was its mean {_DISTANCES[scores.measure]} from the truth over the landmarks."
     )
-    if len(band) and truth.protocol == FAIR:
+    if len(band) and truth.protocol == FAIR and not truth.reference:
         between = truth.between_raters[truth.dof > 0]
         others = "the other raters" if between.any() else "their own other rounds"
         if len(np.unique(truth.labels.rater[truth.counted.any(1)])) > 1 and not between.all():
@@ -165,6 +173,10 @@ def _scores(scores: Scores) -> Iterator[str]:
     against = {RATERS if c.against == RATERS else "each other" for c in scores.comparisons()}
     if against:
         yield f"Algorithms were compared with {' and with '.join(sorted(against))} image by image."
+    if scores.family > 1:
+        yield f"Those t intervals were adjusted for {scores.family:,} comparisons (Bonferroni)."
+    if RATERS in against and (margin := scores.options.margin):
+        yield f"Equivalence with the raters within {margin:g} was tested by two one-sided t tests."
 
 
 def _intervals(scores: Scores, samples: list[Ints]) -> Iterator[str]:

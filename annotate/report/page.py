@@ -1,6 +1,7 @@
 """The report: one HTML page that needs no other file, no script and no network."""
 
 from base64 import b64encode
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,16 @@ from annotate.report.background import background
 from annotate.report.methods import methods
 from annotate.review import decisions_table, suspects, suspects_table
 from annotate.scores import Scores
+from annotate.scores.by_landmark import all_point_tables
 from annotate.scores.tables import labellings_table, score_tables
 from annotate.study.decisions import decisions
 from annotate.study.view import Study
-from annotate.tables import notes_json
+from annotate.tables import TABLE_OUTPUT, notes_json
 
 REPORT_OUTPUT = Output("a report", (".html", ".htm"))
-_WITH_PARTS = Output(REPORT_OUTPUT.kind, (*REPORT_OUTPUT.suffixes, ".svg", ".csv"))
+_WITH_PARTS = Output(
+    REPORT_OUTPUT.kind, (*REPORT_OUTPUT.suffixes, ".svg", ".pdf", *TABLE_OUTPUT.suffixes)
+)
 
 
 def write_report(
@@ -49,7 +53,8 @@ def write_report(
     study : Study, optional
         Gives the picture and the reviewers' decisions, which an export lacks.
     parts : str or path, optional
-        A folder that also gets each figure as SVG and each table as CSV.
+        A folder that also gets each figure as SVG and PDF, and each table as CSV, Markdown and
+        LaTeX.
     progress : callable, optional
         Called with a task's name, the steps done and the steps in all.
     picture : bool
@@ -78,6 +83,7 @@ def write_report(
     tables = [
         *agreement_tables(found),
         *score_tables(scores),
+        *all_point_tables(scores),
         suspects_table(suspects(found.truth, progress)),
         *decided,
     ]
@@ -114,6 +120,9 @@ def write_report(
     if parts is not None:
         for figure in figures:
             files[Path(parts, f"{figure.key}.svg")] = [figure.svg]
+            files[Path(parts, f"{figure.key}.pdf")] = [figure.pdf()]
+        for table, suffix in product(tables, (".md", ".tex")):
+            files[Path(parts, table.key + suffix)] = table.lines(suffix)
         every = labellings_table(scores)
         if anonymous:  # Its rows are in the order of the real names.
             every = every.take(np.lexsort((scores.measured.name, every.columns[0].values)))

@@ -15,7 +15,8 @@ from annotate.review.diagnosis import (
     against_shapes,
     named,
 )
-from annotate.truth.estimate import FAIR, GroundTruth, finished
+from annotate.truth.estimate import FAIR, GroundTruth
+from annotate.truth.means import finished
 from annotate.truth.shape_prior import ShapePrior, shape_prior
 
 

@@ -1,4 +1,5 @@
 from .bootstrap import resampling_units as resampling_units
+from .by_landmark import point_tables as point_tables
 from .errors import Errors as Errors
 from .errors import RaterBand as RaterBand
 from .errors import labelling_errors as labelling_errors

@@ -11,6 +11,7 @@ from annotate.labels import Labels
 from annotate.tables import Estimate
 from annotate.truth.pooling import sum_by
 
+ALPHA = 0.05
 MIN_UNITS = 3
 RESAMPLES = 1999
 _TOO_FEW_TO_RESAMPLE = 9
@@ -24,12 +25,13 @@ def resampling_units(labels: Labels) -> Ints:
     return np.where(labels.subject == "", -1 - np.arange(len(subject)), subject)
 
 
-def bootstrap(values: Floats, units: Ints) -> Estimate:
+def bootstrap(values: Floats, units: Ints, alpha: float = ALPHA, resample: bool = True) -> Estimate:
     """The mean of the known values, with an expanded percentile interval over their units.
 
     Plain percentiles are too close together for the 10 to 30 subjects that many studies have, so
     they are moved out as far as Student's t is beyond the normal. A studentised bootstrap would
-    also mend that, but one gross slip makes its limits absurd.
+    also mend that, but one gross slip makes its limits absurd. Without `resample` it is
+    Student's interval, for an `alpha` so small that the resamples would not show its tails.
     """
     known = np.isfinite(values)
     if not known.any():
@@ -41,8 +43,8 @@ def bootstrap(values: Floats, units: Ints) -> Estimate:
     if count < MIN_UNITS:
         return Estimate(mean)
     sums = sum_by(unit, values[known] - mean, count)
-    critical = stdtrit(count - 1, 0.975) * math.sqrt(count / (count - 1))
-    if is_resampled(count):
+    critical = stdtrit(count - 1, 1 - alpha / 2) * math.sqrt(count / (count - 1))
+    if is_resampled(count) and resample:
         tail, draws = ndtr(-critical), _draws(count)
         below, above = np.quantile(draws @ sums / (draws @ sizes), (tail, 1 - tail))
     else:

@@ -9,7 +9,8 @@ from aam.arrays import Array, Floats, Ints, Mask
 from aam.shape.procrustes import as_complex
 from annotate.labels import ALGORITHM, MANUAL, Labels
 from annotate.truth.covariance import mahalanobis
-from annotate.truth.estimate import FAIR, GroundTruth, finished
+from annotate.truth.estimate import FAIR, GroundTruth
+from annotate.truth.means import finished
 from annotate.truth.pooling import Design, by_landmark, means_of, ratio
 from annotate.truth.sliding import ACROSS_WEIGHT
 
@@ -88,7 +89,9 @@ def labelling_errors(truth: GroundTruth, outsiders: Labels | None = None) -> Err
         smoothed = smoothed * ~truth.counted  # The curve is drawn towards the points that made it.
     z, present = by_landmark(points)
     people = labels.kind != ALGORITHM
-    leave_out = outsiders is None and truth.protocol == FAIR and people.any()
+    leave_out = (
+        outsiders is None and truth.protocol == FAIR and people.any() and not truth.reference
+    )
     if leave_out:
         design = Design.of(len(labels.images), labels.image, labels.rater)
         counted = truth.counted.T.copy()
@@ -165,7 +168,7 @@ class RaterBand:
     mean: Floats
     maximum: Floats
     measure: str
-    """`mahalanobis`, or `pixels` where the truth has no covariance."""
+    """By default `mahalanobis`, or `pixels` where the truth has no covariance."""
 
 
 def leading_measure(truth: GroundTruth) -> str:
@@ -173,11 +176,12 @@ def leading_measure(truth: GroundTruth) -> str:
     return "mahalanobis" if truth.has_covariance else "pixels"
 
 
-def rater_band(truth: GroundTruth, errors: Errors | None = None) -> RaterBand:
-    """errors: `labelling_errors(truth)`, if they are at hand."""
-    labels, measure = truth.labels, leading_measure(truth)
-    values = getattr(errors or labelling_errors(truth), measure)
-    rows = finished(labels, MANUAL) & np.isfinite(values)
+def rater_band(truth: GroundTruth, values: Floats | None = None, measure: str = "") -> RaterBand:
+    """values: (L,) the errors of the truth's labellings in `measure`, if they are at hand."""
+    labels, measure = truth.labels, measure or leading_measure(truth)
+    if values is None:
+        values = getattr(labelling_errors(truth), measure)
+    rows = finished(labels, MANUAL) & np.isfinite(values) & (labels.rater != truth.reference)
     design = Design.of(len(labels.images), labels.image[rows], labels.rater[rows])
     low, high = np.full((2, design.images), np.nan)
     np.fmin.at(low, design.image, values[rows])

@@ -5,45 +5,13 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
-from aam.errors import TruemarkError
-from aam.shape.procrustes import align, as_complex
 from annotate.labels import ALGORITHM, ASSISTED, Labels
-from annotate.scores.errors import Errors, leading_measure, mean_of_known
-from annotate.truth.estimate import GroundTruth, landmarks_named
-from annotate.truth.pooling import ratio
+from annotate.scores.errors import Errors, mean_of_known
+from annotate.scores.yardsticks import CLINICAL_MM, Yardsticks
+from annotate.truth.estimate import GroundTruth
 
 HUMAN = "human"
 MEASURES = ("mahalanobis", "pixels", "mm", "nme")
-SUCCESS_MM = (2.0, 2.5, 3.0, 4.0)
-
-
-@dataclass(frozen=True, eq=False)
-class Normaliser:
-    """The length that the normalised mean error is a share of."""
-
-    description: str
-    length: Floats
-    """(I,) in pixels."""
-
-
-def normaliser_of(truth: GroundTruth, between: tuple[str, str] | None) -> Normaliser:
-    """The distance between two landmarks of the truth; by default, two at the object's ends."""
-    names, pose = truth.labels.landmarks, as_complex(truth.pose)
-    if between:
-        a, b = landmarks_named(names, between)
-        if a == b:
-            raise TruemarkError("Normalising takes two different landmarks.")
-    elif np.isfinite(pose).sum() < 2:
-        return Normaliser("none", np.full(len(truth.mean), np.nan))
-    else:
-        end = int(np.nanargmax(np.abs(pose - np.nanmean(pose))))
-        a, b = sorted((end, int(np.nanargmax(np.abs(pose - pose[end])))))
-    length = np.linalg.norm(truth.mean[:, a] - truth.mean[:, b], axis=-1)
-    # Where an end has no truth, the mean shape laid over the other points stands in.
-    lacking = np.isnan(length) & ((truth.count > 0).sum(1) > 1)
-    ends = align(truth.pose, truth.mean[lacking], reflect=True)(truth.pose[[a, b]])
-    length[lacking] = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=-1)
-    return Normaliser(f"the distance from landmark {names[a]} to landmark {names[b]}", length)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,36 +37,37 @@ class Measured:
     missed_points: Ints
     """Points that have a truth, but that the labelling leaves out, and no reviewer excluded."""
     successes: Ints
-    """(N, 4) how many points are within each of `SUCCESS_MM`."""
+    """(N, T) how many points are within each of the thresholds."""
+    clinical_successes: Ints
+    """(N, 4) and within each of `CLINICAL_MM`, which JSON gives whatever the thresholds."""
 
     @classmethod
     def of(
-        cls, truth: GroundTruth, labels: Labels, errors: Errors, normaliser: Normaliser
+        cls, truth: GroundTruth, labels: Labels, errors: Errors, sticks: Yardsticks
     ) -> "Measured":
         """Row for row as `labels`, whose `errors` these are."""
-        distances = np.abs(errors.offsets)
-        pixels, scale = mean_of_known(distances), truth.labels.mm_per_pixel[labels.image]
-        missed = (
-            (truth.count > 0)[labels.image] & np.isnan(labels.points[..., 0]) & ~labels.excluded
-        )
-        adjusted = {"mahalanobis": errors.mahalanobis, "pixels": errors.pixels}
-        # With slack, so that 20 px at 0.1 mm a pixel is within 2 mm however it rounds.
-        reach = [(limit / scale)[:, None] * (1 + 1e-9) for limit in SUCCESS_MM]
+        distances, image = np.abs(errors.offsets), labels.image
+        pixels, mahalanobis, adjusted = mean_of_known(distances), errors.mahalanobis, errors.pixels
+        leading = mahalanobis
+        if sticks.measure != "mahalanobis":
+            leading = adjusted * sticks.per_pixel(sticks.measure)[image]
+        successes = within(distances, sticks.thresholds, sticks.per_pixel(sticks.unit)[image], 1)
         return cls(
             name=labels.rater,
             kind=np.where(np.isin(labels.kind, (ASSISTED, ALGORITHM)), labels.kind, HUMAN),
             trained_on=labels.trained_on & (labels.kind == ALGORITHM),
-            image=labels.image,
+            image=image,
             round=labels.round,
-            mahalanobis=adjusted["mahalanobis"],
-            adjusted_pixels=adjusted["pixels"],
-            leading=adjusted[leading_measure(truth)],
+            mahalanobis=mahalanobis,
+            adjusted_pixels=adjusted,
+            leading=leading,
             pixels=pixels,
-            mm=pixels * scale,
-            nme=ratio(pixels, normaliser.length[labels.image]),
+            mm=pixels * sticks.per_pixel("mm")[image],
+            nme=pixels * sticks.per_pixel("nme")[image],
             points=np.isfinite(distances).sum(1),
-            missed_points=missed.sum(1),
-            successes=np.stack([(distances <= limit).sum(1) for limit in reach], 1),
+            missed_points=missed(truth, labels).sum(1),
+            successes=successes,
+            clinical_successes=within(distances, CLINICAL_MM, sticks.mm_per_pixel[image], 1),
         )
 
     @classmethod
@@ -107,3 +76,17 @@ class Measured:
         return cls(
             *(np.concatenate([getattr(p, f.name) for p in parts])[rows] for f in fields(cls))
         )
+
+
+def missed(truth: GroundTruth, labels: Labels) -> Mask:
+    """(L, V) the points with a truth that are left out, and that no reviewer excluded."""
+    return (truth.count > 0)[labels.image] & np.isnan(labels.points[..., 0]) & ~labels.excluded
+
+
+def within(pixels: Floats, limits: tuple[float, ...], per_pixel: Floats, axis: int) -> Ints:
+    """How many distances (N, V) along `axis` are within each limit, given each row's unit (N,)."""
+    if np.isnan(per_pixel).all():
+        return np.zeros((pixels.shape[1 - axis], len(limits)), int)
+    # With slack, so that 20 px at 0.1 mm a pixel is within 2 mm however it rounds.
+    reaches = (limit * (1 + 1e-9) / per_pixel[:, None] for limit in limits)
+    return np.stack([np.count_nonzero(pixels <= reach, axis) for reach in reaches], 1)

@@ -10,15 +10,19 @@ from numpy.typing import ArrayLike
 from aam.arrays import Ints, Mask
 from aam.errors import Caveat, TruemarkError
 from annotate.images.names import Only
-from annotate.labels import ALGORITHM, MANUAL, Labels
+from annotate.labels import ALGORITHM, MANUAL, Labels, name_key
 from annotate.scores.bootstrap import mean_error, resampling_units
 from annotate.scores.errors import labelling_errors, rater_band
-from annotate.scores.measures import MEASURES, Measured, Normaliser, normaliser_of
-from annotate.scores.options import FAILURE_NME, ScoreOptions
+from annotate.scores.measures import MEASURES, Measured
+from annotate.scores.options import FAILURE_NME, Measure, ScoreOptions
 from annotate.scores.predictions import as_sources, check_placement, distinct, matched
 from annotate.scores.results import Score, Scores
+from annotate.scores.yardsticks import Yardsticks
+from annotate.text.wording import listed
 from annotate.truth.estimate import GroundTruth
 from annotate.truth.pooling import ratio
+
+_MOST_GROUPS = 100
 
 
 def score(
@@ -32,6 +36,11 @@ def score(
     only: Only | None = None,
     normalise_by: tuple[str, str] | None = None,
     failure_at: float = FAILURE_NME,
+    reference: str | None = None,
+    by: Measure | None = None,
+    within: Sequence[float] | None = None,
+    split: str | None = None,
+    margin: float | None = None,
 ) -> Scores:
     """Score the study's raters and algorithms, and any predictions, against the ground truth.
 
@@ -58,6 +67,17 @@ def score(
         The landmarks whose distance normalises the mean error; by default the object's two ends.
     failure_at : float
         The normalised mean error above which a labelling fails.
+    reference : str, optional
+        A rater whose labellings alone are the truth. The covariance stays that of all raters.
+    by : {"mahalanobis", "pixels", "mm", "nme"}, optional
+        The measure for ranks and verdicts; by default Mahalanobis, or pixels without a covariance.
+    within : sequence of float, optional
+        The distances for success rates, in mm, or in pixels if no image has a scale. By default
+        they suit the object's size.
+    split : str, optional
+        A column of the metadata, or ``subject``: each of its values gets results of its own.
+    margin : float, optional
+        Test whether each algorithm's error is within this of the raters', in the measure `by`.
 
     Returns
     -------
@@ -71,7 +91,17 @@ def score(
     >>> score(truth, predicted, names, name="net")["net"].rank
     1
     """
-    options = ScoreOptions(normalise_by, failure_at)
+    options = ScoreOptions(
+        normalise_by,
+        failure_at,
+        reference,
+        by,
+        None if within is None else tuple(within),
+        split,
+        margin,
+    )
+    if options.reference is not None:
+        truth = truth.against(options.reference)
     if not truth.count.any():
         raise TruemarkError(f"No ground truth: it takes finished labellings of kind {MANUAL}.")
     given = as_sources(
@@ -91,42 +121,69 @@ def score(
     if not scored.any():
         raise TruemarkError("None of the images to be scored has a ground truth.")
 
-    normaliser, own = normaliser_of(truth, options.normalise_by), labelling_errors(truth)
-    parts = [Measured.of(truth, truth.labels, own, normaliser)]
-    parts += (Measured.of(truth, f, labelling_errors(truth, f), normaliser) for f in sets)
-    sources = (truth.labels, *sets)
+    sticks, sources = Yardsticks.of(truth, options), (truth.labels, *sets)
+    errors = (labelling_errors(truth), *(labelling_errors(truth, labels) for labels in sets))
+    parts = [Measured.of(truth, *pair, sticks) for pair in zip(sources, errors, strict=True)]
     wanted = [(s.finished | (s.kind == ALGORITHM)) & scored[s.image] for s in sources]
+    if truth.reference:
+        wanted[0] &= (truth.labels.rater != truth.reference) | (truth.labels.kind != MANUAL)
     origin = np.flatnonzero(np.concatenate(wanted))
+    if not len(origin):
+        raise TruemarkError(f"There is nobody to score against {truth.reference}.")
     measured = Measured.stacked(parts, origin)
-    results = list(_results(truth, measured, scored, normaliser, options))
+
+    def ranked(chosen: Mask) -> tuple[Score, ...]:
+        return _ranked(list(_results(truth, measured, chosen, sticks, options.failure_at)))
+
     return Scores(
-        truth,
-        options,
-        scored,
-        resampling_units(truth.labels),
-        measured,
-        sources,
-        origin,
-        rater_band(truth, own),
-        normaliser.description,
-        _ranked(results),
-        tuple(caveats),
+        truth=truth,
+        options=options,
+        images=scored,
+        units=resampling_units(truth.labels),
+        measured=measured,
+        sources=sources,
+        errors=errors,
+        origin=origin,
+        band=rater_band(truth, parts[0].leading, sticks.measure),
+        yardsticks=sticks,
+        results=ranked(scored),
+        groups={
+            value: ranked(chosen) for value, chosen in _groups(truth.labels, scored, options.split)
+        },
+        reading_notes=tuple(caveats),
     )
 
 
+def _groups(labels: Labels, scored: Mask, column: str | None) -> list[tuple[str, Mask]]:
+    if column is None:
+        return []
+    columns = {"subject": labels.subject, **labels.metadata}
+    values = next((v for key, v in columns.items() if name_key(key) == name_key(column)), None)
+    if values is None:
+        raise TruemarkError(
+            f"There is no column '{column}' to split by, only {listed(list(columns))}."
+        )
+    found = np.unique(values[scored]).tolist()
+    if len(found) > _MOST_GROUPS:
+        raise TruemarkError(
+            f"'{column}' has {len(found):,} values; a split takes up to {_MOST_GROUPS}."
+        )
+    return [(value, scored & (values == value)) for value in found]
+
+
 def _results(
-    truth: GroundTruth,
-    measured: Measured,
-    scored: Mask,
-    normaliser: Normaliser,
-    options: ScoreOptions,
+    truth: GroundTruth, measured: Measured, scored: Mask, sticks: Yardsticks, failure_at: float
 ) -> Iterator[Score]:
-    units, has_scale = resampling_units(truth.labels), np.isfinite(truth.labels.mm_per_pixel)
-    points_in_mm, has_length = (truth.count > 0).sum(1) * has_scale, normaliser.length > 0
+    units, with_truth = resampling_units(truth.labels), (truth.count > 0).sum(1)
+    has_scale, has_length = np.isfinite(sticks.mm_per_pixel), sticks.length > 0
     for rows, unanswered, missed_images in _entrants(measured, scored):
         image, missed = measured.image[rows], measured.missed_points[rows]
         points, nme = measured.points[rows], measured.nme[rows]
-        owed = (points + missed)[has_scale[image]].sum() + points_in_mm[unanswered].sum()
+        owed, owed_in_mm = (
+            (points + missed)[usable[image]].sum()
+            + with_truth[unanswered][usable[unanswered]].sum()
+            for usable in (np.isfinite(sticks.per_pixel(sticks.unit)), has_scale)
+        )
         # What is left out counts as failed, so that leaving out the hard ones never pays.
         nme = np.where(missed > 0, np.inf, nme)[has_length[image] & (points + missed > 0)]
         nme = np.append(nme, np.full(has_length[unanswered].sum(), np.inf))
@@ -143,10 +200,14 @@ def _results(
             scaled_images=len(np.unique(image[(points > 0) & has_scale[image]])),
             **errors,
             success=tuple(ratio(measured.successes[rows].sum(0), owed).tolist()),
-            auc=float(ratio(np.maximum(1 - nme / options.failure_at, 0).sum(), len(nme))),
-            failure_rate=float(ratio((nme > options.failure_at).sum(), len(nme))),
+            clinical_success=tuple(
+                ratio(measured.clinical_successes[rows].sum(0), owed_in_mm).tolist()
+            ),
+            auc=float(ratio(np.maximum(1 - nme / failure_at, 0).sum(), len(nme))),
+            failure_rate=float(ratio((nme > failure_at).sum(), len(nme))),
             missed_points=int(missed.sum()),
             missed_images=missed_images,
+            unanswered=unanswered,
         )
 
 
@@ -156,7 +217,8 @@ def _entrants(measured: Measured, scored: Mask) -> Iterator[tuple[Ints, Ints, in
     kinds, kind = np.unique(measured.kind, return_inverse=True)
     who = np.unique(measured.name, return_inverse=True)[1] * len(kinds) + kind
     order = np.argsort(who, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(who[order])) + 1):
+    order = order[scored[measured.image[order]]]
+    for rows in filter(len, np.split(order, np.flatnonzero(np.diff(who[order])) + 1)):
         # People share out the images among them; a prediction owes an answer on every one.
         owed = np.flatnonzero(scored & (measured.kind[rows[0]] == ALGORITHM))
         unanswered = np.setdiff1d(owed, measured.image[rows])
@@ -167,7 +229,7 @@ def _entrants(measured: Measured, scored: Mask) -> Iterator[tuple[Ints, Ints, in
 
 def _ranked(results: list[Score]) -> tuple[Score, ...]:
     values = np.round([r.leading.mean for r in results], 9)
-    competes = np.array([r.competes for r in results]) & np.isfinite(values)
+    competes = np.array([r.competes for r in results], bool) & np.isfinite(values)
     ranks = np.searchsorted(np.sort(values[competes]), values) + 1
     return tuple(
         replace(results[i], rank=int(ranks[i]) if competes[i] else None)

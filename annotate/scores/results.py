@@ -1,6 +1,7 @@
 """The scores of raters and algorithms, and the paired comparisons between them."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -8,12 +9,14 @@ from itertools import combinations
 import numpy as np
 
 from aam.arrays import Floats, Ints, Mask
-from aam.errors import Caveat
+from aam.errors import Caveat, TruemarkError
+from aam.options import checked
 from annotate.labels import ALGORITHM, ASSISTED, Labels
-from annotate.scores.bootstrap import MIN_UNITS, bootstrap
-from annotate.scores.errors import RaterBand, in_sample_correction
+from annotate.scores.bootstrap import ALPHA, MIN_UNITS, bootstrap
+from annotate.scores.errors import Errors, RaterBand, in_sample_correction
 from annotate.scores.measures import HUMAN, Measured
-from annotate.scores.options import ScoreOptions
+from annotate.scores.options import Positive, ScoreOptions
+from annotate.scores.yardsticks import Yardsticks
 from annotate.tables import Estimate
 from annotate.text.wording import counted
 from annotate.truth.estimate import GroundTruth
@@ -47,12 +50,15 @@ class Score:
         Whichever error decides the ranks: see `Scores.measure`.
     pixels, mm, nme : Estimate
         Plain mean distances from the truth; `nme` as a share of the normalising length.
-    success : tuple of float
-        The share of points within 2, 2.5, 3 and 4 mm. A point that is left out fails.
+    success, clinical_success : tuple of float
+        The share of points within each of ``scores.yardsticks.thresholds``, and within 2, 2.5, 3
+        and 4 mm. A point that is left out fails.
     auc, failure_rate : float
         Of the cumulative curve of `nme`. A labelling that leaves a point out fails.
     missed_points, missed_images : int
         Those with a truth that it leaves out.
+    unanswered : ndarray of int
+        The images that an algorithm has no labelling of.
     rank : int or None
         None if it is incomplete or `trained_on`.
     """
@@ -70,10 +76,12 @@ class Score:
     mm: Estimate
     nme: Estimate
     success: tuple[float, ...]
+    clinical_success: tuple[float, ...]
     auc: float
     failure_rate: float
     missed_points: int
     missed_images: int
+    unanswered: Ints
     rank: int | None = None
 
     def __repr__(self) -> str:
@@ -109,6 +117,8 @@ class Comparison:
     images: int
     difference: Estimate
     """In the leading measure, image by image; below zero where `name` is closer to the truth."""
+    equivalent: bool | None = None
+    """Whether it is shown to be within the margin of the raters; None if that was not tested."""
 
     @property
     def verdict(self) -> str:
@@ -140,12 +150,16 @@ class Scores:
         Each scored labelling's errors.
     sources : tuple of Labels
         The study's labellings, then the predictions.
+    errors : tuple of Errors
+        Of each point of those.
     origin : ndarray of int
         Where each row of `measured` is in those, laid end to end.
     band : RaterBand
         The raters' best, mean and worst error on each image.
-    normaliser : str
-        The length that normalises the mean error, in words.
+    yardsticks : Yardsticks
+        The leading measure, the normalising length and the thresholds of success.
+    groups : mapping of str to tuple of Score
+        With `split`, the results on the images of each value of that column.
     """
 
     truth: GroundTruth
@@ -154,10 +168,12 @@ class Scores:
     units: Ints
     measured: Measured
     sources: tuple[Labels, ...]
+    errors: tuple[Errors, ...]
     origin: Ints
     band: RaterBand
-    normaliser: str
+    yardsticks: Yardsticks
     results: tuple[Score, ...]
+    groups: Mapping[str, tuple[Score, ...]]
     reading_notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
@@ -170,44 +186,93 @@ class Scores:
     @property
     def measure(self) -> str:
         """The error that ranks and verdicts go by."""
-        return self.band.measure
+        return self.yardsticks.measure
+
+    @property
+    def normaliser(self) -> str:
+        """The length that normalises the mean error, in words."""
+        return self.yardsticks.normaliser
 
     @cached_property
     def in_sample_correction(self) -> float:
         """What comparisons multiply the raters' errors by, as the covariance was fitted to them."""
-        return in_sample_correction(self.truth)
+        return in_sample_correction(self.truth) if self.measure == "mahalanobis" else 1.0
 
     def worst(self, result: Score) -> Ints:
         """Its scored labellings as rows of `measured`, worst first."""
         values = self.measured.leading[result.rows]
         return result.rows[np.argsort(-values)[: np.isfinite(values).sum()]]
 
+    def place_of(self, rows: Ints) -> tuple[Ints, Ints]:
+        """For rows of `measured`: which of `sources` each is from, and its row there."""
+        starts = np.cumsum([0, *map(len, self.sources)])
+        source = np.searchsorted(starts, self.origin[rows], "right") - 1
+        return source, self.origin[rows] - starts[source]
+
     def points_of(self, row: int) -> Floats:
         """(V, 2) for a row of `measured`."""
-        starts = np.cumsum([0, *map(len, self.sources)])
-        source = int(np.searchsorted(starts, self.origin[row], "right")) - 1
-        return self.sources[source].points[self.origin[row] - starts[source]]
+        (source,), (there,) = self.place_of(np.array([row]))
+        return self.sources[source].points[there]
 
-    def compare(self, result: Score, other: Score | None = None) -> Comparison:
-        """Paired on the images that both have. Without `other`, against the raters' mean."""
+    def compare(self, result: Score, other: Score | None = None, among: int = 1) -> Comparison:
+        """Paired on the images that both have. Without `other`, against the raters' mean.
+
+        among: how many comparisons share the 5% risk of an error (Bonferroni).
+        """
         raters = self.band.mean * self.in_sample_correction
         gaps = self._on_equal_terms(result) - (self._on_equal_terms(other) if other else raters)
-        images, difference = int(np.isfinite(gaps).sum()), bootstrap(gaps, self.units)
-        return Comparison(result.name, other.name if other else RATERS, images, difference)
+        difference, equivalent = (
+            bootstrap(gaps, self.units, ALPHA / among, resample=among == 1),
+            None,
+        )
+        if (margin := self.options.margin) and not other:
+            # Two one-sided tests, for each algorithm.
+            alpha = 2 * ALPHA / max(len(self.contenders), 1)
+            _, low, high = bootstrap(gaps, self.units, alpha, resample=False)
+            equivalent = -margin < low and high < margin
+        against, images = other.name if other else RATERS, int(np.isfinite(gaps).sum())
+        return Comparison(result.name, against, images, difference, equivalent)
 
+    @cached_property
     def contenders(self) -> list[Score]:
         """The algorithms that get verdicts, best first."""
         return [r for r in self.results if r.kind == ALGORITHM and r.competes]
 
+    @property
+    def family(self) -> int:
+        """How many comparisons the verdicts are adjusted for: all that could be made."""
+        count = len(self.contenders)
+        return math.comb(count, 2) + (
+            count if np.isfinite(self.band.mean[self.images]).any() else 0
+        )
+
     def comparisons(self) -> list[Comparison]:
         """Each contender against the raters, then against each other; of many, against the best."""
-        algorithms = self.contenders()
+        algorithms, among = self.contenders, max(self.family, 1)
         pairs: list[tuple[Score, Score | None]] = [(result, None) for result in algorithms]
         if len(algorithms) <= EVERY_PAIR_UP_TO:
             pairs += combinations(algorithms, 2)
         else:
             pairs += ((result, algorithms[0]) for result in algorithms[1:])
-        return [c for pair in pairs if (c := self.compare(*pair)).images]
+        return [c for pair in pairs if (c := self.compare(*pair, among)).images]
+
+    def failing(self, limit: float) -> list[str]:
+        """Why each algorithm that is incomplete, or above `limit` in the leading measure, fails.
+
+        The predictions that were given are judged, or without any the study's own algorithms.
+        """
+        limit = checked("fail_above", limit, Positive)
+        first = len(self.sources[0]) if any(map(len, self.sources[1:])) else 0
+        judged = [r for r in self.results if self.origin[r.rows[0]] >= first]
+        judged = [r for r in judged if first or r.kind == ALGORITHM]
+        if not judged:
+            raise TruemarkError("There is no algorithm to pass or fail; give its predictions.")
+        reasons = [f"{r.label} is incomplete." for r in judged if not r.complete]
+        return reasons + [
+            f"{r.label} has a mean error of {r.leading.mean:.4g} ({self.measure}), above {limit:g}."
+            for r in judged
+            if r.complete and not r.leading.mean <= limit
+        ]
 
     def notes(self) -> list[str]:
         """All that the user should be told. Each `Caveat` among them is also data."""

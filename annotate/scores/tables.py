@@ -1,31 +1,31 @@
 """Scores as tables and as JSON."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from annotate.labels import ALGORITHM
 from annotate.scores.bootstrap import mean_error
-from annotate.scores.measures import MEASURES, SUCCESS_MM
+from annotate.scores.by_landmark import point_tables
+from annotate.scores.columns import FORMATS, TITLES, success_columns
+from annotate.scores.measures import MEASURES
 from annotate.scores.results import EVERY_PAIR_UP_TO, Score, Scores
+from annotate.scores.yardsticks import CLINICAL_MM
 from annotate.tables import Column, Table, notes_json, plain
 from annotate.text.wording import counted
 from annotate.truth.estimate import FAIR
 
-TITLES = {"mahalanobis": "Mahalanobis", "pixels": "px", "mm": "mm", "nme": "NME"}
-FORMATS = {"mahalanobis": ".3f", "pixels": ".2f", "mm": "#.3g", "nme": ".2%"}
-
-
-def label_of(result: Score) -> str:
-    """`result.label`."""
-    return result.label
+_DIFFERENCES = {"mahalanobis": "+.3f", "pixels": "+.3f", "mm": "+#.3g", "nme": "+.3%"}
 
 
 def results_table(scores: Scores) -> Table:
     """The ranking."""
     results = scores.results
     caption = f"Mean errors under the {scores.truth.protocol} protocol, with 95% intervals."
-    if scores.truth.protocol == FAIR:
+    if scores.truth.reference:
+        caption += f" The truth is {scores.truth.reference}'s labellings alone."
+    elif scores.truth.protocol == FAIR:
         caption += (
             " A rater's are from the other raters, adjusted to compare with an algorithm's: for "
             "plain distances, see the usual figures."
@@ -33,7 +33,7 @@ def results_table(scores: Scores) -> Table:
     return Table(
         "scores",
         "Raters and algorithms",
-        f"{caption} Lower is better.",
+        f"{caption} Lower is better; ranks go by {TITLES[scores.measure]}.",
         (
             _column(scores, "name", "name"),
             _column(scores, "kind", "kind"),
@@ -42,6 +42,16 @@ def results_table(scores: Scores) -> Table:
             _column(scores, "images", "images", ",d"),
             _column(scores, "mahalanobis", TITLES["mahalanobis"], FORMATS["mahalanobis"]),
             _column(scores, "adjusted_pixels", "adjusted px", FORMATS["pixels"]),
+            *(
+                Column(
+                    f"adjusted_{key}",
+                    f"adjusted {TITLES[key]}",
+                    [r.leading for r in results],
+                    FORMATS[key],
+                )
+                for key in ("mm", "nme")
+                if key == scores.measure
+            ),
             Column("remark", "remark", [_remark(result) for result in results]),
         ),
     )
@@ -51,12 +61,14 @@ def usual_figures_table(scores: Scores) -> Table:
     """The figures that a paper prints, by their plain definitions."""
     results = scores.results
     success = np.array([result.success for result in results]).T
+    truth = "the truth, which for a rater is a mean that holds their own labelling"
+    if scores.truth.reference:
+        truth = f"{scores.truth.reference}'s labellings"
     scaled = [r.scaled_images if 0 < r.scaled_images < r.images else None for r in results]
     return Table(
         "usual_figures",
         "The usual figures",
-        "Plain distances from the truth, which for a rater is a mean that holds their own "
-        "labelling: the mean radial error, and where there is a scale the share of points within "
+        f"Plain distances from {truth}: the mean radial error, and the share of points within "
         f"each distance. NME is the mean radial error over {scores.normaliser}; a labelling fails "
         f"above {scores.options.failure_at:.4g}, and AUC is the area under the cumulative curve up "
         "to there. In the shares and AUC, whatever is left out fails.",
@@ -65,10 +77,7 @@ def usual_figures_table(scores: Scores) -> Table:
             _column(scores, "images", "images", ",d"),
             Column("scaled_images", "with a scale", scaled, ",d"),
             *(_column(scores, key, TITLES[key], FORMATS[key]) for key in ("pixels", "mm")),
-            *(
-                Column(f"within_{limit:g}_mm", f"within {limit:g} mm", shares, ".1%")
-                for limit, shares in zip(SUCCESS_MM, success, strict=True)
-            ),
+            *success_columns(scores.yardsticks.thresholds, scores.yardsticks.unit, success),
             _column(scores, "nme", "NME", FORMATS["nme"]),
             _column(scores, "auc", "AUC", ".3f"),
             _column(scores, "failure_rate", "failures", ".1%"),
@@ -82,9 +91,16 @@ def comparisons_table(scores: Scores) -> Table:
     found = scores.comparisons()
     caption = (
         f"The difference in {TITLES[scores.measure]} error on the same images, with its 95% "
-        "interval. Each verdict stands alone: none is adjusted for the number of comparisons."
+        "interval."
     )
-    if len(scores.contenders()) > EVERY_PAIR_UP_TO:
+    if scores.family > 1:
+        caption += (
+            f" The intervals and verdicts hold together: they are adjusted for {scores.family:,} "
+            "comparisons (Bonferroni)."
+        )
+    if margin := scores.options.margin:
+        caption += f" Equivalent means shown to be within {margin:g} of the raters, at 5%."
+    if len(scores.contenders) > EVERY_PAIR_UP_TO:
         caption += " With so many algorithms, each is compared with the best one only."
     if scores.in_sample_correction > 1:
         caption += (
@@ -99,7 +115,13 @@ def comparisons_table(scores: Scores) -> Table:
             Column("name", "algorithm", [c.name for c in found]),
             Column("verdict", "verdict", [c.verdict for c in found]),
             Column("against", "against", [c.against for c in found]),
-            Column("difference", "difference", [c.difference for c in found], "+.3f"),
+            Column(
+                "difference",
+                "difference",
+                [c.difference for c in found],
+                _DIFFERENCES[scores.measure],
+            ),
+            Column("equivalent", "equivalent", [c.equivalent for c in found]),
             Column("images", "images", [c.images for c in found], ",d"),
         ),
     )
@@ -148,6 +170,24 @@ def band_table(scores: Scores) -> Table:
     )
 
 
+def groups_table(scores: Scores) -> Table:
+    """The results within each value of the column that they were split by."""
+    groups = {value or "(none)": results for value, results in scores.groups.items() if results}
+    table = Table(
+        "groups",
+        f"By {scores.options.split}",
+        "Each group is ranked by itself, and its figures are defined as the whole study's.",
+        (),
+    )
+    tables = []
+    for results in groups.values():
+        part = replace(scores, results=results)
+        name, *usual = usual_figures_table(part).columns
+        ranking = (c for c in results_table(part).columns if c.key in ("rank", "mahalanobis"))
+        tables.append(replace(table, columns=(name, *ranking, *usual)))
+    return Table.joined(tables, list(groups), "group")
+
+
 def score_tables(scores: Scores) -> list[Table]:
     """The tables that the command prints.
 
@@ -158,9 +198,12 @@ def score_tables(scores: Scores) -> list[Table]:
     Returns
     -------
     list of Table
-        The ranking, the raters together, the verdicts and the usual figures; none is empty.
+        The ranking, the raters together, the verdicts, the usual figures and any split; none is
+        empty.
     """
-    makers = (results_table, band_table, comparisons_table, usual_figures_table)
+    makers = [results_table, band_table, comparisons_table, usual_figures_table]
+    if scores.groups:
+        makers.append(groups_table)
     return [table for make in makers if len(table := make(scores))]
 
 
@@ -168,13 +211,14 @@ def scores_json(scores: Scores) -> dict[str, Any]:
     """What `score --json` prints."""
     truth = scores.truth
     rows = zip(results_table(scores).records(), usual_figures_table(scores).records(), strict=True)
-    facts = ("trained_on", "scaled_images", "missed_points", "missed_images", "complete")
     return {
         "protocol": truth.protocol,
+        "reference": truth.reference or None,
         "results": [
-            row | usual | {key: getattr(result, key) for key in ("name", *facts)}
+            row | usual | _details(scores, result)
             for result, (row, usual) in zip(scores.results, rows, strict=True)
         ],
+        "groups": groups_table(scores).records() if scores.groups else [],
         "measure": scores.measure,
         "raters": next(iter(band_table(scores).records()), None),
         "comparisons": comparisons_table(scores).records(),
@@ -185,6 +229,18 @@ def scores_json(scores: Scores) -> dict[str, Any]:
         "disputed_points": plain(truth.disputed.sum()),
         "unreviewed_suspects": plain(truth.suspect.sum()),
         **notes_json(scores.notes()),
+    }
+
+
+def _details(scores: Scores, result: Score) -> dict[str, Any]:
+    facts = ("name", "trained_on", "scaled_images", "missed_points", "missed_images", "complete")
+    clinical = success_columns(CLINICAL_MM, "mm", np.array(result.clinical_success))
+    by_landmark, worst = point_tables(scores, result)
+    return {
+        **{key: getattr(result, key) for key in facts},
+        **{column.key: plain(column.values) for column in clinical},
+        "landmarks": [{"name": row.pop("landmark"), **row} for row in by_landmark.records()],
+        "worst_points": worst.records(),
     }
 
 

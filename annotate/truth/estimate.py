@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any, Literal
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -17,16 +17,24 @@ from annotate.labels import ASSISTED, MANUAL, Labels, name_key
 from annotate.text.wording import counted, listed
 from annotate.truth.covariance import mahalanobis, scatter
 from annotate.truth.frames import Frames, has_frame, mean_pose
-from annotate.truth.pooling import MIN_DOF, Design, by_landmark, means_of, pooled, ratio
+from annotate.truth.means import (
+    among,
+    columns,
+    count_by_image,
+    finished,
+    level_columns,
+    mean_of_raters,
+    screened_mean,
+)
+from annotate.truth.pooling import MIN_DOF, by_landmark, means_of, ratio
 from annotate.truth.shape_prior import shape_prior
 from annotate.truth.sliding import (
     Straightened,
-    distances_across,
-    level_with,
     sliding_mask,
     straightened,
 )
-from annotate.truth.slips import screen, slip_limit
+from annotate.truth.slips import slip_limit
+from annotate.truth.spreads import estimates, fair_spreads
 from annotate.truth.suspicion import has_witness, manual_suspects
 
 FAIR, MERCIER = PROTOCOLS = ("fair", "mercier")
@@ -76,6 +84,8 @@ class GroundTruth:
         No truth, because the raters are split.
     suspect : ndarray of bool, (L,)
         The labellings that await review, the same under both protocols.
+    reference : str
+        The one rater whose labellings are the mean, after `against`; otherwise empty.
     """
 
     labels: Labels
@@ -96,6 +106,7 @@ class GroundTruth:
     doubtful: Mask
     disputed: Mask
     suspect: Mask
+    reference: str = ""
 
     def __repr__(self) -> str:
         return f"<GroundTruth: {self.protocol} protocol, {self._summary()}>"
@@ -152,12 +163,34 @@ class GroundTruth:
 
     def under(self, protocol: str, progress: Progress = silent) -> "GroundTruth":
         """The truth of the same labels under that protocol."""
-        return self if protocol == self.protocol else ground_truth(self.labels, protocol, progress)
+        if protocol == self.protocol and not self.reference:
+            return self
+        return ground_truth(self.labels, protocol, progress)
+
+    def against(self, rater: str) -> "GroundTruth":
+        """With the mean of one rater's manual labellings alone. The covariance stays everyone's."""
+        labels, manual = self.labels, finished(self.labels, MANUAL)
+        raters = np.unique(labels.rater[manual]).tolist()
+        name = next((name for name in raters if name_key(name) == name_key(rater)), None)
+        if name is None:
+            raise TruemarkError(f"There is no rater '{rater}' among {listed(raters)}.")
+        rows = manual & (labels.rater == name)
+        design, z, present = level_columns(replace(labels, curves=self.curves), rows)
+        return replace(
+            self,
+            reference=name,
+            mean=mean_of_raters(design, z, present),
+            count=count_by_image(design, present),
+            counted=among(rows, present.T),
+            disputed=np.zeros_like(self.disputed),
+        )
 
     @property
     def set_aside(self) -> Mask:
         """(L, V) the slips: points that would have counted, but lie too far from a majority."""
         labels = self.labels
+        if self.reference:
+            return np.zeros_like(self.counted)
         placed = finished(labels, MANUAL)[:, None] & np.isfinite(labels.points[..., 0])
         return placed & ~self.counted & ~self.disputed[labels.image]
 
@@ -196,7 +229,7 @@ class GroundTruth:
             if names := [self.labels.landmarks[v] for v in np.flatnonzero(landmarks)]:
                 named = "every landmark" if landmarks.all() else listed(names)
                 yield Caveat(kind, f"The covariance of {named} {_FAULTS[kind]}", about=names)
-        if self.protocol == MERCIER and (self.count == 1).any():
+        if self.protocol == MERCIER and not self.reference and (self.count == 1).any():
             yield Caveat(
                 "labelled-once",
                 "Points labelled once are their own mean, which shrinks mercier's covariance "
@@ -210,17 +243,6 @@ def landmarks_named(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
     if unknown := [name for name in wanted if name_key(name) not in places]:
         raise TruemarkError(f"There is no landmark {listed(unknown)} among {listed(names)}.")
     return [places[name_key(name)] for name in wanted]
-
-
-def finished(labels: Labels, kind: str) -> Mask:
-    """(L,) the finished labellings of that kind."""
-    return labels.finished & (labels.kind == kind)
-
-
-def columns(labels: Labels, rows: Mask) -> tuple[Design, Array, Mask]:
-    """These labellings as `pooling` takes them."""
-    design = Design.of(len(labels.images), labels.image[rows], labels.rater[rows])
-    return design, *by_landmark(labels.points if rows.all() else labels.points[rows])
 
 
 def ground_truth(labels: Labels, protocol: str = FAIR, progress: Progress = silent) -> GroundTruth:
@@ -259,90 +281,29 @@ def ground_truth(labels: Labels, protocol: str = FAIR, progress: Progress = sile
 
 
 def _fair(labels: Labels, progress: Progress) -> GroundTruth:
-    rows = finished(labels, MANUAL)
-    curves, points = labels.curves, labels.points if rows.all() else labels.points[rows]
-    design, z, present = _level_columns(labels, rows)
-    across = partial(distances_across, curves, points, which=design.image)
-    screening = screen(design, z, present, labels.reviewed[rows], across, progress)
-    if curves:
-        # A slip bends its labelling's curve, so the curves of that image are drawn again without.
-        again = np.isin(design.image, design.image[(present & ~screening.counted).any(0)])
-        clean = np.where(screening.counted.T[again, :, None], points[again], np.nan)
-        z[:, again] = by_landmark(
-            level_with(curves, clean, screening.medians[design.image[again]])
-        )[0]
-    mean = _mean_of_raters(design, z, screening.counted)
+    rows, curves = finished(labels, MANUAL), labels.curves
+    design, z, present, screening, mean = screened_mean(labels, progress)
     shapes = np.where(has_frame(mean)[:, None, None], mean, screening.medians)
     pose = mean_pose(shapes)
     frames = Frames.of(pose, shapes)
     straight = z
     if curves:
         straight = by_landmark(
-            straightened(curves, points, design.image, mean, pose, frames).points
+            straightened(curves, labels.points[rows], design.image, mean, pose, frames).points
         )[0]
-    spreads = _fair_spreads(design, straight, screening.counted, frames)
-    suspect = _among(rows, manual_suspects(design, z, present, screening, mean))
+    spreads = fair_spreads(design, straight, screening.counted, frames)
+    suspect = among(rows, manual_suspects(design, z, present, screening, mean))
     return GroundTruth(
         labels=labels,
         protocol=FAIR,
         mean=mean,
-        assisted_mean=_mean_of_raters(*_level_columns(labels, finished(labels, ASSISTED))),
+        assisted_mean=mean_of_raters(*level_columns(labels, finished(labels, ASSISTED))),
         pose=pose,
-        doubtful=_among(rows, screening.doubtful.T),
+        doubtful=among(rows, screening.doubtful.T),
         disputed=screening.disputed.T,
         suspect=suspect & ~labels.reviewed,
-        **_estimates(rows, design, screening.counted, frames, spreads, curves),
+        **estimates(rows, design, screening.counted, frames, spreads, curves),
     )
-
-
-def _level_columns(labels: Labels, rows: Mask) -> tuple[Design, Array, Mask]:
-    """`columns`, with the semilandmarks of each image's labellings level with each other."""
-    design, z, present = columns(labels, rows)
-    several = np.bincount(design.image)[design.image] > 1
-    if labels.curves and several.any():
-        rough = _mean_of_raters(design, z, present)[design.image[several]]
-        own = labels.points[np.flatnonzero(rows)[several]]
-        z[:, several] = by_landmark(level_with(labels.curves, own, rough))[0]
-    return design, z, present
-
-
-_Spread = tuple[Floats, Floats, int, bool]
-_NOWHERE = complex(np.nan, np.nan)
-
-
-def _estimates(
-    rows: Mask,
-    design: Design,
-    used: Mask,
-    frames: Frames,
-    spreads: list[_Spread],
-    curves: Sequence[Curve] = (),
-) -> dict[str, Any]:
-    """The attributes that both protocols derive alike. used: (V, N)."""
-    covariance, within, dof, between_raters = map(np.array, zip(*spreads, strict=True))
-    covariance[dof < MIN_DOF] = np.nan
-    sliding = sliding_mask(curves, len(dof))[:, None, None]
-    # A semilandmark's offset is across its curve, whichever way that runs in an image.
-    circular = covariance.trace(axis1=1, axis2=2)[:, None, None] * np.eye(2)
-    return {
-        "counted": _among(rows, used.T),
-        "count": np.stack([design.by_image(column) for column in used], 1).astype(np.int32),
-        "covariance": covariance,
-        "within": within,
-        "dof": dof,
-        "between_raters": between_raters,
-        "image_covariance": frames.carry(np.where(sliding, circular, covariance)),
-        "image_scale": np.abs(frames.factor),
-        "image_angle": np.angle(frames.factor),
-        "image_mirrored": frames.mirrored,
-    }
-
-
-def _among(rows: Mask, flags: Mask) -> Mask:
-    """Flags of some labellings, as flags of them all."""
-    spread = np.zeros((len(rows), *flags.shape[1:]), bool)
-    spread[rows] = flags
-    return spread
 
 
 def _with_assisted_suspects(truth: GroundTruth) -> GroundTruth:
@@ -362,22 +323,6 @@ def _with_assisted_suspects(truth: GroundTruth) -> GroundTruth:
     if alone.any() and (prior := shape_prior(truth.best_means)):
         suspect[rows[alone]] = prior.odd(image[alone], points[alone])
     return replace(truth, doubtful=doubtful, suspect=suspect)
-
-
-def _mean_of_raters(design: Design, z: Array, used: Mask) -> Floats:
-    means = (means_of(design, *column) for column in zip(z, used, strict=True))
-    return as_points(np.stack([np.where(m.raters > 0, m.image, _NOWHERE) for m in means], 1))
-
-
-def _fair_spreads(design: Design, z: Array, used: Mask, frames: Frames) -> list[_Spread]:
-    frames = frames.take(design.image)
-    spreads = []
-    for points, entered in zip(z, used, strict=True):
-        posed = frames.to_pose(points)
-        means = means_of(design, posed, entered)
-        covariance, within = pooled(design, posed, entered, means)
-        spreads.append((covariance, within, means.dof, means.between_raters))
-    return spreads
 
 
 def _mercier(fair: GroundTruth) -> GroundTruth:
@@ -400,5 +345,5 @@ def _mercier(fair: GroundTruth) -> GroundTruth:
         mean=shapes,
         pose=mean_pose(shapes),
         disputed=np.zeros_like(fair.disputed),
-        **_estimates(rows, design, present, Frames.upright(design.images), spreads),
+        **estimates(rows, design, present, Frames.upright(design.images), spreads),
     )

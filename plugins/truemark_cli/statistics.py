@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from annotate.formats import ReadOptions
 from truemark_cli.reading_options import with_options
@@ -38,6 +38,29 @@ NormaliseBy = Annotated[
 FailureAt = Annotated[
     float | None, Option(metavar="NME", help="Where a labelling fails.  [default: 0.08]")
 ]
+Reference = Annotated[
+    str | None, Option(metavar="RATER", help="Take this rater's labellings alone as the truth.")
+]
+By = Annotated[
+    Literal["mahalanobis", "pixels", "mm", "nme"] | None,
+    Option(help="The measure for ranks, verdicts and limits.  [default: mahalanobis]"),
+]
+Within = Annotated[
+    list[float] | None,
+    Option(metavar="MM", help="A distance for a success rate, in px without a scale. Repeatable."),
+]
+Split = Annotated[
+    str | None, Option(metavar="COLUMN", help="Also score each value of this metadata column.")
+]
+Margin = Annotated[
+    float | None, Option(metavar="X", help="Test whether algorithms are within X of the raters.")
+]
+Markup = Annotated[
+    Literal["text", "markdown", "latex"], Option("--tables", help="How to print the tables.")
+]
+
+FAILED = 3
+"""The status of `--fail-above`; 1 is bad input, and 2 a command line that cannot be parsed."""
 
 
 @with_options
@@ -49,32 +72,68 @@ def score(
     out: Annotated[
         Path | None, Option(metavar="PER_IMAGE.csv", help="Save every labelling's errors.")
     ] = None,
+    by_landmark: Annotated[
+        bool,
+        Option("--by-landmark", help="Also print each landmark's errors and the worst points."),
+    ] = False,
+    markup: Markup = "text",
+    fail_above: Annotated[
+        float | None,
+        Option(metavar="X", help="End with status 3 if an algorithm is worse, or is incomplete."),
+    ] = None,
     only: Only = None,
     normalise_by: NormaliseBy = None,
     failure_at: FailureAt = None,
+    reference: Reference = None,
+    by: By = None,
+    within: Within = None,
+    split: Split = None,
+    margin: Margin = None,
     overwrite: Overwrite = False,
     ignore_damage: IgnoreDamage = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Score raters and algorithms against the ground truth."""
+    from annotate.scores.by_landmark import all_point_tables
     from annotate.scores.tables import labellings_table, score_tables, scores_json
     from annotate.tables import TABLE_OUTPUT
 
     if out is not None:
         TABLE_OUTPUT.check(out, overwrite)
     truth, _ = load_truth(source, protocol, ignore_damage)
-    scores = _scored(truth, fits, reading, only, normalise_by, failure_at)
+    scores = _scored(
+        truth,
+        fits,
+        reading,
+        only=only,
+        normalise_by=normalise_by,
+        failure_at=failure_at,
+        reference=reference,
+        by=by,
+        within=within or None,
+        split=split,
+        margin=margin,
+    )
+    failures = [] if fail_above is None else scores.failing(fail_above)
     if out is not None:
         labellings_table(scores).save(out, overwrite)
     if as_json:
         print_json(scores_json(scores))
     else:
-        print_tables(score_tables(scores))
+        print_tables(
+            [*score_tables(scores), *(all_point_tables(scores) if by_landmark else ())], markup
+        )
+    if failures:
+        note(*(f"Failed: {reason}" for reason in failures))
+        raise Exit(FAILED)
 
 
 def agreement(
-    source: TruthSource, as_json: AsJson = False, ignore_damage: IgnoreDamage = False
+    source: TruthSource,
+    as_json: AsJson = False,
+    markup: Markup = "text",
+    ignore_damage: IgnoreDamage = False,
 ) -> None:
     """Show which landmarks are ill defined and which raters are off."""
     from annotate import agreement as measuring
@@ -89,7 +148,7 @@ def agreement(
         content = {"protocol": found.truth.protocol} | {t.key: t.records() for t in tables}
         print_json(content | notes_json(found.notes()))
     else:
-        print_tables(tables)
+        print_tables(tables, markup)
 
 
 @with_options
@@ -99,7 +158,7 @@ def report(
     fits: FitFiles = None,
     protocol: Protocol = None,
     parts: Annotated[
-        Path | None, Option(metavar="DIR", help="Also save figures as SVG and tables as CSV.")
+        Path | None, Option(metavar="DIR", help="Also save each figure and table in files.")
     ] = None,
     picture: Annotated[bool, Option(help="Draw the ellipses on one of the study's images.")] = True,
     anonymous: Annotated[
@@ -108,6 +167,11 @@ def report(
     only: Only = None,
     normalise_by: NormaliseBy = None,
     failure_at: FailureAt = None,
+    reference: Reference = None,
+    by: By = None,
+    within: Within = None,
+    split: Split = None,
+    margin: Margin = None,
     overwrite: Overwrite = False,
     ignore_damage: IgnoreDamage = False,
     *,
@@ -118,7 +182,19 @@ def report(
 
     REPORT_OUTPUT.check(out, overwrite)
     truth, study = load_truth(source, protocol, ignore_damage)
-    scores = _scored(truth, fits, reading, only, normalise_by, failure_at)
+    scores = _scored(
+        truth,
+        fits,
+        reading,
+        only=only,
+        normalise_by=normalise_by,
+        failure_at=failure_at,
+        reference=reference,
+        by=by,
+        within=within or None,
+        split=split,
+        margin=margin,
+    )
     with progress_bar() as progress:
         write_report(
             scores,
@@ -147,15 +223,18 @@ def load_truth(
         return ground_truth(study.labels(), protocol or FAIR, progress), study
 
 
-def print_tables(tables: "Iterable[Table]") -> None:
+def print_tables(tables: "Iterable[Table]", markup: str = "text") -> None:
     """Each under its title and caption."""
     import textwrap
 
     for number, table in enumerate(tables):
         if number:
             print()
-        print(textwrap.fill(f"{table.title}. {table.caption}", 100))
-        print_table(*table.text())
+        if markup == "text":
+            print(textwrap.fill(f"{table.title}. {table.caption}", 100))
+            print_table(*table.text())
+        else:
+            print("".join(table.lines(".md" if markup == "markdown" else ".tex")), end="")
 
 
 def print_json(content: dict[str, Any]) -> None:
@@ -164,25 +243,12 @@ def print_json(content: dict[str, Any]) -> None:
 
 
 def _scored(
-    truth: "GroundTruth",
-    paths: list[Path] | None,
-    reading: ReadOptions,
-    only: Path | None,
-    normalise_by: tuple[str, str] | None,
-    failure_at: float | None,
+    truth: "GroundTruth", paths: list[Path] | None, reading: ReadOptions, **choices: Any
 ) -> "Scores":
     from annotate.scores.fits import score_files
-    from annotate.scores.options import FAILURE_NME
 
+    given: dict[str, Any] = {key: value for key, value in choices.items() if value is not None}
     with progress_bar() as progress:
-        scores = score_files(
-            truth,
-            paths or (),
-            reading,
-            only=only,
-            normalise_by=normalise_by,
-            failure_at=FAILURE_NME if failure_at is None else failure_at,
-            progress=progress,
-        )
+        scores = score_files(truth, paths or (), reading, progress=progress, **given)
     note(*scores.notes())
     return scores

@@ -15,7 +15,7 @@ import pytest
 from annotate.exchange.exporting import write_labels
 from annotate.study.view import open_study
 from benchmarks.simulated_raters import simulate
-from command_line import refused, succeeds
+from command_line import refused, run, succeeds
 from truemark_sample import STUDY
 from truemark_sample.draw import BIAS, BIASED_LANDMARK, BIASED_RATER
 
@@ -92,6 +92,33 @@ def test_two_runs_of_one_fitter_are_two_rows_but_two_halves_are_one(simulation, 
 
 def test_the_studys_own_labellings_given_as_fits_are_not_flattered(simulation):
     assert by_name("study", "study.csv") == by_name("study")
+
+
+def test_fail_above_has_a_status_of_its_own_for_a_worse_or_an_incomplete_algorithm(simulation):
+    error = by_name("study", "net.csv")["net"]["pixels"]
+    command = ("score", "study", "net.csv", "--by", "pixels", "--fail-above")
+    assert [run(*command, error * factor).status for factor in (1.01, 0.99)] == [0, 3]
+    write_labels(simulation.outsider("net").take(np.arange(5)), Path("some.csv"))
+    failed = run("score", "study", "net.csv", "some.csv", "--fail-above", 99, "--json")
+    assert (failed.status, "(some.csv) is incomplete" in failed.err) == (3, True)
+    assert json.loads(failed.out)["results"]
+    assert "no algorithm" in refused("score", "study", "--fail-above", 1)
+
+
+def test_the_choices_of_scoring_reach_the_tables_and_the_report(simulation):
+    Path("sex.csv").write_text(
+        "image,sex\n" + "".join(f"{n:05},{'fm'[n % 2]}\n" for n in range(20))
+    )
+    succeeds("set", "study", "--metadata", "sex.csv")
+    choices = ("--reference", "B", "--by", "nme", "--within", 7, "--split", "sex", "--margin", 0.5)
+    printed = succeeds(
+        "score", "study", "net.csv", *choices, "--by-landmark", "--tables", "markdown"
+    )
+    succeeds("report", "study", "report.html", "net.csv", *choices)
+    for text in (printed.out, Path("report.html").read_text("utf-8")):
+        for words in ("adjusted NME", "within 7 px", "By sex", "within 0.5 of", "The worst points"):
+            assert words in text
+    assert re.search(r"\| m \| net \| 1 \|", printed.out)
 
 
 def test_results_never_overwrite_the_predictions(simulation):
@@ -201,6 +228,9 @@ def test_odd_names_stay_text_in_the_page_its_figures_and_its_tables(simulation, 
     texts = {name: set(ElementTree.fromstring(svg).itertext()) for name, svg in figures.items()}
     assert "_$^$<i>" in texts.pop("error-curves")
     assert all(set(ODD_NAMES) <= found for found in texts.values())
+    assert all(Path(f"parts/{name}.pdf").read_bytes().startswith(b"%PDF") for name in figures)
+    assert "| \\<b\\>x\\</b\\> |" in Path("parts/raters.md").read_text("utf-8")
+    assert "\\_\\$\\textbackslash{}frac\\{\\$ 李 &" in Path("parts/raters.tex").read_text("utf-8")
     assert "'=1+1" in [row["rater"] for row in read_csv("parts/raters.csv")]
     cells = [c for path in tmp_path.glob("parts/*.csv") for r in read_csv(path) for c in r.values()]
     assert not any(cell.startswith("=") for cell in cells)

@@ -164,3 +164,14 @@ def test_two_duplicate_files_give_no_within_rater_error():
     assert {(row["pixels"], row["images"]) for row in found["repeats"]} == {(None, 2)}
     assert "round" not in [row["name"] for row in found["procrustes_anova"]]
     assert agreement(ground_truth(labels)).notes()[-1].kind == "withheld"
+
+
+def test_a_pilot_foretells_the_precision_of_another_design():
+    designs = records(simulate(300, (2, 2), between=0.5).labels)["designs"]
+    (plan,) = (row for row in designs if (row["raters"], row["rounds"]) == (3, 2))
+    study = simulate(plan["images"], (2, 2, 2), landmarks=300, between=0.5)
+    truth = ground_truth(study.labels)
+    error = np.sqrt(((truth.mean - study.shapes) ** 2).sum(-1).mean())
+    assert error == pytest.approx(plan["pixels"], rel=0.05)
+    long_sd = np.sqrt(np.linalg.eigvalsh(truth.covariance)[:, 1])
+    assert np.mean(np.abs(long_sd / 3 - 1) < 0.1) == pytest.approx(0.95, abs=0.035)
