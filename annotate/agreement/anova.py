@@ -11,7 +11,7 @@ from aam.shape.procrustes import align, mean_shape, radius
 from annotate.agreement.raters import MIN_IMAGES
 from annotate.agreement.twoway import EFFECTS, Squares, squares_of
 from annotate.truth.estimate import GroundTruth
-from annotate.truth.frames import has_frame
+from annotate.truth.object_frames import has_frame
 from annotate.truth.pooling import Design, by_landmark, ratio
 
 

@@ -7,7 +7,7 @@ from aam.shape.procrustes import as_complex
 from annotate.agreement.anova import ProcrustesAnova
 from annotate.agreement.planning import designs_table
 from annotate.agreement.summary import Agreement
-from annotate.scores.errors import mean_of_known
+from annotate.scores.distances import mean_of_known
 from annotate.tables import P_VALUE, Column, Table
 
 _AXES = ("long", "short")

@@ -11,7 +11,7 @@ from aam.shape.procrustes import align
 from annotate.images.pixels import load_image
 from annotate.study.view import Study
 from annotate.truth.estimate import GroundTruth
-from annotate.truth.frames import Frames
+from annotate.truth.object_frames import Frames
 
 
 @dataclass(frozen=True, eq=False)

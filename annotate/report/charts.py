@@ -12,7 +12,7 @@ from annotate.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
 from annotate.labels import ALGORITHM
 from annotate.report.drawing import AS_TEXT, Drawing, label, new_axes
 from annotate.scores import Scores
-from annotate.scores.columns import TITLES
+from annotate.scores.headings import TITLES
 from annotate.scores.measures import HUMAN
 
 _MOST_ROWS = 40

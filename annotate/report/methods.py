@@ -16,8 +16,8 @@ from annotate.scores.tables import band_table
 from annotate.study.records import EXCLUDED, Labelling
 from annotate.text.wording import counted
 from annotate.truth.estimate import FAIR, GroundTruth
-from annotate.truth.frames import has_frame
 from annotate.truth.means import columns, finished
+from annotate.truth.object_frames import has_frame
 from annotate.truth.pooling import means_of
 from annotate.truth.slips import SLIP_DISTANCE, slip_limit
 

@@ -13,9 +13,10 @@ from aam.progress import Progress, silent
 from annotate.agreement import agreement, agreement_tables
 from annotate.agreement.tables import all_biases_table
 from annotate.dataset import Pseudonyms
-from annotate.report import charts, shapes
+from annotate.report import charts, shape_figures
 from annotate.report.anonymous import anonymous_decisions, anonymous_scores
 from annotate.report.background import background
+from annotate.report.measurement_section import measurement_section
 from annotate.report.methods import methods
 from annotate.review import decisions_table, suspects, suspects_table
 from annotate.scores import Scores
@@ -80,24 +81,26 @@ def write_report(
         decided = [anonymous_decisions(table, names) for table in decided]
     truth = scores.truth
     found = agreement(truth, progress)
+    section = measurement_section(scores, None if anonymous else study, progress)
     tables = [
         *agreement_tables(found),
         *score_tables(scores),
         *all_point_tables(scores),
         suspects_table(suspects(found.truth, progress)),
         *decided,
+        *section.tables,
     ]
     progress("Drawing the figures", 0, 2)
     on = background(truth, study if picture else None)
     drawn = [
-        shapes.ellipses(truth, on),
+        shape_figures.ellipses(truth, on),
         charts.spreads(found),
         charts.intervals(scores),
         charts.error_curves(scores),
     ]
     progress("Drawing the figures", 1, 2)
-    biases = shapes.biases(found)
-    figures = [*filter(None, drawn), *biases]
+    biases = shape_figures.biases(found)
+    figures = [*filter(None, drawn), *biases, *section.figures]
 
     pages = Environment(
         loader=PackageLoader("annotate.report", ""),
@@ -110,10 +113,11 @@ def write_report(
     page = pages.get_template("page.html").render(
         title=title,
         protocol=truth.protocol,
-        notes=notes_json([*scores.notes(), *found.withheld()])["notes"],
-        methods=methods(scores, found, decisions(study) if study else []),
+        notes=notes_json([*scores.notes(), *found.withheld(), *section.notes])["notes"],
+        methods=f"{methods(scores, found, decisions(study) if study else [])} {section.methods}",
         tables={table.key: table for table in tables},
         figures={figure.key: figure for figure in figures},
+        bland_altman=section.figures,
         more_biases=biases[1:],
     )
     files: dict[Path, Content] = {Path(path): [page]}
@@ -126,6 +130,6 @@ def write_report(
         every = labellings_table(scores)
         if anonymous:  # Its rows are in the order of the real names.
             every = every.take(np.lexsort((scores.measured.name, every.columns[0].values)))
-        for table in (*tables, all_biases_table(found), every):
+        for table in (*tables, all_biases_table(found), every, *section.whole_tables):
             files[Path(parts, f"{table.key}.csv")] = table.csv()
     _WITH_PARTS.write_all(files, overwrite)

@@ -1,11 +1,11 @@
 from .bootstrap import resampling_units as resampling_units
 from .by_landmark import point_tables as point_tables
-from .errors import Errors as Errors
-from .errors import RaterBand as RaterBand
-from .errors import labelling_errors as labelling_errors
-from .errors import leading_measure as leading_measure
-from .errors import rater_band as rater_band
-from .errors import shape_errors as shape_errors
+from .distances import Errors as Errors
+from .distances import RaterBand as RaterBand
+from .distances import labelling_errors as labelling_errors
+from .distances import leading_measure as leading_measure
+from .distances import rater_band as rater_band
+from .distances import shape_errors as shape_errors
 from .ranking import score as score
 from .results import Comparison as Comparison
 from .results import Score as Score

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints
-from annotate.scores.columns import FORMATS, TITLES, success_columns
-from annotate.scores.errors import mean_of_known
+from annotate.scores.distances import mean_of_known
+from annotate.scores.headings import FORMATS, TITLES, success_columns
 from annotate.scores.measures import within
 from annotate.scores.results import Score, Scores
 from annotate.tables import Column, Table

@@ -6,7 +6,7 @@ import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
 from annotate.labels import ALGORITHM, ASSISTED, Labels
-from annotate.scores.errors import Errors, mean_of_known
+from annotate.scores.distances import Errors, mean_of_known
 from annotate.scores.yardsticks import CLINICAL_MM, Yardsticks
 from annotate.truth.estimate import GroundTruth
 

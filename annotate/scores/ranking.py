@@ -12,9 +12,9 @@ from aam.errors import Caveat, TruemarkError
 from annotate.images.names import Only
 from annotate.labels import ALGORITHM, MANUAL, Labels, name_key
 from annotate.scores.bootstrap import mean_error, resampling_units
-from annotate.scores.errors import labelling_errors, rater_band
+from annotate.scores.choices import FAILURE_NME, Measure, ScoreOptions
+from annotate.scores.distances import labelling_errors, rater_band
 from annotate.scores.measures import MEASURES, Measured
-from annotate.scores.options import FAILURE_NME, Measure, ScoreOptions
 from annotate.scores.predictions import as_sources, check_placement, distinct, matched
 from annotate.scores.results import Score, Scores
 from annotate.scores.yardsticks import Yardsticks

@@ -13,9 +13,9 @@ from aam.errors import Caveat, TruemarkError
 from aam.options import checked
 from annotate.labels import ALGORITHM, ASSISTED, Labels
 from annotate.scores.bootstrap import ALPHA, MIN_UNITS, bootstrap
-from annotate.scores.errors import Errors, RaterBand, in_sample_correction
+from annotate.scores.choices import Positive, ScoreOptions
+from annotate.scores.distances import Errors, RaterBand, in_sample_correction
 from annotate.scores.measures import HUMAN, Measured
-from annotate.scores.options import Positive, ScoreOptions
 from annotate.scores.yardsticks import Yardsticks
 from annotate.tables import Estimate
 from annotate.text.wording import counted

@@ -8,7 +8,7 @@ import numpy as np
 from annotate.labels import ALGORITHM
 from annotate.scores.bootstrap import mean_error
 from annotate.scores.by_landmark import point_tables
-from annotate.scores.columns import FORMATS, TITLES, success_columns
+from annotate.scores.headings import FORMATS, TITLES, success_columns
 from annotate.scores.measures import MEASURES
 from annotate.scores.results import EVERY_PAIR_UP_TO, Score, Scores
 from annotate.scores.yardsticks import CLINICAL_MM

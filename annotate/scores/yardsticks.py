@@ -7,8 +7,8 @@ import numpy as np
 from aam.arrays import Floats
 from aam.errors import Remedy, TruemarkError
 from aam.shape.procrustes import align, as_complex
-from annotate.scores.errors import leading_measure
-from annotate.scores.options import ScoreOptions
+from annotate.scores.choices import ScoreOptions
+from annotate.scores.distances import leading_measure
 from annotate.truth.estimate import GroundTruth, landmarks_named
 from annotate.truth.pooling import ratio
 

@@ -16,7 +16,6 @@ from annotate.geometry.curves import Curve
 from annotate.labels import ASSISTED, MANUAL, Labels, name_key
 from annotate.text.wording import counted, listed
 from annotate.truth.covariance import mahalanobis, scatter
-from annotate.truth.frames import Frames, has_frame, mean_pose
 from annotate.truth.means import (
     among,
     columns,
@@ -26,6 +25,7 @@ from annotate.truth.means import (
     mean_of_raters,
     screened_mean,
 )
+from annotate.truth.object_frames import Frames, has_frame, mean_pose
 from annotate.truth.pooling import MIN_DOF, by_landmark, means_of, ratio
 from annotate.truth.shape_prior import shape_prior
 from annotate.truth.sliding import (

@@ -109,6 +109,6 @@ def read_truth(path: FilePath, protocol: str | None = None) -> GroundTruth:
         return GroundTruth(Labels.of(**columns), made_with, **_attributes(file, layout.TRUTH))
 
 
-def _attributes(file: h5py.File, datasets: Iterable[layout.Dataset]) -> dict[str, Any]:
+def _attributes(file: h5py.File, datasets: Iterable[layout.Stored]) -> dict[str, Any]:
     version = file.attrs["version"]
     return {d.attribute: d.decode(get(file, d.path)) for d in datasets if d.since <= version}

@@ -18,7 +18,7 @@ from annotate.geometry.quantities import Measurement
 TRUTH_FORMAT = FileFormat("truemark-truth", 2)
 
 
-class Dataset(NamedTuple):
+class Stored(NamedTuple):
     """One attribute's place in the file."""
 
     path: str
@@ -31,17 +31,17 @@ class Dataset(NamedTuple):
     decode: Callable[[Any], Any] = np.asarray
 
 
-def _named(*names: str, group: str = "", by_image: bool = False, since: int = 1) -> list[Dataset]:
-    return [Dataset(group + name, name, by_image, since) for name in names]
+def _named(*names: str, group: str = "", by_image: bool = False, since: int = 1) -> list[Stored]:
+    return [Stored(group + name, name, by_image, since) for name in names]
 
 
-def _links(name: str) -> Dataset:
-    return Dataset(name, name, encode=lambda links: np.array(links, np.int32).reshape(-1, 2))
+def _links(name: str) -> Stored:
+    return Stored(name, name, encode=lambda links: np.array(links, np.int32).reshape(-1, 2))
 
 
-def _records(name: str, record: Callable[[Any], Any], make: Callable[..., Any]) -> Dataset:
+def _records(name: str, record: Callable[[Any], Any], make: Callable[..., Any]) -> Stored:
     """A JSON object for each item, with the keys that `make` takes."""
-    return Dataset(
+    return Stored(
         name,
         name,
         since=2,
@@ -59,15 +59,15 @@ def _keywords(text: str) -> dict[str, Any]:
 
 
 LABELS = (
-    Dataset("image", "images", by_image=True),
-    Dataset("landmark", "landmarks"),
+    Stored("image", "images", by_image=True),
+    Stored("landmark", "landmarks"),
     _links("edges"),
     _links("pairs"),
     *_named("mm_per_pixel", "subject", "size", by_image=True),
     *_named("points", "state", "image", "rater", "round", "kind", group="labellings/"),
     *_named("finished", "reviewed", "trained_on", group="labellings/"),
     *_named("excluded", group="labellings/", since=2),
-    Dataset(
+    Stored(
         "copies",
         "copies",
         since=2,
@@ -82,7 +82,7 @@ TRUTH = (
     *_named("mean", "count", "assisted_mean", "image_covariance", "disputed", by_image=True),
     *_named("image_scale", "image_angle", "image_mirrored", by_image=True),
     *_named("pose", "covariance", "within", "between_raters"),
-    Dataset("freedom", "dof"),
+    Stored("freedom", "dof"),
     *_named("counted", "doubtful", "suspect", group="labellings/"),
 )
 METADATA_COLUMNS, METADATA_VALUES = "metadata/columns", "metadata/values"

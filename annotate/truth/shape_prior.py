@@ -8,7 +8,7 @@ from aam.arrays import Floats, Ints, Mask
 from aam.shape.prediction import PointGaussian
 from aam.shape.procrustes import align, as_complex, as_points, is_mirrored
 from annotate.truth.covariance import VARIANCE_FLOOR
-from annotate.truth.frames import has_frame, mean_pose
+from annotate.truth.object_frames import has_frame, mean_pose
 from annotate.truth.slips import SLIP_DISTANCE
 
 MIN_SHAPES = 10

@@ -15,7 +15,7 @@ from annotate.geometry.curves import Curve
 from annotate.geometry.nearest import project
 from annotate.geometry.splines import STEPS, spline
 from annotate.truth.covariance import principal_axes
-from annotate.truth.frames import Frames
+from annotate.truth.object_frames import Frames
 
 ACROSS_WEIGHT = np.pi / 2
 """A Gaussian's mean Mahalanobis distance in two dimensions (1.25) over that in one (0.80)."""

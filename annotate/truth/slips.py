@@ -10,7 +10,7 @@ from aam.arrays import Array, Floats, Mask
 from aam.progress import Progress
 from aam.shape.procrustes import as_points
 from annotate.truth.covariance import VARIANCE_FLOOR, principal_axes
-from annotate.truth.frames import Frames, mean_pose
+from annotate.truth.object_frames import Frames, mean_pose
 from annotate.truth.pooling import (
     MIN_DOF,
     Design,

@@ -7,8 +7,8 @@ import numpy as np
 
 from aam.arrays import Array, Floats, Mask
 from annotate.geometry.curves import Curve
-from annotate.truth.frames import Frames
 from annotate.truth.means import among, count_by_image
+from annotate.truth.object_frames import Frames
 from annotate.truth.pooling import MIN_DOF, Design, means_of, pooled
 from annotate.truth.sliding import (
     sliding_mask,

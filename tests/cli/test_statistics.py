@@ -192,7 +192,7 @@ def test_an_anonymous_report_has_no_name_and_no_picture_but_the_same_numbers(win
     )
     succeeds("report", wings, "out.html", "Zoe.csv", "--parts", "parts", "--anonymous")
     for path in (Path("out.html"), *Path("parts").iterdir()):
-        text = re.sub(r'src="[^"]*"', "", path.read_text("utf-8"))
+        text = re.sub(r'src="[^"]*"', "", path.read_text("latin-1"))
         assert not re.search(r"simulated|wing-|wings|Zoe|<image", text), path
     expected = [result["mahalanobis_low"] for result in by_name(wings, "Zoe.csv").values()]
     assert [float(row["mahalanobis_low"]) for row in read_csv("parts/scores.csv")] == expected

@@ -8,7 +8,7 @@ from aam import TruemarkError
 from annotate.labels import Labels
 from annotate.scores import labelling_errors, score, shape_errors
 from annotate.scores.bootstrap import bootstrap
-from annotate.scores.errors import in_sample_correction
+from annotate.scores.distances import in_sample_correction
 from annotate.truth import ground_truth
 from benchmarks.simulated_raters import simulate
 
