@@ -1,6 +1,7 @@
 """Fitting every image that nobody has labelled, and storing the fits in the study."""
 
 import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,15 +9,17 @@ from threadpoolctl import threadpool_limits
 
 from aam.arrays import Mask
 from aam.errors import Caveat, Remedy, TruemarkError
-from aam.fitter import Fit
-from aam.model import Model, fit
+from aam.fitter import SEVERAL, Fit
+from aam.model import Model, fit, fit_all
 from aam.progress import Progress, silent
 from aam.threads import in_threads
 from annotate.dataset import PROPOSED, UNLABELLED, Dataset, read_dataset
+from annotate.fitting.batch import states_of
 from annotate.fitting.training import train_study
 from annotate.labels import ALGORITHM, State, name_key
+from annotate.study.boxing import BoxPlan
 from annotate.study.catalogue import ImageEntry
-from annotate.study.records import Labelling
+from annotate.study.records import Labelling, Record
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed
 
@@ -52,6 +55,7 @@ def propose_shapes(
     model: Model | None = None,
     any_way_round: bool = False,
     progress: Progress = silent,
+    all_objects: bool = False,
 ) -> Proposals:
     """Fit every image that is unlabelled or only proposed, and store all the fits or none.
 
@@ -66,6 +70,8 @@ def propose_shapes(
     any_way_round : bool
         Look for the object at any rotation, and mirrored too.
     progress : callable, optional
+    all_objects : bool
+        Where a photograph shows several objects, give each a box and a fit of its own.
 
     Returns
     -------
@@ -80,33 +86,35 @@ def propose_shapes(
         return Proposals(model, "", (), caveats, "There is no image left to propose a shape for.")
     if model is None:
         model = _trained(study, data, progress)
-    name, digests = model_name(model), set(model.image_digests)
+        caveats += tuple(x for x in model.notes if isinstance(x, Caveat) and x not in data.caveats)
+    name, digests, plan = model_name(model), set(model.image_digests), BoxPlan(study)
 
-    def fit_one(entry: ImageEntry) -> Labelling | None:
+    def fit_one(entry: ImageEntry) -> list[Fit]:
         try:
-            result = fit(model, study.pixels(entry.name), any_way_round=any_way_round)
+            cutout = study.cutout(entry.name)
+            if all_objects and entry.box is None:
+                return fit_all(model, cutout.pixels, any_way_round=any_way_round)
+            return [fit(model, cutout.pixels, any_way_round=any_way_round, origin=cutout.origin)]
         except TruemarkError:
-            return None
-        return _stored(result, ids, entry.id, name)._replace(trained_on=entry.is_among(digests))
+            return []
 
     fits, unreadable = {}, []
     # The images are the parallel work; threads inside each would only contend.
     with threadpool_limits(1):
         results = zip(entries, in_threads(fit_one, entries), strict=True)
-        for done, (entry, labelling) in enumerate(results):
+        for done, (entry, found) in enumerate(results):
             progress("Proposing shapes", done, len(entries))
-            if labelling is None:
+            if not found:
                 unreadable.append(entry.name)
-            else:
-                fits[entry.name] = labelling
-    study.commit(fits.values())
+                continue
+            parts = plan.place(entry, np.array([x.shape for x in found])) if found[1:] else [entry]
+            for part, result in zip(parts, found, strict=True):
+                stored = _stored(result, ids, part.id, name)
+                fits[part.name] = stored._replace(trained_on=part.is_among(digests))
+    study.commit(_with_boxes(fits.values(), plan))
 
-    failed = [image for image, labelling in fits.items() if not labelling.finished]
-    turned = (
-        [] if any_way_round else [Remedy("If they lie turned or mirrored", "any_way_round", True)]
-    )
     caveats += _caveat("not-proposed", "Did not fit", unreadable, "that could not be read")
-    caveats += _caveat("failed-fit", "The fit failed on", failed, "to be corrected", *turned)
+    caveats += _troubles(fits, any_way_round)
     learnt = f", trained on {counted(len(model.image_names), 'image')}" if model.image_names else ""
     summary = f"Proposed {counted(len(fits), 'shape')} with {name}{learnt}."
     return Proposals(model, name, tuple(fits), caveats, summary)
@@ -125,13 +133,13 @@ def _waiting(data: Dataset) -> Mask:
 
 def _trained(study: Study, data: Dataset, progress: Progress) -> Model:
     # Labels of images that are not here, as after a merge, must not stop the proposals.
-    names = [name for name in data.final_images() if study.image(name).present]
-    if not names:
+    present = [entry.name for entry in study.present_images()]
+    if set(present).isdisjoint(data.final_images()):
         raise TruemarkError(
             "There is nothing to learn from yet: label a few images first.",
             Remedy("To use a model from elsewhere", "model"),
         )
-    return train_study(study, names, fitters=[FITTER], progress=progress)
+    return train_study(study, present, fitters=[FITTER], progress=progress)
 
 
 def _landmark_ids(study: Study, model: Model) -> tuple[str, ...]:
@@ -151,17 +159,47 @@ def _landmark_ids(study: Study, model: Model) -> tuple[str, ...]:
 
 def _stored(result: Fit, ids: tuple[str, ...], image: str, name: str) -> Labelling:
     """A failed fit is unfinished: nothing takes it for a result, yet it can be corrected."""
-    placed = np.isfinite(result.shape.sum(1))
+    points, state = result.points, states_of(result)
+    if result.failure:
+        points = result.shape
+        state = np.where(np.isnan(points[:, 0]), State.UNPLACED, State.PLACED).astype(np.uint8)
     return Labelling(
         ids,
-        np.where(placed[:, None], result.shape.round(3), np.nan),
-        np.where(placed, State.PLACED, State.UNPLACED).astype(np.uint8),
+        points.round(3),
+        state,
         image,
         name,
         kind=ALGORITHM,
         finished=not result.failure,
         covariance=result.covariance,
         note=result.failure or "",
+    )
+
+
+def _with_boxes(fits: Iterable[Labelling], plan: BoxPlan) -> list[Record]:
+    """A new fit replaces the same model's earlier one, which a new box would otherwise inherit."""
+    records = {record.key: record for record in plan.records()}
+    for new in fits:
+        records[new.key] = new._replace(id=records[new.key].id) if new.key in records else new
+    return list(records.values())
+
+
+def _troubles(fits: Mapping[str, Labelling], any_way_round: bool) -> tuple[Caveat, ...]:
+    several = [image for image, x in fits.items() if x.note == SEVERAL]
+    failed = [image for image, x in fits.items() if not x.finished and x.note != SEVERAL]
+    lost = [image for image, x in fits.items() if x.finished and not x.state.all()]
+    turned = [Remedy("If they lie turned or mirrored", "any_way_round", True)]
+    boxed = Remedy("To give each its own box", "all_objects", True)
+    return (
+        *_caveat("several-objects", "Fitted one object in", several, "with several", boxed),
+        *_caveat(
+            "failed-fit",
+            "The fit failed on",
+            failed,
+            "to be corrected",
+            *([] if any_way_round else turned),
+        ),
+        *_caveat("lost-points", "Lost a point in", lost, "to be placed"),
     )
 
 

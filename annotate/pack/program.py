@@ -17,7 +17,7 @@ _LAUNCHERS = (
     ("start.bat", "Start on Windows.bat", _WINDOWS),
     ("start.sh", "Start on macOS.command", _UNIX),
     ("start.sh", "Start on Linux.sh", _UNIX),
-    ("launch.py", f"{_PROGRAM}/launch.py", _UNIX),
+    ("install_and_open.py", f"{_PROGRAM}/install_and_open.py", _UNIX),
 )
 
 

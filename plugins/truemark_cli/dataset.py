@@ -67,6 +67,9 @@ def propose(
         Path | None, Option(metavar="MODEL.h5", help="Use this model instead of training one.")
     ] = None,
     any_way_round: AnyWayRound = False,
+    all_objects: Annotated[
+        bool, Option("--all-objects", help="Give each of several objects on a photograph a box.")
+    ] = False,
     ignore_damage: IgnoreDamage = False,
 ) -> None:
     """Train on the final shapes, and store a fit for every image that has none."""
@@ -76,7 +79,7 @@ def propose(
     study = opened(folder, ignore_damage)
     given = None if model is None else load_model(model)
     with progress_bar() as progress:
-        proposals = propose_shapes(study, given, any_way_round, progress)
+        proposals = propose_shapes(study, given, any_way_round, progress, all_objects)
     note(*proposals.caveats, proposals.summary)
     if proposals.images:
         note("Next, look at the most doubtful with `truemark open`, then use `truemark approve`.")

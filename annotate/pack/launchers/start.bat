@@ -1,8 +1,8 @@
 @echo off
-rem Finds or fetches a Python, with which program\launch.py installs Truemark and opens this folder.
+rem Finds or fetches a Python, with which the program folder installs Truemark and opens this pack.
 setlocal
 set "TRUEMARK_HOME=%LOCALAPPDATA%\truemark-pack"
-if not exist "%~dp0program\launch.py" (
+if not exist "%~dp0program\install_and_open.py" (
     echo Please extract the whole folder first, and start from there.
     goto failed
 )
@@ -20,7 +20,7 @@ if not exist "%TRUEMARK_HOME%\uv\uv.exe" (
 set PYTHON="%TRUEMARK_HOME%\uv\uv.exe" run --no-project --python 3.12 python
 
 :launch
-%PYTHON% -I "%~dp0program\launch.py" "%TRUEMARK_HOME%"
+%PYTHON% -I "%~dp0program\install_and_open.py" "%TRUEMARK_HOME%"
 if %errorlevel% equ 0 exit /b 0
 
 :failed

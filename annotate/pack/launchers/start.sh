@@ -1,5 +1,5 @@
 #!/bin/sh
-# Finds or fetches a Python, with which program/launch.py installs Truemark and opens this folder.
+# Finds or fetches a Python, with which the program folder installs Truemark and opens this pack.
 cd "$(dirname "$0")" || exit 1
 home="${XDG_DATA_HOME:-$HOME/.local/share}/truemark-pack"
 
@@ -17,7 +17,7 @@ launch() {
         # This one only offers to install Apple's developer tools.
         [ "$(uname)$(command -v $python)" = Darwin/usr/bin/python3 ] && continue
         if $python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-            $python -I program/launch.py "$home"
+            $python -I program/install_and_open.py "$home"
             return
         fi
     done
@@ -27,7 +27,7 @@ launch() {
         { curl -LsSf $address || wget -qO- $address; } | UV_UNMANAGED_INSTALL="$home/uv" sh
     fi
     UV_PYTHON_INSTALL_DIR="$home/uv" "$home/uv/uv" run --no-project --python 3.12 \
-        python -I program/launch.py "$home"
+        python -I program/install_and_open.py "$home"
 }
 
 if ! launch; then

@@ -9,6 +9,7 @@ from aam.errors import TruemarkError
 from annotate import Template, create_study, open_study
 from annotate.dataset import DatasetEditor, read_dataset
 from annotate.fitting.proposing import propose_shapes
+from annotate.study.scanning import add_images
 from drawn_objects import distance, drawn, drawn_model
 from specimens import add
 
@@ -44,6 +45,21 @@ def test_fits_are_stored_with_their_uncertainty_under_the_name_of_their_own_mode
     assert list(data.source[6:9]) == [f"proposed by {x.name}" for x in (second, second, first)]
     assert [caveat.about for caveat in second.caveats] == [(NAMES[8],)]
     assert_array_equal(data.final[5], SHAPES[5])
+
+
+def test_several_objects_on_a_photograph_get_a_box_each_and_fits_in_the_frames_pixels(study):
+    for name, shape in zip(NAMES[:8], SHAPES, strict=False):
+        add(study, name, "AB", shape)
+    Image.fromarray(np.hstack(IMAGES[8:])).save(study.root / "plate.png")
+    add_images(study)
+    first = propose_shapes(study)
+    assert [x.about for x in first.caveats if x.kind == "several-objects"] == [("plate.png",)]
+    truth = SHAPES[8:] + np.array([[[0, 0]], [[120, 0]]])
+    for all_objects in (True, False):
+        propose_shapes(study, first.model, all_objects=all_objects)
+        data = read_dataset(study)
+        assert (data.images[10:], data.caveats) == (("plate.png#1", "plate.png#2"), ())
+        assert distance(data.shapes[10:], truth).max() < 2
 
 
 def test_a_given_models_landmarks_are_matched_by_name(study):
