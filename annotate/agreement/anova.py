@@ -1,6 +1,6 @@
 """Procrustes ANOVA and repeatability: how large the raters' error is beside real variation."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from scipy.special import fdtrc
@@ -8,6 +8,7 @@ from scipy.special import fdtrc
 from aam.arrays import Floats, Ints
 from aam.progress import Progress
 from aam.shape.procrustes import align, mean_shape, radius
+from annotate.agreement.permutation import permutation_p_values
 from annotate.agreement.raters import MIN_IMAGES
 from annotate.agreement.twoway import EFFECTS, Squares, squares_of
 from annotate.truth.estimate import GroundTruth
@@ -27,6 +28,7 @@ class Effect:
     f: float
     p: float
     variance_share: float
+    permutation_p: float = np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,9 @@ class ProcrustesAnova:
     """(V,)"""
 
 
-def procrustes_anova(truth: GroundTruth, progress: Progress) -> ProcrustesAnova | None:
+def procrustes_anova(
+    truth: GroundTruth, progress: Progress, permutations: int = 0
+) -> ProcrustesAnova | None:
     """Of the points that count; None without enough repeats of shapes of at least three points."""
     labels = truth.straight_labels
     points = np.where(truth.counted[..., None], labels.points, np.nan)
@@ -73,10 +77,21 @@ def procrustes_anova(truth: GroundTruth, progress: Progress) -> ProcrustesAnova 
     if np.isfinite(scale := labels.mm_per_pixel[design.image]).all():
         size *= scale
     dimensions = 2 * landmarks - 4 - (truth.sliding & np.isfinite(consensus[:, 0])).sum()
+    effects = _effects(whole, dimensions_per_landmark=dimensions / landmarks)
+    if permutations:
+        aligned = onto(shapes)[:, np.isfinite(consensus[:, 0])].reshape(len(rows), -1)
+        complete = np.isfinite(aligned).all(1)
+        some = Design.of(design.images, design.image[complete], labels.rater[rows[complete]])
+        found = (
+            permutation_p_values(some, aligned[complete], permutations, progress)
+            if complete.any()
+            else {}
+        )
+        effects = tuple(replace(e, permutation_p=found.get(e.name, np.nan)) for e in effects)
     return ProcrustesAnova(
         int((per_image > 0).sum()),
         int((per_image > 1).sum()),
-        _effects(whole, dimensions_per_landmark=dimensions / landmarks),
+        effects,
         float(whole.repeatability),
         float(whole.icc),
         float(squares_of(design, size + 0j, np.ones(len(size), bool)).icc),

@@ -1,11 +1,14 @@
 """Which landmarks are ill defined and which raters are off."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval
 
 from aam.arrays import Floats, Ints
 from aam.errors import Caveat, TruemarkError
+from aam.options import checked
 from aam.progress import Progress, silent
 from annotate.agreement.anova import ProcrustesAnova, procrustes_anova
 from annotate.agreement.pairs import MOST_RATERS, Pairs, rater_pairs
@@ -88,7 +91,9 @@ class Agreement:
         return found
 
 
-def agreement(truth: GroundTruth, progress: Progress = silent) -> Agreement:
+def agreement(
+    truth: GroundTruth, progress: Progress = silent, *, permutations: int = 0
+) -> Agreement:
     """Find which landmarks are ill defined and which raters are off.
 
     Parameters
@@ -97,6 +102,8 @@ def agreement(truth: GroundTruth, progress: Progress = silent) -> Agreement:
         Taken under the fair protocol in any case, as mercier's does not tell raters from rounds.
     progress : callable, optional
         Called with a task's name, the steps done and the steps in all.
+    permutations : int
+        How many to make for the ANOVA's permutation p-values, such as 999. None by default.
 
     Returns
     -------
@@ -109,6 +116,10 @@ def agreement(truth: GroundTruth, progress: Progress = silent) -> Agreement:
     >>> found.raters.names
     ('simulated-A', 'simulated-B', 'simulated-C')
     """
+    if permutations:
+        permutations = checked(
+            "permutations", permutations, Annotated[int, Interval(ge=0, le=10**6)]
+        )
     truth = truth.under(FAIR, progress)
     if not truth.count.any():
         raise TruemarkError("No agreement to measure: the study has no finished manual labelling.")
@@ -119,7 +130,7 @@ def agreement(truth: GroundTruth, progress: Progress = silent) -> Agreement:
         _landmark_spread(truth),
         rater_agreement(truth, progress),
         rater_pairs(truth),
-        procrustes_anova(truth, progress),
+        procrustes_anova(truth, progress, permutations),
     )
 
 

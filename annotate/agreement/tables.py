@@ -183,6 +183,7 @@ def anova_table(anova: ProcrustesAnova) -> Table:
         ("mean_square", "MS", ".4g"),
         ("f", "F", ".2f"),
         ("p", "p", P_VALUE),
+        ("permutation_p", "permutation p", P_VALUE),
         ("variance_share", "share of variance", ".2%"),
     )
     return Table(

@@ -41,6 +41,7 @@ def write_report(
     *,
     picture: bool = True,
     anonymous: bool = False,
+    permutations: int = 0,
     overwrite: bool = False,
 ) -> None:
     """Write one self-contained page of methods, agreement, scores, exclusions and caveats.
@@ -63,6 +64,8 @@ def write_report(
     anonymous : bool
         Give raters, images and others' algorithms neutral names, and leave out the picture, the
         study's name and all free text.
+    permutations : int
+        How many to make for the ANOVA's permutation p-values, such as 999. None by default.
     overwrite : bool
         Replace files that are not an unchanged report of ours.
 
@@ -80,7 +83,7 @@ def write_report(
         scores, title, picture = anonymous_scores(scores, names), "An anonymous study", False
         decided = [anonymous_decisions(table, names) for table in decided]
     truth = scores.truth
-    found = agreement(truth, progress)
+    found = agreement(truth, progress, permutations=permutations)
     section = measurement_section(scores, None if anonymous else study, progress)
     tables = [
         *agreement_tables(found),

@@ -55,6 +55,9 @@ Split = Annotated[
 Margin = Annotated[
     float | None, Option(metavar="X", help="Test whether algorithms are within X of the raters.")
 ]
+Permutations = Annotated[
+    int, Option(metavar="N", help="Add permutation p-values to the ANOVA; 999 is usual.")
+]
 Markup = Annotated[
     Literal["text", "markdown", "latex"], Option("--tables", help="How to print the tables.")
 ]
@@ -133,6 +136,7 @@ def agreement(
     source: TruthSource,
     as_json: AsJson = False,
     markup: Markup = "text",
+    permutations: Permutations = 0,
     ignore_damage: IgnoreDamage = False,
 ) -> None:
     """Show which landmarks are ill defined and which raters are off."""
@@ -141,7 +145,7 @@ def agreement(
 
     truth, _ = load_truth(source, None, ignore_damage)
     with progress_bar() as progress:
-        found = measuring.agreement(truth, progress)
+        found = measuring.agreement(truth, progress, permutations=permutations)
     note(*found.notes())
     tables = measuring.agreement_tables(found)
     if as_json:
@@ -173,6 +177,7 @@ def report(
     split: Split = None,
     margin: Margin = None,
     overwrite: Overwrite = False,
+    permutations: Permutations = 0,
     ignore_damage: IgnoreDamage = False,
     *,
     reading: ReadOptions,
@@ -204,6 +209,7 @@ def report(
             progress,
             picture=picture,
             anonymous=anonymous,
+            permutations=permutations,
             overwrite=overwrite,
         )
     note(f"Wrote {out}" + (f", and its figures and tables in {parts}." if parts else "."))

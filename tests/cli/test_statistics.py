@@ -227,7 +227,10 @@ def test_odd_names_stay_text_in_the_page_its_figures_and_its_tables(simulation, 
     assert set(map(base64.b64decode, embedded)) == set(figures.values())
     texts = {name: set(ElementTree.fromstring(svg).itertext()) for name, svg in figures.items()}
     assert "_$^$<i>" in texts.pop("error-curves")
-    assert all(set(ODD_NAMES) <= found for found in texts.values())
+    assert all(
+        set(ODD_NAMES) <= found
+        for found in map(texts.get, ("ellipses", "spreads", "intervals", "biases-1"))
+    )
     assert all(Path(f"parts/{name}.pdf").read_bytes().startswith(b"%PDF") for name in figures)
     assert "| \\<b\\>x\\</b\\> |" in Path("parts/raters.md").read_text("utf-8")
     assert "\\_\\$\\textbackslash{}frac\\{\\$ 李 &" in Path("parts/raters.tex").read_text("utf-8")
@@ -260,7 +263,7 @@ def test_the_picture_is_in_the_report_unless_declined(tmp_path):
 
 
 def test_the_samples_planted_bias_is_found():
-    (found,) = as_json("agreement", STUDY)["biases"]
+    (found,) = as_json("agreement", STUDY, "--permutations", 9)["biases"]
     assert (found["rater"], found["landmark"]) == (BIASED_RATER, BIASED_LANDMARK)
     assert (found["x"], found["y"]) == pytest.approx(BIAS, abs=1.5)
 

@@ -175,3 +175,20 @@ def test_a_pilot_foretells_the_precision_of_another_design():
     assert error == pytest.approx(plan["pixels"], rel=0.05)
     long_sd = np.sqrt(np.linalg.eigvalsh(truth.covariance)[:, 1])
     assert np.mean(np.abs(long_sd / 3 - 1) < 0.1) == pytest.approx(0.95, abs=0.035)
+
+
+@pytest.mark.parametrize(
+    ("rounds", "effect", "reduced", "full"),
+    [((1, 1, 1), 1, "image", "image + rater"), ((2, 2), 2, "image + rater", "image * rater")],
+)
+def test_the_permutation_p_value_is_that_of_shuffled_residuals(rounds, effect, reduced, full):
+    labels = simulate(8, rounds, landmarks=4).labels
+    frame = pd.DataFrame({"image": labels.image.astype(str), "rater": labels.rater, "y": 0})
+    models = (ols(f"y ~ {terms}", frame).exog for terms in (reduced, full))
+    without, with_effect = (np.eye(len(frame)) - x @ np.linalg.pinv(x) for x in models)
+    residuals, rng = without @ procrustes_coordinates(labels.points), np.random.default_rng(1)
+    trials = np.array([residuals, *(rng.permutation(residuals) for _ in range(3999))])
+    f = np.sum((without @ trials) ** 2, (1, 2)) / np.sum((with_effect @ trials) ** 2, (1, 2))
+    effects = agreement(ground_truth(labels), permutations=999).anova.effects
+    assert effects[effect].permutation_p == pytest.approx(np.mean(f >= f[0]), abs=0.05)
+    assert effects[0].permutation_p == 0.001
