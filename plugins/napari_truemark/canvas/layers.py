@@ -14,7 +14,7 @@ from qtpy.QtCore import QTimer
 
 from aam.arrays import Array, Floats
 from napari_truemark.canvas.axes import from_napari, to_napari, to_vectors
-from napari_truemark.canvas.contrast import Contrast
+from napari_truemark.canvas.lasting_contrast import Contrast
 from napari_truemark.canvas.marks import SOURCE, Lines, Marks, Overlay
 from napari_truemark.canvas.picture import Picture
 
