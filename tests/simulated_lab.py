@@ -7,6 +7,7 @@ blind work in dictionaries under the true names of raters, images and landmarks.
 import random
 import shutil
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 
@@ -52,23 +53,31 @@ class Site:
         return self.session
 
 
+def seeded_ids(seed):
+    chance = random.Random(f"ids {seed}")
+    return patch("secrets.token_hex", lambda length: chance.randbytes(length).hex())
+
+
 def set_up(home):
     """Two copies of a study, one set up apart, and two copies of one that has no images."""
     for number in IMAGES:
         write_image(home / f"ours/{number}.png", number, (8, 8))
         write_image(home / f"theirs/photo-{number}.png", number, (8, 8))
-    create_study(home / "ann", home / "ours", Template.of("abc"))
+    with seeded_ids("at the start"):
+        create_study(home / "ann", home / "ours", Template.of("abc"))
+        create_study(home / "cy", home / "theirs", Template.of("cba"))
+        create_study(home / "di", None, Template.of("bac"))
     shutil.copytree(home / "ann", home / "bob")
-    create_study(home / "cy", home / "theirs", Template.of("cba"))
-    create_study(home / "di", None, Template.of("bac"))
     shutil.copytree(home / "di", home / "ed")
     return home
 
 
 class Lab:
-    def __init__(self, home, seed):
+    def __init__(self, home, seed, sites=5):
         self.home, self.chance = home, random.Random(seed)
-        self.sites = [Site(home / name, name) for name in ("ann", "bob", "cy", "di", "ed")]
+        self.ids = seeded_ids(seed)
+        names = ["ann", *self.chance.sample(["bob", "cy", "di", "ed"], sites - 1)]
+        self.sites = [Site(home / name, name) for name in names]
         self.landmarks = list("abc")
         self.blind = {}
         """(rater, image, round): the points by landmark, of finished blind work."""
@@ -92,6 +101,7 @@ class Lab:
             self.restart: 2,
             self.merge: 5,
         }
+        self.ids.start()
         try:
             for action in self.chance.choices(list(actions), list(actions.values()), k=steps):
                 action(self.chance.choice(self.sites))
@@ -100,6 +110,7 @@ class Lab:
         finally:
             for site in self.sites:
                 site.study.close()
+            self.ids.stop()
 
     # Actions
 
