@@ -21,9 +21,9 @@ from .exchange.export_options import ExportOptions as ExportOptions
 from .exchange.exporting import export_study as export_study
 from .exchange.importing import import_files as import_files
 from .fitting.batch import FitSummary as FitSummary
-from .fitting.batch import find_targets as find_targets
 from .fitting.batch import fit_files as fit_files
 from .fitting.proposing import propose_shapes as propose_shapes
+from .fitting.targets import find_targets as find_targets
 from .fitting.training import train_study as train_study
 from .formats import ReadOptions as ReadOptions
 from .formats import read_labels as read_labels
