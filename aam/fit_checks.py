@@ -45,6 +45,11 @@ def checked_start(
 
 
 def divergence(shapes: Floats, image_shape: tuple[int, ...]) -> str | None:
+    """Why a fit's (steps, V, 2) shapes show that it ran away, or None. Lost points do not count."""
+    if math.isnan(size_of(shapes[-1])):
+        shapes = np.ascontiguousarray(shapes[:, np.isfinite(shapes[-1]).all(1)])
+        if shapes.shape[1] < 2:
+            return "The fit diverged: it lost its points."
     if is_outside(shapes[-1], image_shape):
         return "The fit diverged: it left the image."
     if not 0.4 * size_of(shapes[0]) < size_of(shapes[-1]) < 2.5 * size_of(shapes[0]):

@@ -185,7 +185,9 @@ def fit_all(
     """
     began = time.perf_counter()
     name = model.choose_fitter(fitter)
-    fits = _fits(model, name, checked_image(image), None, None, any_way_round, MOST_OBJECTS)
+    fits = _fits(model, name, checked_image(image), None, None, any_way_round, MOST_OBJECTS + 1)
+    if len(fits) > MOST_OBJECTS:
+        raise TruemarkError(f"The image has over {MOST_OBJECTS} objects; cut it into parts.")
     return [_finished(result, name, began, None) for result in _in_reading_order(fits)]
 
 
@@ -205,9 +207,13 @@ def _fits(
     if model.search is None or not get_fitter(name).needs_start:
         return [_run(model, name, image, start, pinned)]
 
+    def checked(result: Fit) -> Fit:
+        failure = result.failure or divergence(np.asarray(result.shapes, float), image.shape)
+        return replace(result, failure=failure)
+
     def from_start(start: Floats) -> Fit:
-        result = either_handed(partial(_run, model, name), model.shape.points, image, start, pinned)
-        return replace(result, failure=result.failure or divergence(result.shapes, image.shape))
+        run = partial(_run, model, name)
+        return checked(either_handed(run, model.shape.points, image, start, pinned))
 
     def from_found(found: Fit) -> Fit:
         result = from_start(posed_mean(model.search_cascade, found.shape))
@@ -219,8 +225,7 @@ def _fits(
         began = time.perf_counter()
         fits = find_objects(model.search, model.search_cascade, image, pinned, any_way_round, most)
         searched = time.perf_counter() - began
-        if name != "cascade":
-            fits = list(map(from_found, fits))
+        fits = list(map(checked if name == "cascade" else from_found, fits))
     if parts is None:
         return fits
     return [

@@ -9,9 +9,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from aam.arrays import Ints
-from aam.errors import TruemarkError
+from aam.errors import Caveat, Remedy, TruemarkError
 from aam.files import FilePath
-from aam.fitter import Fit
+from aam.fitter import SEVERAL, Fit
 from aam.model import Model, fit, fit_all
 from aam.outputs import Output
 from aam.progress import Progress, silent
@@ -28,6 +28,11 @@ from annotate.text.wording import counted, listed
 
 FITS_OUTPUT = Output("a file of fits", (".csv", ".txt"))
 _DECIMALS = 3
+_SEVERAL_OBJECTS = Caveat(
+    "several-objects",
+    "Some images show several objects.",
+    Remedy("To fit each", "all_objects", True),
+)
 
 
 @dataclass
@@ -70,7 +75,8 @@ class FitSummary:
             summary += f"; {len(self.incomplete)} lost some points, which are left empty"
         if self.unreadable:
             summary += f"; {counted(len(self.unreadable), 'image')} could not be read"
-        return [*self.flagged, *self.incomplete, *self.unreadable, f"{summary}."]
+        several = [_SEVERAL_OBJECTS] if any(SEVERAL in text for text in self.flagged) else []
+        return [*self.flagged, *several, *self.incomplete, *self.unreadable, f"{summary}."]
 
 
 def fit_files(
@@ -133,7 +139,10 @@ def fit_files(
         except TruemarkError as error:
             return str(error)
         if all_objects and target.box is None:
-            found = fit_all(model, cutout.pixels, summary.fitter, any_way_round)
+            try:
+                found = fit_all(model, cutout.pixels, summary.fitter, any_way_round)
+            except TruemarkError as error:
+                raise error.at(target.name) from error
             names = [f"{target.name}#{number}" for number in range(1, len(found) + 1)]
             return [
                 _Fitted(target.name if one.failure else name, [one], seen, cutout.frame_size)

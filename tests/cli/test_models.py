@@ -168,7 +168,7 @@ def test_a_plate_is_refused_as_one_object_and_fitted_as_all_or_by_its_boxes():
     Path("plates").mkdir()
     pixels = np.vstack([annotate.load_image(f"images/{name}") for name in names])
     Image.fromarray(pixels).save("plates/plate.png")
-    assert "more than one" in succeeds(*fit("plates")).err
+    assert "add --all-objects" in succeeds(*fit("plates")).err
     assert pd.read_csv("fits.csv").x.isna().all()
 
     alone = pd.read_csv("results/cascade.csv").set_index("image")
