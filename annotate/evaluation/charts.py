@@ -15,8 +15,8 @@ from annotate.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
 from annotate.evaluation.tables import bounds_table, evaluation_tables, trials_table
 from annotate.evaluation.trials import Evaluation
 from annotate.report.drawing import Drawing, new_axes
-from annotate.scores.errors import mean_of_known
-from annotate.scores.tables import TITLES
+from annotate.scores.distances import mean_of_known
+from annotate.scores.headings import TITLES
 
 EVALUATION_OUTPUT = Output("an evaluation", (".svg", ".csv"))
 _FILES = (

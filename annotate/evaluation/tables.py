@@ -7,7 +7,7 @@ import numpy as np
 from aam.arrays import Floats
 from annotate.evaluation.trials import Evaluation, Trial
 from annotate.scores.bootstrap import mean_error
-from annotate.scores.tables import TITLES
+from annotate.scores.headings import TITLES
 from annotate.tables import Column, Table
 from annotate.text.wording import counted
 
