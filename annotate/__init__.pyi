@@ -32,7 +32,7 @@ from .geometry.quantities import Measurement as Measurement
 from .images.pixels import load_image as load_image
 from .labelling.session import Session as Session
 from .labels import Labels as Labels
-from .measurements.measuring import measure as measure
+from .measurements.results import measure as measure
 from .pack.packing import make_pack as make_pack
 from .report import write_report as write_report
 from .review import suspects as suspects

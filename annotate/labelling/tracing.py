@@ -86,16 +86,23 @@ def place_for(through: Floats, xy: Floats, latest: int | None = None) -> int:
 def handles_along(path: Floats, ends: Floats, closed: bool) -> Floats:
     """The few (K, 2) handles with which a curve between (2, 2) `ends` follows an (N, 2) path."""
     path = evenly_spaced(path, MOST_HANDLES)
-    tolerance = max(_TOLERANCE, 5e-4 * np.ptp(path, axis=0).max())
+    tolerance = max(_TOLERANCE, 1e-3 * np.ptp(path, axis=0).max())
     # Next to the ends, the curve leaves the path for the rater's own landmarks.
     inner = path[4:-4]
     chosen = sorted({0, len(inner) // 3, 2 * len(inner) // 3, len(inner) - 1})
-    while len(chosen) < len(inner) // 3:
-        drawn = spline(np.vstack([ends[0], inner[chosen], ends[1]]), closed)
-        misses = distances_from(drawn, inner)
-        if misses.max() < tolerance:
+
+    def misses(handles: list[int]) -> Floats:
+        return distances_from(
+            spline(np.vstack([ends[0], inner[handles], ends[1]]), closed, 6), inner
+        )
+
+    for _ in range(len(inner) // 3):
+        if (off := misses(chosen)).max() < tolerance:
             break
-        chosen = sorted({*chosen, int(misses.argmax())})
+        chosen = sorted({*chosen, int(off.argmax())})
+    for spare in chosen[1:-1]:
+        if misses(fewer := [x for x in chosen if x != spare]).max() < tolerance:
+            chosen = fewer
     return inner[chosen]
 
 

@@ -1,13 +1,13 @@
 """The template's measurements on every shape, how well they agree, and where their error lies."""
 
-from annotate.measurements.measuring import Measured, MeasurementAgreement, measure
-from annotate.measurements.result_tables import measured_json, measurement_tables, values_table
+from annotate.measurements.result_tables import measurement_tables, measurements_json, values_table
+from annotate.measurements.results import MeasurementAgreement, MeasurementResults, measure
 
 __all__ = [
-    "Measured",
     "MeasurementAgreement",
+    "MeasurementResults",
     "measure",
-    "measured_json",
     "measurement_tables",
+    "measurements_json",
     "values_table",
 ]

@@ -8,7 +8,7 @@ import numpy as np
 from aam.arrays import Array
 from annotate.labels import name_key
 from annotate.measurements.limits import Limits
-from annotate.measurements.measuring import Measured, MeasurementAgreement
+from annotate.measurements.results import MeasurementAgreement, MeasurementResults
 from annotate.measurements.values import FINAL, PIXELS
 from annotate.tables import Column, Table, plain
 
@@ -18,13 +18,15 @@ _NUMBER = ".4g"
 _ERROR = ".3g"
 
 
-def measurement_tables(found: Measured, most_pairs: int | None = MOST_PAIRS) -> list[Table]:
+def measurement_tables(
+    found: MeasurementResults, most_pairs: int | None = MOST_PAIRS
+) -> list[Table]:
     """The agreement, the expected errors and the limits of agreement, where there are any."""
     tables = [agreement_table(found), errors_table(found), limits_table(found, most_pairs)]
     return [table for table in tables if len(table)]
 
 
-def values_table(found: Measured) -> Table:
+def values_table(found: MeasurementResults) -> Table:
     """A row for each labelling, fit and final shape, with the image's metadata beside it."""
     labels, values = found.labels, found.values
     columns: dict[str, Column] = {}
@@ -56,7 +58,7 @@ def values_table(found: Measured) -> Table:
     return Table("measurement_values", "Measurements of each shape", caption, (*columns.values(),))
 
 
-def agreement_table(found: Measured) -> Table:
+def agreement_table(found: MeasurementResults) -> Table:
     """A row for each measurement, with its ICCs."""
     rows = list(found.agreement.values())
     spreads = [row.reliability for row in rows]
@@ -81,7 +83,7 @@ def agreement_table(found: Measured) -> Table:
     )
 
 
-def errors_table(found: Measured) -> Table:
+def errors_table(found: MeasurementResults) -> Table:
     """A row for each measurement that has an expected error."""
     rows = [x for x in found.agreement.values() if np.isfinite(x.error.expected)]
     ranked = [[*x.error.shares.items(), ("", np.nan), ("", np.nan)] for x in rows]
@@ -112,13 +114,13 @@ def shown_limits(agreement: MeasurementAgreement, most_pairs: int | None) -> lis
 
 
 def limits_rows(
-    found: Measured, most_pairs: int | None
+    found: MeasurementResults, most_pairs: int | None
 ) -> list[tuple[MeasurementAgreement, Limits]]:
     """What each row of `limits_table` is about."""
     return [(x, pair) for x in found.agreement.values() for pair in shown_limits(x, most_pairs)]
 
 
-def limits_table(found: Measured, most_pairs: int | None = None) -> Table:
+def limits_table(found: MeasurementResults, most_pairs: int | None = None) -> Table:
     """A row for each measurement and each pair of raters, or algorithm."""
     rows = limits_rows(found, most_pairs)
     pairs = [pair for _, pair in rows]
@@ -144,7 +146,7 @@ def limits_table(found: Measured, most_pairs: int | None = None) -> Table:
     )
 
 
-def measured_json(found: Measured) -> dict[str, Any]:
+def measurements_json(found: MeasurementResults) -> dict[str, Any]:
     """What ``truemark measure --json`` prints."""
     records = agreement_table(found).records()
     for record, x in zip(records, found.agreement.values(), strict=True):

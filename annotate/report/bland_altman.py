@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from annotate.colours import BLUE, VERMILION
-from annotate.measurements import Measured, MeasurementAgreement
+from annotate.measurements import MeasurementAgreement, MeasurementResults
 from annotate.measurements.limits import Limits
 from annotate.measurements.result_tables import shown_limits
 from annotate.report.drawing import AS_TEXT, WIDTH, Drawing, label
@@ -16,7 +16,7 @@ _MOST_PLOTS = 36
 _MOST_VECTOR_POINTS = 500
 
 
-def limits_figures(found: Measured) -> list[Drawing]:
+def limits_figures(found: MeasurementResults) -> list[Drawing]:
     """A figure for each measurement: the pairs of raters who differ most, and each algorithm."""
     most_pairs = int(np.clip(_MOST_PLOTS // len(found.agreement), 1, _ACROSS))
     drawings = []

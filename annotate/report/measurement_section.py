@@ -6,7 +6,7 @@ import numpy as np
 
 from aam.errors import Caveat
 from aam.progress import Progress, silent
-from annotate.measurements import Measured, measure, measurement_tables, values_table
+from annotate.measurements import MeasurementResults, measure, measurement_tables, values_table
 from annotate.measurements.result_tables import limits_table
 from annotate.report.bland_altman import limits_figures
 from annotate.report.drawing import Drawing
@@ -45,7 +45,7 @@ def measurement_section(
     )
 
 
-def _methods(found: Measured) -> str:
+def _methods(found: MeasurementResults) -> str:
     known = [x for x in found.agreement.values() if np.isfinite(x.reliability.icc.mean)]
     if not known:
         return ""

@@ -104,6 +104,14 @@ def _refuse_unknown_landmarks(study: Study, others: list[Study]) -> None:
                 f"{other.folder} has landmarks that {study.folder} lacks: {listed(unknown, 20)}. "
                 "Rename them in one of the two, or add them to this study's template."
             )
+        counts = {name_key(x.name): len(x.sliding) for x in study.template.curves if x.traced}
+        for curve in other.template.curves:
+            if counts.get(name_key(curve.name), len(curve.sliding)) != len(curve.sliding):
+                raise TruemarkError(
+                    f"{curve.name!r} has {counted(len(curve.sliding), 'semilandmark')} in "
+                    f"{other.folder}, but {counts[name_key(curve.name)]} in {study.folder}. "
+                    "Give the curve the same number in both, and its labels will follow."
+                )
 
 
 def _link(study: Study, links: Iterable[Fact]) -> None:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from aam.errors import worded
 from aam.progress import Progress
-from annotate.measurements import Measured, measure, measurement_tables, values_table
+from annotate.measurements import MeasurementResults, measure, measurement_tables, values_table
 from annotate.measurements.result_tables import MOST_PAIRS, limits_rows, limits_table
 from annotate.report.bland_altman import draw_limits
 from annotate.scores.fits import read_fits
@@ -17,7 +17,7 @@ from annotate.truth import GroundTruth
 from napari_truemark.canvas.marks import measurement_marks, shape
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel, Prerequisite
-from napari_truemark.widgets.controls import ask_file, ask_new_file, column, row, text
+from napari_truemark.widgets.controls import ask_file, ask_new_file, column, row, stretch, text
 from napari_truemark.widgets.remedies import in_the_window
 from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
@@ -28,17 +28,19 @@ _VALUES, _LIMITS = "measurement_values", "measurement_limits"
 class MeasurePanel(Panel):
     """The Measure tab."""
 
+    fills_its_tab = True
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._files: tuple[Path, ...] = ()
-        self._found: Measured | None = None
+        self._found: MeasurementResults | None = None
         self._tables: dict[str, Table] = {}
         self._job: Job | None = None
         self.which = ComboBox(choices=lambda _: list(self._tables))
-        self.table, self.caption, self.notes = TableView(rows=7), text(), text()
+        self.table, self.caption, self.notes = TableView(), text(), text()
         self.figure = Figure(facecolor="white", layout="constrained")
         plot = FigureCanvasQTAgg(self.figure)
-        plot.setMinimumHeight(200)
+        plot.setFixedHeight(230)
         self._plot = column(plot)
         self._plot.visible = False
         self.on(self.which.changed, self._show_table)
@@ -58,6 +60,7 @@ class MeasurePanel(Panel):
             ),
             self.notes,
         )
+        stretch(self.widget, 0, 1)
 
     def prerequisite(self) -> Prerequisite | None:
         """Labellings."""
@@ -82,7 +85,7 @@ class MeasurePanel(Panel):
     def _measure(self, truth: GroundTruth, files: tuple[Path, ...]) -> None:
         study = self.workspace.study
 
-        def work(progress: Progress) -> tuple[Measured, list[Table], list[str]]:
+        def work(progress: Progress) -> tuple[MeasurementResults, list[Table], list[str]]:
             fits, notes = read_fits(truth.labels, files, progress=progress)
             found = measure(study, fits, truth, progress)
             return (
@@ -91,7 +94,7 @@ class MeasurePanel(Panel):
                 [*notes, *found.caveats],
             )
 
-        def done(result: tuple[Measured, list[Table], list[str]]) -> None:
+        def done(result: tuple[MeasurementResults, list[Table], list[str]]) -> None:
             self._found, tables, notes = result
             self._files, self._tables = files, {table.title: table for table in tables}
             self.notes.value = " ".join(worded(note, in_the_window) for note in notes)
@@ -109,7 +112,11 @@ class MeasurePanel(Panel):
         table, found = self._tables.get(self.which.value), self._found
         if table is None or found is None:
             return
-        first = ("image", "kind", *found.agreement) if table.key == _VALUES else ()
+        first = (
+            ("image", "kind", *found.agreement)
+            if table.key == _VALUES
+            else ("name", "bias", "low", "high")
+        )
         self.table.show_table(table, first)
         self.caption.value, self._plot.visible = table.caption, table.key == _LIMITS
         if table.key == _LIMITS:

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from aam.errors import TruemarkError
 from annotate import Curve, Session, open_study, read_template, write_template
 from annotate.study.edits import set_template
+from annotate.study.merge import merge_studies
 from annotate.study.template_edits import with_count, with_curve_changed, without_curve
 from annotate.study.template_history import TemplateHistory
 from small_studies import PLACES, small_study
@@ -106,3 +107,10 @@ def test_a_face_study_has_curves_only_if_it_was_made_with_them(tmp_path, name):
     sliding = {point for curve in study.labels().curves for point in curve.sliding}
     assert len(sliding) > len(template) / 2
     assert all((a in sliding) == (b in sliding) for a, b in template.pairs)
+
+
+def test_a_study_whose_curve_has_another_number_of_points_is_not_merged_in(tmp_path):
+    three = small_study(tmp_path / "three", template=template_in(tmp_path))
+    five = template_in(tmp_path, FILE.replace("points: 3", "points: 5"))
+    with pytest.raises(TruemarkError, match="'margin' has 3 semilandmarks"):
+        merge_studies(small_study(tmp_path / "five", template=five), three)

@@ -42,8 +42,10 @@ class CurveTool:
         self._panel, self._store, self._draw = panel, store, draw
         self._landmarks: list[int] = []
         self._via: list[tuple[float, float]] = []
-        self.count = SpinBox(label="Semilandmarks", value=10, min=1, max=1000)
-        self.existing = CheckBox(text="Use points that exist")
+        self.count = SpinBox(
+            label="Points", tooltip="How many semilandmarks", value=10, min=1, max=1000
+        )
+        self.existing = CheckBox(text="Use existing points")
         self.done = panel.button("Done", self._mark_existing)
         self._advice, self.table = text(), TableView(editable=True)
         self.table.edited.connect(lambda *cell: panel.workspace.attempt(lambda: self._edit(*cell)))

@@ -62,7 +62,7 @@ class MeasurementAgreement:
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class MeasurementResults:
     """What `measure` finds.
 
     Attributes
@@ -93,7 +93,7 @@ def measure(
     fits: Sequence[Labels] = (),
     truth: GroundTruth | None = None,
     progress: Progress = silent,
-) -> Measured:
+) -> MeasurementResults:
     """Take the template's measurements on every shape, and find how well each repeats.
 
     Lengths are in millimetres, or in pixels if no image has a scale. The ICCs and the limits of
@@ -112,7 +112,7 @@ def measure(
 
     Returns
     -------
-    Measured
+    MeasurementResults
 
     Examples
     --------
@@ -165,7 +165,7 @@ def measure(
             fitted,
         )
     caveats = (*labels.caveats, *_of_values(labels, values), *_of_agreement(truth, agreement))
-    return Measured(labels, values, agreement, status, caveats)
+    return MeasurementResults(labels, values, agreement, status, caveats)
 
 
 def _of_values(labels: Labels, values: Values) -> Iterator[Caveat]:
