@@ -86,3 +86,22 @@ def test_curves_and_measurements_are_made_by_clicking_and_then_traced(user, tmp_
     assert labels.finished.tolist() == [True]
     assert labels.state[0].tolist() == [State.PLACED] * 5 + [State.OCCLUDED] * 4
     assert_allclose(labels.points[0, :5], PLACES, atol=0.1)
+
+
+def test_a_proposed_curve_is_pinned_by_a_point_or_snapped_whole(user, wings):
+    user.open(wings)
+    panel = user.sign_in("ann")
+    panel.assistance.switch.value = True
+    user.wait()
+    session, proposed = user.workspace.session, panel.editor.shown_points()
+    wing = draw.wings()[draw.IMAGES.index(session.image.name)]
+    user.drag(proposed[18], proposed[18] + (0, 9))
+    assert np.flatnonzero(session.state).tolist() == [18]
+    assert panel.editor.shown_points()[17, 1] > proposed[17, 1]
+    user.press("Ctrl+Z", "S", "Return")
+    labels = open_study(wings).labels()
+    mine = labels.take(labels.rater == "ann")
+    assert (mine.kind.tolist(), mine.state.all()) == (["assisted"], True)
+    assert (
+        KDTree(evenly_spaced(draw.true_margin(wing), 5000)).query(mine.points[0, 15:])[0].max() < 1
+    )

@@ -89,9 +89,9 @@ class Assistance:
         session, self._options.visible = self._session, self.switch.value
         if session is None or session.assisted == self.switch.value:
             return
-        if self.switch.value and len(session.study.labelled_images()) < proposals.LEAST_IMAGES:
+        if self.switch.value and not proposals.can_propose(session.study):
             self.switch.value = False
-            raise TruemarkError(f"Finish {proposals.LEAST_IMAGES} images first, to learn from.")
+            raise TruemarkError("Finish one image first, to learn from.")
         session.switch(self.switch.value, self.doubt)
         self._trained_from = None if self.model is None else self._trained_from
         self._redraw()
@@ -117,7 +117,7 @@ class Assistance:
 
     def _propose(self, model: "Model", session: Session) -> None:
         wanted, image, any_way_round = self._wanted, session.image.id, self.any_way_round.value
-        pixels = self._workspace.pictures.get(session.image.name).pixels
+        cutout = self._workspace.pictures.get(session.image.name).cutout
 
         def done(proposal: proposals.Proposal) -> None:
             if wanted == self._wanted:
@@ -129,7 +129,10 @@ class Assistance:
                     )
                 self._redraw()
 
-        self._workspace.run("", lambda _: proposals.propose(model, pixels, any_way_round), done)
+        def work(_: Progress) -> proposals.Proposal:
+            return proposals.propose(model, cutout.pixels, any_way_round, cutout.origin)
+
+        self._workspace.run("", work, done)
 
     def _propose_again(self) -> None:
         self._wanted = self._proposal = None

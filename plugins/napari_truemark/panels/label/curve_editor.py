@@ -46,9 +46,10 @@ class CurveEditor:
         curves = tuple(x for x in curves if x.traced != (x.name in self._switched))
         if not curves:
             return []
-        locked, state = self._session.locked, self._session.state
-        proposed = (state == State.UNPLACED) & (self._proposals.shape is not None)
-        return [x for x in curves if not (locked | proposed)[list(x.sliding)].any()]
+        others, proposal = self._session.locked, self._proposals.shape
+        if proposal is not None:
+            others |= (self._session.state == State.UNPLACED) & np.isfinite(proposal[:, 0])
+        return [x for x in curves if not others[list(x.sliding)].any()]
 
     def is_begun(self, curve: Curve) -> bool:
         """Whether any of its semilandmarks has a place."""
@@ -120,7 +121,9 @@ class CurveEditor:
         """Change between handles and single points, for this curve on every image."""
         was_traced, through = curve in self.traced(), shown[list(curve.points)]
         self._switch(curve, not was_traced)
-        if not was_traced and curve not in self.traced() and np.isfinite(through).all():
+        through = through[np.isfinite(through[:, 0])]
+        is_proposed = not was_traced and curve not in self.traced()
+        if is_proposed and len(through) > 2:
             handles = handles_along(spline(through, curve.closed), through[[0, -1]], curve.closed)
             self._trace(curve, handles)
 
