@@ -63,8 +63,11 @@ def proposals(name: str, split: int, folder: Path) -> tuple[Dataset, Floats]:
 
 
 def spoiled(shape: Floats, error: str, random: np.random.Generator) -> Floats:
-    shape, size, centre = shape.copy(), radius(shape), shape.mean(0)
-    angle, point = random.uniform(0, 2 * np.pi), random.integers(len(shape))
+    shape, size, centre = shape.copy(), radius(shape), np.nanmean(shape, 0)
+    angle, point = (
+        random.uniform(0, 2 * np.pi),
+        random.choice(np.flatnonzero(np.isfinite(shape[:, 0]))),
+    )
     step = random.uniform(LEAST_ERROR, MOST_ERROR) * size * np.array([np.cos(angle), np.sin(angle)])
     distances = np.linalg.norm(shape - shape[point], axis=1)
     match error:

@@ -68,9 +68,9 @@ class Doubt:
 
     def order(self, landmark: int | None = None) -> Ints:
         """All rows, most doubtful first: by the whole image, or by one landmark."""
-        return np.argsort(
-            -(self.image if landmark is None else self.point[:, landmark]), stable=True
-        )
+        doubt = self.image if landmark is None else self.point[:, landmark]
+        # Reasons with a fixed doubt make ties, which the image's other points break.
+        return np.lexsort((-self.point.sum(1), -doubt))
 
     def reason(self, row: int, landmark: int | None = None) -> str:
         """Why an image, or one of its points, has its doubt. Empty if it has none."""

@@ -9,7 +9,8 @@ from aam.arrays import Floats, Ints, Mask
 from aam.progress import Progress
 from annotate.labels import ALGORITHM, ASSISTED, MANUAL, Labels, State
 from annotate.study.records import Labelling
-from annotate.truth import ground_truth
+from annotate.truth import FAIR, ground_truth
+from annotate.truth.means import screened_mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,11 @@ def mean_of_latest_words(
     shapes, disputed = np.full((*size, 2), np.nan), np.zeros(size, bool)
     if protocol is None or len(np.unique(image)) == len(image):
         shapes[image] = labels.points[words]
+    elif protocol == FAIR:
+        screened = screened_mean(as_blind.take(words), progress)
+        shapes, disputed = screened.mean, screened.screening.disputed.T
     else:
-        truth = ground_truth(as_blind.take(words), protocol, progress=progress)
-        shapes, disputed = truth.mean.copy(), truth.disputed
+        shapes = ground_truth(as_blind.take(words), protocol, progress=progress).mean
     for row in sorted(words[disputed[image].any(1)], key=lambda row: labellings[row].time):
         split = disputed[labels.image[row]] & np.isfinite(labels.points[row, :, 0])
         shapes[labels.image[row], split] = labels.points[row, split]

@@ -8,7 +8,7 @@ import numpy as np
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.shape.procrustes import align, radius
 from annotate.dataset.shapes import DROPPED, Dataset
-from annotate.truth.frames import has_frame, mean_pose
+from annotate.truth.object_frames import has_frame, mean_pose
 from annotate.truth.shape_prior import ShapePrior, shape_prior
 
 _LEAST_SHAPES = 3

@@ -5,7 +5,7 @@ import numpy as np
 from aam.shape.procrustes import Similarity, align, is_mirrored, radius
 from annotate.dataset.norms import usual_pose
 from annotate.dataset.shapes import Dataset
-from annotate.truth.frames import has_frame
+from annotate.truth.object_frames import has_frame
 
 TILE_REACH = 0.3
 _PIXELS_WITHOUT_A_SHAPE = 40.0

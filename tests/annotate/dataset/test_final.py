@@ -56,6 +56,9 @@ def test_a_slip_is_set_aside(study):
     ab, cd = add_rater(study, "AB", seed=1), add_rater(study, "CD", seed=2)
     add(study, FIRST, "EF", moved(TRUE[FIRST], 2, -15))
     assert_allclose(read_dataset(study).final[0, 2], (ab[FIRST][2] + cd[FIRST][2]) / 2)
+    for protocol in ("fair", "mercier"):
+        truth = ground_truth(study.labels(), protocol)
+        assert_array_equal(read_dataset(study, protocol=protocol).final, truth.mean)
 
 
 def test_a_disputed_point_is_no_part_of_the_final_shape_until_a_rater_corrects_it(study):
