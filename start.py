@@ -40,7 +40,7 @@ def test(arguments: list[str]) -> None:
     run(programs / "ruff", "format", "--check")
     run(programs / "mypy")
     run(programs / "lint-imports")
-    run(*display, programs / "pytest", *arguments)
+    run(*display, programs / "pytest", "--numprocesses=2", *arguments)
 
 
 def wheel(arguments: list[str]) -> None:
