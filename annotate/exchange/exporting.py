@@ -65,6 +65,7 @@ def export_study(
         if (labels.finished & (labels.kind == MANUAL)).any():
             notes += ground_truth(labels, options.protocol, progress=progress).notes()
     if options.anonymous:
+        notes += _metadata_left_out(labels)
         labels = Pseudonyms(study).labels(labels)
     return [*dict.fromkeys(notes), *write_labels(labels, out, options, progress)]
 
@@ -76,8 +77,9 @@ def _export_truth(study: Study, out: Path, options: ExportOptions, progress: Pro
     whole = study.labels()
     labels, rows = _chosen(whole, options), _chosen_rows(whole, options)
     data = read_dataset(study, rows=rows, protocol=options.protocol, progress=progress)
-    notes, names = labels.caveats, labels.images
+    notes, names = list(labels.caveats), labels.images
     if options.anonymous:
+        notes += _metadata_left_out(labels)
         pseudonyms = Pseudonyms(study)
         labels = pseudonyms.labels(labels)
         names = tuple(map(pseudonyms.original, labels.images))
@@ -96,6 +98,11 @@ def _final_shapes(study: Study, options: ExportOptions, progress: Progress) -> L
     labels = final_labels(study, options.only, rows, options.protocol, options.by_subject, progress)
     # Even an assisted labelling counts as a person's word where it is imported.
     return replace(labels, kind=np.full(len(labels), ALGORITHM))
+
+
+def _metadata_left_out(labels: Labels) -> list[Caveat]:
+    text = f"Left out the metadata ({listed(list(labels.metadata))}), which may name someone."
+    return [Caveat("metadata-left-out", text, about=labels.metadata)] if labels.metadata else []
 
 
 def _manual_only(labels: Labels, notes: list[str]) -> Labels:

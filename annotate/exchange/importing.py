@@ -140,9 +140,9 @@ def plan_import(
     records += _metadata_facts(study, labels, images, replace, notes)
 
     labellings = list(_labellings(labels, template.ids, images))
-    comparisons = compare(study, labellings, replace, progress)
-    verdicts = [one.verdict for one in comparisons]
-    records += (one.record for one in comparisons if one.record)
+    judgements = compare(study, labellings, replace, progress)
+    verdicts = [one.verdict for one in judgements]
+    records += (one.record for one in judgements if one.record)
 
     obstacle = reading.obstacle
     if obstacle is None and Verdict.CONFLICT in verdicts:

@@ -27,7 +27,7 @@ class Verdict(StrEnum):
     CONFLICT = "in conflict"
 
 
-class Comparison(NamedTuple):
+class Judgement(NamedTuple):
     verdict: Verdict
     record: Labelling | None = None
     """What to store, if anything."""
@@ -35,19 +35,19 @@ class Comparison(NamedTuple):
 
 def compare(
     study: Study, labellings: Sequence[Labelling], replace: bool, progress: Progress
-) -> list[Comparison]:
+) -> list[Judgement]:
     history: dict[LabellingKey, list[Labelling]] = defaultdict(list)
     for record in study.history():
         history[record.key].append(record)
-    comparisons = []
+    judgements = []
     for done, new in enumerate(labellings):
         if done % 2000 == 0:
             progress("Comparing with the study", done, len(labellings))
         key = new.key
         verdict = _verdict(new, study.labelling_at(key), history.get(key, ()), replace)
         stored = verdict is Verdict.NEW or verdict is Verdict.REPLACED
-        comparisons.append(Comparison(verdict, new if stored else None))
-    return _without_double_counting(study, comparisons)
+        judgements.append(Judgement(verdict, new if stored else None))
+    return _without_double_counting(study, judgements)
 
 
 def _verdict(
@@ -66,27 +66,27 @@ def _verdict(
     return Verdict.REPLACED if replace else Verdict.CONFLICT
 
 
-def _without_double_counting(study: Study, comparisons: list[Comparison]) -> list[Comparison]:
+def _without_double_counting(study: Study, judgements: list[Judgement]) -> list[Judgement]:
     """A file that comes once with a rater's name and once without is still one person's work."""
     if not study.has_labellings():
-        return comparisons
+        return judgements
     stored = {_essence(old): old for old in study.stored_labellings()}
-    new = {n: x for n, (verdict, x) in enumerate(comparisons) if x and verdict is Verdict.NEW}
+    new = {n: x for n, (verdict, x) in enumerate(judgements) if x and verdict is Verdict.NEW}
     twins = {n: stored.pop(_essence(x), None) for n, x in new.items() if x.kind != ALGORITHM}
     # With few landmarks, some whole-pixel clicks coincide by chance.
     if 2 * sum(twin is not None for twin in twins.values()) <= len(twins):
-        return comparisons
+        return judgements
     for n, twin in twins.items():
         if twin is None:
             continue
         if (twin.rater == UNKNOWN_RATER) == (new[n].rater == UNKNOWN_RATER):
-            comparisons[n] = Comparison(Verdict.ECHO, new[n])
+            judgements[n] = Judgement(Verdict.ECHO, new[n])
         elif twin.rater == UNKNOWN_RATER:
             named = twin._replace(rater=new[n].rater, round=new[n].round)
-            comparisons[n] = Comparison(Verdict.NAMED, named)
+            judgements[n] = Judgement(Verdict.NAMED, named)
         else:
-            comparisons[n] = Comparison(Verdict.PRESENT)
-    return comparisons
+            judgements[n] = Judgement(Verdict.PRESENT)
+    return judgements
 
 
 def _essence(labelling: Labelling) -> tuple[str, str, int]:

@@ -16,7 +16,7 @@ from annotate.formats.parsing.contents import (
     fault,
     three_dimensional,
 )
-from annotate.formats.parsing.sheet import Row
+from annotate.formats.parsing.rows import Row
 from annotate.formats.parsing.source import Source
 from annotate.formats.parsing.writer import Writer, distinct, file_name, rows_by_photograph
 from annotate.images.names import box_number

@@ -14,7 +14,7 @@ from annotate.formats.parsing.contents import (
     three_dimensional,
 )
 from annotate.formats.parsing.numerals import number
-from annotate.formats.parsing.sheet import Row, has_x_and_y, unit_of
+from annotate.formats.parsing.rows import Row, has_x_and_y, unit_of
 from annotate.formats.parsing.source import Source
 from annotate.images.names import without_suffix
 from annotate.labels import tidy_name
@@ -128,6 +128,8 @@ def _images(
 
     A label is `wing.tif`, then the selection's name, then in a stack the slice's own label.
     """
+    if not any(labels) and not any(slices):
+        return labels
     files = [_image_in(label) for label in labels]
     if named or (len(set(slices)) <= 1 and all(files)):
         return files

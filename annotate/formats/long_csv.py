@@ -3,9 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import count, repeat
-from operator import itemgetter
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +26,8 @@ from annotate.formats.parsing.contents import (
     fault,
     three_dimensional,
 )
-from annotate.formats.parsing.sheet import Block, Row, has_x_and_y, unit_of
+from annotate.formats.parsing.distinct import DistinctValues
+from annotate.formats.parsing.rows import Row, has_x_and_y, unit_of
 from annotate.formats.parsing.source import Source
 from annotate.formats.parsing.writer import Writer
 from annotate.images.names import relative_name
@@ -55,42 +54,6 @@ def _is_header(row: Row) -> bool:
     return has_x_and_y(row) and not set(row.keys).isdisjoint(_POINT_TITLES["landmark"])
 
 
-class _Distinct:
-    """Numbers the distinct values of some columns, so that each is interpreted only once."""
-
-    def __init__(self, columns: Iterable[int]) -> None:
-        self._columns = list(columns)
-        self._numbers: dict[Hashable, int] = defaultdict(count().__next__)
-        self._of_rows: list[Ints] = []
-
-    def add(self, block: Block) -> None:
-        values = map(itemgetter(*self._columns), block.rows) if self._columns else repeat(())
-        numbers = map(self._numbers.__getitem__, values)
-        self._of_rows.append(np.fromiter(numbers, np.int32, len(block.rows)))
-
-    def values(self, lines: Ints) -> Iterator[tuple[int, Any]]:
-        """Each distinct value as a tuple of cells, with the line where it first stands."""
-        first = np.flatnonzero(
-            np.diff(np.maximum.accumulate(np.concatenate(self._of_rows)), prepend=-1)
-        )
-        values = ((value,) if isinstance(value, str) else value for value in self._numbers)
-        return zip(lines[first].tolist(), values, strict=True)
-
-    def cells(self, rows: Ints) -> list[str]:
-        """The text of a single column in these rows."""
-        values = list(self._numbers)
-        return [cell_text(str(values[n])) for n in np.concatenate(self._of_rows)[rows].tolist()]
-
-    def same(self, others: Ints) -> bool:
-        """Whether every row has the value of the row that `others` gives for it."""
-        numbers = np.concatenate(self._of_rows)
-        return bool((numbers == numbers[others]).all())
-
-    def spread(self, meanings: Sequence[int]) -> Ints:
-        """For each row, the meaning of its value."""
-        return np.array(meanings)[np.concatenate(self._of_rows)]
-
-
 def read(source: Source) -> Contents:
     path, table = source.path, source.table
     header = table.find(_is_header)
@@ -99,23 +62,30 @@ def read(source: Source) -> Contents:
     if "z" in header.keys:
         raise three_dimensional(path, header.line)
     about, columns = find_columns(path, header, TITLES), find_columns(path, header, _POINT_TITLES)
-    who, what = _Distinct(about.values()), _Distinct([columns["landmark"]])
-    how = _Distinct([columns["state"]] if "state" in columns else [])
+    titles = [title for title in about if title != "image"]
+    where = DistinctValues([about["image"]] if "image" in about else [])
+    who, what = (
+        DistinctValues(about[title] for title in titles),
+        DistinctValues([columns["landmark"]]),
+    )
+    how = DistinctValues([columns["state"]] if "state" in columns else [])
     used = {*about.values(), *columns.values()}
     further = metadata_columns(header, used)
-    extras = {title: _Distinct([column]) for title, column in further.items()}
+    extras = {title: DistinctValues([column]) for title, column in further.items()}
 
     point_blocks, line_blocks = [], []
     for block in table.blocks(header.line, header.width, header):
         point_blocks.append(table.points(block, (columns["x"], columns["y"]))[:, 0])
-        line_blocks.append(np.fromiter(block.lines, int))
-        for distinct in (who, what, how, *extras.values()):
+        line_blocks.append(_as_array(block.lines))
+        for distinct in (where, who, what, how, *extras.values()):
             distinct.add(block)
     if not point_blocks:
         return Contents([])
     points, lines = np.concatenate(point_blocks), np.concatenate(line_blocks)
 
-    fields, labelling = _labellings(source, list(about), who, lines)
+    images, image = _images(source, where, lines)
+    fields, layer = _fields(source, titles, who, lines)
+    labelling = image * len(fields) + layer
     names, landmark = _landmarks(path, what, lines)
     state = _states(path, how, lines, np.isnan(points[:, 0]))
     # A landmark's second row in one labelling belongs to a second labelling with the same fields.
@@ -128,19 +98,27 @@ def read(source: Source) -> Contents:
     if "image" not in about and earlier.any():
         raise fault(path, header.line, "no column names the image; call that column image")
     _, first, record = np.unique(
-        labelling + earlier * len(fields), return_index=True, return_inverse=True
+        labelling + earlier * (labelling.max() + 1), return_index=True, return_inverse=True
     )
     check_size(path, len(first), len(names))
     shapes = np.full((len(first), len(names), 2), np.nan)
     states = np.zeros(shapes.shape[:2], np.uint8)
     shapes[record, landmark], states[record, landmark] = points, state
     order = np.argsort(first)
+    codes = who.codes
+    about_each = [fields[code] for code in codes[first].tolist()]
+    # A subject or a scale may stand in only some of a labelling's rows.
+    for row in np.flatnonzero(codes != codes[first][record]).tolist():
+        about_each[record[row]] = fields[codes[row]] | about_each[record[row]]
     starts = zip(
-        order.tolist(), lines[first[order]].tolist(), labelling[first[order]].tolist(), strict=True
+        order.tolist(),
+        lines[first[order]].tolist(),
+        where.codes[first[order]].tolist(),
+        strict=True,
     )
     records = [
-        Specimen(f"line {line}", points=shapes[n], names=names, state=states[n], **fields[whose])
-        for n, line, whose in starts
+        Specimen(f"line {line}", images[code], shapes[n], names, states[n], **about_each[n])
+        for n, line, code in starts
     ]
     # A column that changes within a labelling is about its points, and not about the specimen.
     metadata = {t: one.cells(first[order]) for t, one in extras.items() if one.same(first[record])}
@@ -156,32 +134,38 @@ def read(source: Source) -> Contents:
     )
 
 
-def _labellings(
-    source: Source, titles: list[str], who: _Distinct, lines: Ints
+def _as_array(lines: Sequence[int]) -> Ints:
+    return np.arange(lines.start, lines.stop) if isinstance(lines, range) else np.array(lines)
+
+
+def _images(source: Source, where: DistinctValues, lines: Ints) -> tuple[list[str], Ints]:
+    """Each distinct cell's name, and for each row a number that spellings of one name share."""
+    names = []
+    for line, cells in where.values(lines):
+        names.append(cell_text(cells[0]) if cells else source.image)
+        if not names[-1]:
+            raise fault(source.path, line, "the image is not named")
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    return names, where.spread([numbers[relative_name(name)] for name in names])
+
+
+def _fields(
+    source: Source, titles: list[str], who: DistinctValues, lines: Ints
 ) -> tuple[list[dict[str, Any]], Ints]:
-    numbers: dict[Hashable, int] = {}
-    fields: list[dict[str, Any]] = []
-    meanings, rater_key, image_key = [], cache(name_key), cache(relative_name)
-    for line, cells in who.values(lines):
-        given = read_cells(source, line, zip(titles, cells, strict=True))
-        rater = rater_key(given.get("rater", ""))
-        key = (
-            image_key(given["image"]),
-            rater,
-            given.get("round"),
-            given.get("kind"),
-            given.get("object"),
-        )
-        number = numbers.setdefault(key, len(numbers))
-        if number == len(fields):
-            fields.append(given)
-        else:
-            fields[number] = given | fields[number]
-        meanings.append(number)
+    """Each distinct value's fields, and for each row a number for its rater, round and so on."""
+    fields = [
+        read_cells(source, n, zip(titles, cells, strict=True)) for n, cells in who.values(lines)
+    ]
+    numbers: dict[Hashable, int] = defaultdict(count().__next__)
+    meanings = []
+    for given in fields:
+        del given["image"]
+        rest = map(given.get, ("round", "kind", "object"))
+        meanings.append(numbers[name_key(given.get("rater", "")), *rest])
     return fields, who.spread(meanings)
 
 
-def _landmarks(path: Path, what: _Distinct, lines: Ints) -> tuple[tuple[str, ...], Ints]:
+def _landmarks(path: Path, what: DistinctValues, lines: Ints) -> tuple[tuple[str, ...], Ints]:
     known: dict[str, tuple[int, str]] = {}
     meanings = []
     for line, (text,) in what.values(lines):
@@ -194,7 +178,7 @@ def _landmarks(path: Path, what: _Distinct, lines: Ints) -> tuple[tuple[str, ...
     return tuple(name for _, name in known.values()), what.spread(meanings)
 
 
-def _states(path: Path, how: _Distinct, lines: Ints, missing: Mask) -> Ints:
+def _states(path: Path, how: DistinctValues, lines: Ints, missing: Mask) -> Ints:
     meanings = []
     for line, cells in how.values(lines):
         text = "".join(cells).strip()

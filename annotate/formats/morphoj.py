@@ -8,8 +8,8 @@ from aam.errors import Caveat, Remedy
 from annotate.formats.parsing.columns import TITLES, find_columns
 from annotate.formats.parsing.contents import Contents, fault, three_dimensional
 from annotate.formats.parsing.numerals import number
-from annotate.formats.parsing.shape_rows import Layout, read_rows
-from annotate.formats.parsing.sheet import Row
+from annotate.formats.parsing.rows import Row
+from annotate.formats.parsing.shape_rows import ColumnRoles, read_rows
 from annotate.formats.parsing.source import Source
 
 _COMPUTED = re.compile(r"(log_)?centroid_size|(raw|proc|symm|asym)coord\d+|(pc|cv)\d+")
@@ -36,7 +36,9 @@ def read(source: Source) -> Contents:
     if len(columns) % 2 or _size_is_of_three_dimensions(source, header, columns):
         raise three_dimensional(path, header.line)
     computed = frozenset(n for n, key in enumerate(keys) if _COMPUTED.fullmatch(key))
-    layout = Layout(columns, find_columns(path, header, TITLES), header.line, header.width, header)
+    layout = ColumnRoles(
+        columns, find_columns(path, header, TITLES), header.line, header.width, header
+    )
     records, notes = read_rows(source, layout, unread=computed)
     text = "MorphoJ keeps the axes and the units of the file that it was given."
     from_tps = Remedy("If that was a TPS file", "y_axis", "up")

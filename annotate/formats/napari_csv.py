@@ -12,7 +12,7 @@ from annotate.formats.parsing.contents import (
     three_dimensional,
 )
 from annotate.formats.parsing.numerals import is_number, number
-from annotate.formats.parsing.sheet import Row
+from annotate.formats.parsing.rows import Row
 from annotate.formats.parsing.source import Source
 from annotate.text.spreadsheet import cell_text
 

@@ -169,8 +169,6 @@ def _files(labels: Labels, out: Path) -> dict[Path, Iterable[str]]:
     images = [_one_line(labels.images[index]) for index in labels.image]
     ids = _ids(labels, images)
     further = {"subject": labels.subject, **image_columns(labels, lambda row: row.keys == ["id"])}
-    if (labels.mm_per_pixel[labels.image] > 0).any():
-        further["mm_per_pixel"] = labels.mm_per_pixel
     columns = (cells[labels.image] for cells in further.values())
     table = zip(ids, images, labels.rater, labels.round, labels.kind, *columns, strict=True)
     header = ("id", "image", "rater", "round", "kind", *further)

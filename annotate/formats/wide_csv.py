@@ -7,8 +7,8 @@ from pathlib import Path
 from annotate.formats.parsing.bare_rows import bare_layout
 from annotate.formats.parsing.columns import ESCAPE, TITLES, find_columns, image_columns
 from annotate.formats.parsing.contents import Contents, check_letter_case, fault, three_dimensional
-from annotate.formats.parsing.shape_rows import Layout, read_rows
-from annotate.formats.parsing.sheet import Row, has_x_and_y, unit_of, without_unit
+from annotate.formats.parsing.rows import Row, has_x_and_y, unit_of, without_unit
+from annotate.formats.parsing.shape_rows import ColumnRoles, read_rows
 from annotate.formats.parsing.source import Source
 from annotate.formats.parsing.writer import Writer
 from annotate.labels import Labels, name_key, tidy_name
@@ -53,7 +53,7 @@ def read(source: Source) -> Contents:
         raise fault(path, header.line, "no column holds a landmark's coordinate")
     names, columns = _named_columns(path, header, found)
     about = _about_columns(path, header, columns)
-    layout = Layout(columns, about, header.line, header.width, header, names)
+    layout = ColumnRoles(columns, about, header.line, header.width, header, names)
     records, notes = read_rows(source, layout)
     return Contents(
         records,

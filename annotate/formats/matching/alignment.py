@@ -1,4 +1,4 @@
-"""Fitting one file's records to the template and the images."""
+"""Fitting files' records to the template and the images."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -43,15 +43,26 @@ class Aligned(NamedTuple):
     obstacle: TruemarkError | None
 
 
-def align_file(
-    file: LandmarkFile,
-    records: Sequence[Specimen],
+def align(
+    chosen: Sequence[tuple[LandmarkFile, Sequence[Specimen]]],
     landmarks: Sequence[str],
     images: ImageTable,
     options: ReadOptions,
 ) -> Aligned:
-    spellings, unmatched = images.match((record.image for record in records), options.as_is)
-    causes = {n: unmatched[r.image] for n, r in enumerate(records) if r.image in unmatched}
+    """The records of some files that share one convention."""
+    files: list[LandmarkFile] = []
+    records: list[Specimen] = []
+    spellings: list[str] = []
+    causes: dict[int, str] = {}
+    for file, own in chosen:
+        found, unmatched = images.match([record.image for record in own], options.as_is)
+        if unmatched:
+            numbered = enumerate(own, len(records))
+            causes |= {row: unmatched[r.image] for row, r in numbered if r.image in unmatched}
+        files += [file] * len(own)
+        records += own
+        spellings += [found.get(record.image, "") for record in own]
+    contents = chosen[0][0].contents
     layouts: dict[tuple[tuple[str, ...], int], list[int]] = defaultdict(list)
     for row, record in enumerate(records):
         layouts[() if options.by_position else record.names, len(record.points)].append(row)
@@ -66,8 +77,9 @@ def align_file(
             has = f"has {counted(count, 'landmark')}, but the template has {len(landmarks)}"
             causes |= {row: f"'{records[row].image}' {has}" for row in rows}
             continue
-        target, note = order_of(names, landmarks, are_positions=file.contents.names_are_positions)
+        target, note = order_of(names, landmarks, are_positions=contents.names_are_positions)
         if np.bincount(target + 1)[1:].max(initial=0) > 1:
+            file = files[rows[0]]
             check_letter_case(file.path, alike[0].place, names)
             raise fault(file.path, "", f"two landmarks have the same name among {listed(names)}")
         given, their_state = _stacked(alike)
@@ -82,12 +94,11 @@ def align_file(
 
     fitting = [row for row in range(len(records)) if row not in causes]
     entries = [
-        Entry(file, record, images.index(spellings[record.image]), spellings[record.image])
-        for record in map(records.__getitem__, fitting)
+        Entry(files[n], records[n], images.index(spellings[n]), spellings[n]) for n in fitting
     ]
-    misfits = [f"{place_in(file.path, records[n].place)}: {causes[n]}." for n in sorted(causes)]
-    convention = Convention.of(file.contents, options)
-    facts = _image_facts(file, entries, images, convention)
+    misfits = [f"{place_in(files[n].path, records[n].place)}: {causes[n]}." for n in sorted(causes)]
+    convention = Convention.of(contents, options)
+    facts = _image_facts(entries, images, convention)
     for unknown_fact in convention.unknowns(facts):
         if unknown_fact.rows.any():
             raise _error(entries, unknown_fact)
@@ -107,20 +118,22 @@ def _error(entries: Sequence[Entry], objection: Objection) -> TruemarkError:
 
 def _stacked(records: Sequence[Specimen]) -> tuple[Floats, Ints]:
     points = np.array([record.points for record in records])
-    if records[0].state is None:
-        return points, np.where(np.isnan(points[..., 0]), State.ABSENT, State.PLACED)
-    return points, np.array([record.state for record in records])
+    state = np.where(np.isnan(points[..., 0]), State.ABSENT, State.PLACED)
+    if said := [row for row, record in enumerate(records) if record.state is not None]:
+        state[said] = np.array([records[row].state for row in said])
+    return points, state
 
 
 def _image_facts(
-    file: LandmarkFile, entries: Sequence[Entry], images: ImageTable, convention: Convention
+    entries: Sequence[Entry], images: ImageTable, convention: Convention
 ) -> ImageFacts:
-    for _, record, image, _ in entries:
+    needs_size = convention.needs_size
+    for file, record, image, _ in entries:
         images.learn(image, record, convention.options)
+        if needs_size:
+            images.measure_beside(image, file.path.parent)
     distinct, same_image = np.unique([entry.image for entry in entries], return_inverse=True)
     indices = distinct.tolist()
-    for image in indices if convention.needs_size else ():
-        images.measure_beside(image, file.path.parent)
     size, scale = images.completed(indices, convention.options)
     declared = np.zeros((len(entries), 2))
     if any(entry.record.size[0] for entry in entries):

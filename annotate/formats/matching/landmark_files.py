@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from aam.errors import Caveat, Remedy, TruemarkError
@@ -76,6 +78,15 @@ def read_files(
             text = f"{path}: passed over {counted(len(passed), 'file')}: {listed(passed)}."
             notes.append(Caveat("files-passed-over", text, about=passed))
     return files, notes
+
+
+def alike_runs(files: Iterable[LandmarkFile]) -> list[list[LandmarkFile]]:
+    """Neighbours of one set and convention, such as a folder's, which are worked on together."""
+    convention = attrgetter(
+        *(f.name for f in fields(Contents) if f.name not in ("records", "notes"))
+    )
+    runs = groupby(files, lambda file: (file.set_name, file.format, convention(file.contents)))
+    return [list(run) for _, run in runs]
 
 
 def recognised_format(path: Path) -> str | None:

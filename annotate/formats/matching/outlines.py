@@ -1,7 +1,8 @@
 """Putting the outlines that a file holds onto the template's curves, as their semilandmarks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count, takewhile
 
 import numpy as np
 
@@ -72,6 +73,7 @@ class _Tracing:
         self._fixed = [index for index in range(len(names)) if index not in sliding]
         self._ends = {end for curve in curves for end in curve.ends}
         self._resampled = False
+        self._other_counts: dict[tuple[str, ...], list[tuple[str, list[int]]]] = {}
 
     def done(self) -> LandmarkFile:
         contents = self._file.contents
@@ -84,7 +86,7 @@ class _Tracing:
 
     def _traced(self, record: Specimen) -> Specimen:
         """A record that does not fit stays as it is, to be listed among the misfits."""
-        record = _drawn(record)
+        record = _drawn(self._with_other_counts_as_outlines(record))
         if not record.outlines:
             is_numbered = record.names == tuple(map(str, range(1, len(record.names) + 1)))
             if len(record.points) == len(self._fixed) and is_numbered:
@@ -96,19 +98,48 @@ class _Tracing:
         points = np.full((len(self._names), 2), np.nan)
         state = np.full(len(points), State.UNPLACED)
         points[target], state[target] = record.points, State.ABSENT
+        if record.state is not None:
+            state[target] = record.state
         for curve, outline in self._pairs(record, points):
             points[list(curve.points)] = self._along(record, curve, outline, points)
-        state[~np.isnan(points[:, 0])] = State.PLACED
+        state[~np.isnan(points[:, 0]) & (state != State.OCCLUDED)] = State.PLACED
         return record._replace(points=points, names=self._names, state=state)
+
+    def _with_other_counts_as_outlines(self, record: Specimen) -> Specimen:
+        """`rim.1` to `rim.10` span the whole curve, and so are not the first ten of twenty."""
+        if record.names not in self._other_counts:
+            self._other_counts[record.names] = list(self._curves_of_other_counts(record.names))
+        if not (found := self._other_counts[record.names]):
+            return record
+        outlines = tuple(Outline(name, record.points[along]) for name, along in found)
+        sliding = {index for _, along in found for index in along[1:-1]}
+        kept = [index for index in range(len(record.names)) if index not in sliding]
+        return record._replace(
+            points=record.points[kept],
+            names=tuple(record.names[index] for index in kept),
+            state=None if record.state is None else record.state[kept],
+            outlines=outlines,
+        )
+
+    def _curves_of_other_counts(self, names: tuple[str, ...]) -> Iterator[tuple[str, list[int]]]:
+        """Each one's name, and its points among `names` from end to end."""
+        theirs = {name_key(name): index for index, name in enumerate(names)}
+        for curve in self._curves:
+            numbered = (theirs.get(name_key(f"{curve.name}.{n}")) for n in count(1))
+            between = list(takewhile(lambda index: index is not None, numbered))
+            start, end = (theirs.get(name_key(self._names[end])) for end in curve.ends)
+            along = [index for index in (start, *between, end) if index is not None]
+            if curve.traced and between and len(between) + 2 == len(along) != len(curve.points):
+                yield curve.name, along
 
     def _targets(self, record: Specimen) -> list[int] | None:
         """The template's index of each landmark. Those that it lacks must be ends of curves."""
         if record.names:
             target = [self._index.get(name_key(name), -1) for name in record.names]
             return None if -1 in target else target
-        count = len(record.points)
-        fits = count <= len(self._fixed) and self._ends.issuperset(self._fixed[count:])
-        return self._fixed[:count] if fits else None
+        given = len(record.points)
+        fits = given <= len(self._fixed) and self._ends.issuperset(self._fixed[given:])
+        return self._fixed[:given] if fits else None
 
     def _pairs(self, record: Specimen, points: Floats) -> list[tuple[Curve, Outline]]:
         """By name; or else by where the ends lie, and among equals by order."""

@@ -8,7 +8,7 @@ import numpy as np
 from aam.arrays import Floats, Ints, Mask
 from aam.errors import Remedy, TruemarkError
 from annotate.formats.matching.landmark_files import LandmarkFile
-from annotate.formats.parsing.contents import Specimen, fault
+from annotate.formats.parsing.contents import Specimen, place_in
 from annotate.formats.parsing.read_options import ReadOptions
 from annotate.labels import ALGORITHM, State
 
@@ -17,21 +17,27 @@ _LARGE = (999, 9999, 99999, 999999)
 
 
 class Sifted(NamedTuple):
-    """A file's records without those that hold no points."""
+    """Each file's records, without those that hold no points."""
 
-    records: list[Specimen]
+    records: list[list[Specimen]]
     skipped: int
     obstacle: TruemarkError | None = None
 
 
-def sift(file: LandmarkFile, options: ReadOptions, kind: str, largest_side: int) -> Sifted:
+def sift(
+    files: Sequence[LandmarkFile], options: ReadOptions, kind: str, largest_side: int
+) -> Sifted:
     """Take out what is known to be missing, and object to what only looks so.
 
     An algorithm's empty answer stays, since a miss must count against it.
     """
-    records = [record for record in file.contents.records if len(record.points)]
+    everything = [(n, record) for n, file in enumerate(files) for record in file.contents.records]
+    sources = [n for n, record in everything if len(record.points)]
+    records = [record for _, record in everything if len(record.points)]
+    kept: list[list[Specimen]] = [[] for _ in files]
     if not records:
-        return Sifted([], len(file.contents.records))
+        return Sifted(kept, len(everything))
+    empty_is_meant = files[0].contents.empty_is_meant
     points = np.concatenate([record.points for record in records])
     counts = np.array([len(record.points) for record in records])
     starts, owner = counts.cumsum() - counts, np.repeat(np.arange(len(records)), counts)
@@ -47,18 +53,20 @@ def sift(file: LandmarkFile, options: ReadOptions, kind: str, largest_side: int)
     value[missing] = np.nan
 
     suspect = np.isin(value, _NEGATIVE[1:]) | _is_large(points, value, missing, largest_side)
-    if not file.contents.empty_is_meant:
+    if not empty_is_meant:
         position = np.arange(len(points)) - starts[owner]
         suspect |= (value == -1) | _is_stray_zero(points, value == 0, zeros[owner], position)
-    obstacle = _objection(file, records, owner, value, suspect, named) if suspect.any() else None
+    obstacle = None
+    if suspect.any():
+        row = owner[suspect.argmax()]
+        place = place_in(files[sources[row]].path, records[row].place)
+        obstacle = _objection(value[suspect], named).at(place)
 
     has_points = np.logical_or.reduceat(placed & ~missing, starts).tolist()
-    kept = [
-        record
-        for record, usable in zip(records, has_points, strict=True)
-        if usable or file.contents.empty_is_meant or (record.kind or kind) == ALGORITHM
-    ]
-    return Sifted(kept, len(file.contents.records) - len(kept), obstacle)
+    for source, record, usable in zip(sources, records, has_points, strict=True):
+        if usable or empty_is_meant or (record.kind or kind) == ALGORITHM:
+            kept[source].append(record)
+    return Sifted(kept, len(everything) - sum(map(len, kept)), obstacle)
 
 
 def _without(record: Specimen, missing: Mask) -> Specimen:
@@ -85,20 +93,10 @@ def _is_stray_zero(points: Floats, is_zero: Mask, zeros_beside: Ints, position: 
     return stray | (is_zero & (nearest[position] > 0.05 * np.nanmax(reach, initial=0) + 5))
 
 
-def _objection(
-    file: LandmarkFile,
-    records: Sequence[Specimen],
-    owner: Ints,
-    value: Floats,
-    suspect: Mask,
-    named: Sequence[float],
-) -> TruemarkError:
-    first = suspect.argmax()
-    marks = ",".join(f"{mark:g}" for mark in (*named, *np.unique(value[suspect] + 0.0)))
-    return fault(
-        file.path,
-        records[owner[first]].place,
-        f"the point ({value[first]:g}, {value[first]:g}) looks like a placeholder, and there are "
-        f"{suspect.sum():,} such in all",
+def _objection(values: Floats, named: Sequence[float]) -> TruemarkError:
+    marks = ",".join(f"{mark:g}" for mark in (*named, *np.unique(values + 0.0)))
+    return TruemarkError(
+        f"the point ({values[0]:g}, {values[0]:g}) looks like a placeholder, and there are "
+        f"{len(values):,} such in all.",
         Remedy("If they stand for missing points", "missing", marks),
     )

@@ -10,17 +10,17 @@ from aam.errors import Caveat, Remedy, TruemarkError
 from aam.options import checked
 from aam.progress import Progress, silent
 from annotate.formats import FORMATS
-from annotate.formats.matching.alignment import Entry, align_file
+from annotate.formats.matching.alignment import Entry, align
 from annotate.formats.matching.conventions import Convention
 from annotate.formats.matching.dividing import divide
 from annotate.formats.matching.gate import objection
 from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.known import Known
-from annotate.formats.matching.landmark_files import LandmarkFile, Paths, read_files
+from annotate.formats.matching.landmark_files import LandmarkFile, Paths, alike_runs, read_files
 from annotate.formats.matching.landmark_order import first_template
 from annotate.formats.matching.objects import choose_object
 from annotate.formats.matching.outlines import with_curves
-from annotate.formats.matching.placeholders import Sifted, sift
+from annotate.formats.matching.placeholders import sift
 from annotate.formats.matching.rounds import number_rounds
 from annotate.formats.parsing.contents import Specimen, check_names, check_size
 from annotate.formats.parsing.read_options import Kind, ReadOptions
@@ -125,11 +125,14 @@ def preview_labels(
     files, notes = read_files(paths, options, progress, known.landmarks)
     files, template, curves = with_curves(files, known, options)
     largest_side = int(np.max(0 if known.size is None else known.size, initial=0))
-    sifted = [sift(file, options, kind, largest_side) for file in files]
+    runs = alike_runs(files)
+    sifted = [sift(run, options, kind, largest_side) for run in runs]
     skipped = sum(some.skipped for some in sifted)
     images, parts = ImageTable(known), []
     usable = partial(_usable, images=images, options=options)
-    chosen, remarks = zip(*map(usable, files, sifted), strict=True)
+    chosen, remarks = zip(
+        *map(usable, files, (own for some in sifted for own in some.records)), strict=True
+    )
     records = [record for some in chosen for record in some]
     if not records:
         raise _no_landmarks(files[0], skipped)
@@ -137,9 +140,10 @@ def preview_labels(
     landmarks = template or first_template(records, names_vary=names_vary)
     check_size(files[0].path, len(records), len(landmarks))
 
-    for done, (file, some) in enumerate(zip(files, chosen, strict=True)):
-        progress("Matching images and landmarks", done, len(files))
-        parts.append(align_file(file, some, landmarks, images, options))
+    records_of = iter(chosen)
+    for done, run in enumerate(runs):
+        progress("Matching images and landmarks", done, len(runs))
+        parts.append(align([(file, next(records_of)) for file in run], landmarks, images, options))
     entries = [entry for part in parts for entry in part.entries]
     misfits = [misfit for part in parts for misfit in part.misfits]
     if misfits and not (options.skip_misfits and entries):
@@ -184,7 +188,7 @@ def preview_labels(
     notes = [
         f"Read {files[0].path.name if len(files) == 1 else counted(len(files), 'file')}: "
         f"{_extent(labels)}.",
-        *(_assumed(file, options) for file in files),
+        *(_assumed(run[0], options) for run in runs),
         *_filled_in(entries, raters, options, kind),
         f"Skipped {counted(skipped, 'empty placeholder')}." if skipped else "",
         f"Columns not read, as they vary on one image: {listed(varying)}." if varying else "",
@@ -215,9 +219,8 @@ def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
 
 
 def _usable(
-    file: LandmarkFile, sifted: Sifted, images: ImageTable, options: ReadOptions
+    file: LandmarkFile, records: list[Specimen], images: ImageTable, options: ReadOptions
 ) -> tuple[list[Specimen], list[str]]:
-    records = sifted.records
     check_size(file.path, 0, max((len(record.points) for record in records), default=0))
     check_names(file.path, records)
     records, notes = choose_object(

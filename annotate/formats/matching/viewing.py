@@ -9,7 +9,7 @@ import numpy as np
 from aam.arrays import Array, Floats
 from aam.errors import TruemarkError
 from aam.progress import silent
-from annotate.formats.matching.alignment import Aligned, align_file
+from annotate.formats.matching.alignment import Aligned, align
 from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.known import Known
 from annotate.formats.matching.landmark_files import LandmarkFile, read_files
@@ -55,7 +55,7 @@ def _gathered(file: LandmarkFile, options: ReadOptions, known: Known) -> LoosePo
     for records in filter(None, layouts.values()):
         landmarks = first_template(records, names_vary=False)
         check_size(file.path, len(records), len(landmarks))
-        aligned = align_file(file, records, landmarks, images, options)
+        aligned = align([(file, records)], landmarks, images, options)
         parts.append(_flat(aligned, landmarks, images.names))
     points, *columns = map(np.concatenate, zip(*parts, strict=True))
     about = dict(zip(("landmark", "image", "rater", "object"), columns, strict=True))

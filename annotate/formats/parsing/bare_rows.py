@@ -10,7 +10,7 @@ from aam.errors import Caveat, Remedy
 from annotate.formats.parsing.columns import TITLES, find_columns
 from annotate.formats.parsing.contents import fault
 from annotate.formats.parsing.numerals import number
-from annotate.formats.parsing.shape_rows import Layout
+from annotate.formats.parsing.shape_rows import ColumnRoles
 from annotate.formats.parsing.source import Source
 
 CHOOSE_COLUMNS = Remedy("To say which columns hold x1, y1, x2, y2 and so on", "columns")
@@ -20,7 +20,7 @@ _WFLW_EXTRAS = 10
 """After WFLW's points come the four sides of a box and six flags."""
 
 
-def bare_layout(source: Source) -> tuple[Layout, Caveat]:
+def bare_layout(source: Source) -> tuple[ColumnRoles, Caveat]:
     """The layout, and a note that says how it was taken."""
     path, table = source.path, source.table
     body = table.bare_body(ignore_header=True)
@@ -54,7 +54,7 @@ def bare_layout(source: Source) -> tuple[Layout, Caveat]:
     if unread := len(set(body.columns) - {*columns, *about.values()}):
         text += f" The {unread:,} others, such as class codes or a box, are not coordinates."
     note = Caveat("assumed-columns", text, Remedy("For other columns", "columns"))
-    return Layout(columns, about, body.after, width), note
+    return ColumnRoles(columns, about, body.after, width), note
 
 
 def _name_and_numbers(

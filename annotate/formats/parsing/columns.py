@@ -11,7 +11,7 @@ from aam.errors import Remedy, TruemarkError
 from annotate.formats.parsing.contents import fault
 from annotate.formats.parsing.numerals import number
 from annotate.formats.parsing.read_options import MAX_ROUND
-from annotate.formats.parsing.sheet import Row
+from annotate.formats.parsing.rows import Row
 from annotate.formats.parsing.source import Source
 from annotate.labels import KINDS, MANUAL, Labels
 from annotate.text.decoding import read_text
@@ -68,8 +68,10 @@ def metadata_columns(header: Row, used: set[int]) -> dict[str, int]:
 
 
 def image_columns(labels: Labels, is_taken: Callable[[Row], object]) -> dict[str, Array]:
-    """The subject and the metadata, (I,) each, under titles that no reader takes for others."""
+    """The subject, scale and metadata, (I,) each, under titles that no reader takes for others."""
     columns = {"subject": labels.subject} if (labels.subject != "").any() else {}
+    if (labels.mm_per_pixel > 0).any():
+        columns["mm_per_pixel"] = labels.mm_per_pixel
     for title, cells in labels.metadata.items():
         row = Row(0, [title], 1)
         (key,) = row.keys

@@ -1,7 +1,10 @@
 """A line of the table of formats. Its module is imported on first use, so `--help` stays light."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
+
+_imported = cache(import_module)
 
 
 class Format(NamedTuple):
@@ -16,4 +19,4 @@ class Format(NamedTuple):
 
     @property
     def module(self) -> Any:
-        return import_module(f"annotate.formats.{self.module_name}")
+        return _imported(f"annotate.formats.{self.module_name}")

@@ -20,6 +20,8 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d?[.,]\d{3}")
 
 def number(text: str) -> float | None:
     """NaN for a missing value, None for text. A lone comma is a decimal mark."""
+    if text.replace(".", "", 1).isdecimal():
+        return float(text)
     text = text.strip().replace("\u2212", "-")
     if _PLAIN.fullmatch(text):
         return float(text.replace(",", "."))

@@ -10,12 +10,12 @@ from annotate.formats.parsing.columns import (
     unused_columns,
 )
 from annotate.formats.parsing.contents import Specimen, check_size
-from annotate.formats.parsing.sheet import Row
+from annotate.formats.parsing.rows import Row
 from annotate.formats.parsing.source import Source
 from annotate.text.spreadsheet import cell_text
 
 
-class Layout(NamedTuple):
+class ColumnRoles(NamedTuple):
     """Where things are in such a table."""
 
     coordinates: Sequence[int]
@@ -30,7 +30,7 @@ class Layout(NamedTuple):
 
 
 def read_rows(
-    source: Source, layout: Layout, unread: Collection[int] = ()
+    source: Source, layout: ColumnRoles, unread: Collection[int] = ()
 ) -> tuple[list[Specimen], list[str]]:
     """The records, and notes. Titled columns that are left over are metadata, unless `unread`."""
     header, used = layout.header, {*layout.coordinates, *layout.about.values()}

@@ -3,11 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
-from itertools import accumulate, chain, islice
-from operator import itemgetter
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +15,16 @@ from aam.arrays import Floats
 from aam.errors import Remedy
 from aam.progress import Progress, silent
 from annotate.formats.parsing.contents import fault
-from annotate.formats.parsing.numerals import is_number, number, read_points
+from annotate.formats.parsing.numerals import read_points
+from annotate.formats.parsing.rows import (
+    Row,
+    is_comment,
+    is_data,
+    is_units,
+    lacks_first_title,
+    plausibility,
+    summary_rows,
+)
 from annotate.formats.parsing.workbook import WORKBOOK_SUFFIXES, workbook_sheets
 from annotate.images.names import without_suffix
 from annotate.text.decoding import read_text
@@ -26,31 +33,24 @@ from annotate.text.spreadsheet import cell_text
 HEAD_ROWS = 60
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SEPARATOR_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-# Few enough rows to stay in the cache, and to be gone before the garbage collector sees them.
-_BLOCK_CELLS = 4000
+_PART_LENGTH = 2**16
 _HEAD_CELLS = 200_000
 _LETTER = re.compile("[A-Za-z]")
-_UNIT = re.compile(r"(?:\s?[(\[]([^()\[\]]{1,12})[)\]]|(?<=[xy])[ _](px|mm))$", re.I)
-_UNIT_NAMES = {"\u03bcm": "um", "micron": "um", "microns": "um", "inch": "in", "inches": "in"}
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-    width: int
-    """With the empty cells at its end, which `cells` leaves out."""
-
-    @property
-    def keys(self) -> list[str]:
-        """The cells as column titles: `File Name` gives `file_name`, and `X (px)` gives `x`."""
-        return list(map(_key, self.cells))
 
 
 class Block(NamedTuple):
-    """Rows of equal length as the parser gave them, and the line of each."""
+    """Rows of equal length, as one list of cells, and the line of each."""
 
     lines: Sequence[int]
-    rows: list[list[str]]
+    cells: list[str]
+    width: int
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [self.cells[n : n + self.width] for n in range(0, len(self.cells), self.width)]
+
+    def column(self, index: int) -> list[str]:
+        return self.cells[index :: self.width]
 
 
 class Body(NamedTuple):
@@ -77,7 +77,7 @@ class Sheet:
         if separator:
             marks = [_SEPARATOR_NAMES.get(separator, separator)]
         heads = {mark: self._head(mark) for mark in marks}
-        self._separator = max(heads, key=lambda mark: _plausibility(heads[mark], mark))
+        self._separator = max(heads, key=lambda mark: plausibility(heads[mark], mark))
         self.head = heads[self._separator]
         """The first rows that are not blank."""
         self.worded = [row for row in self.head if _LETTER.search("".join(row.cells))]
@@ -85,7 +85,7 @@ class Sheet:
     def find(self, is_header: Callable[[Row], object]) -> Row | None:
         """The first row that is such a header, with a title for every column of the data."""
         header = next(filter(is_header, self.worded), None)
-        if header and _lacks_first_title(header, self.rows_below(header.line)):
+        if header and lacks_first_title(header, self.rows_below(header.line)):
             return Row(header.line, ["", *header.cells], header.width + 1)
         return header
 
@@ -95,7 +95,7 @@ class Sheet:
 
     def bare_body(self, *, ignore_header: bool = False) -> Body | None:
         """Rows of numbers, perhaps after a name, with nothing above that could be their header."""
-        first = next(filter(_is_data, self.head), None)
+        first = next(filter(is_data, self.head), None)
         if first is None:
             return None
         rows = [row.cells for row in self.head if row.line >= first.line and row.cells]
@@ -119,19 +119,22 @@ class Sheet:
         """The rows below a line, padded to `width`. A repeat of the header is passed over."""
         titles = header.cells if header else []
         last = None
-        for block in self._raw_blocks(after, _BLOCK_CELLS // width + 1):
-            if last is None or not _is_regular(block, width, titles):
-                block = self._tidied(block, width, titles, after + 1)
-            if block.rows:
+        for lines, text in self._parts(after):
+            block = self._split(lines, text, width) if last else None
+            if block is None or not _is_regular(block, titles):
+                block = self._tidied(self._parsed(lines.start, text), width, titles, after + 1)
+            if block.lines:
                 yield block
                 last = block
-        if last and (count := _summary_rows(last.rows)):
+        if last and (count := summary_rows(last.rows)):
             cause = "this looks like a summary of the rows above; delete it"
             raise fault(self.path, last.lines[-count], cause)
 
     def points(self, block: Block, columns: Sequence[int]) -> Floats:
         """(rows, V, 2) from the columns of x, y, x, y ..."""
-        cells = list(chain.from_iterable(map(itemgetter(*columns), block.rows)))
+        cells = [""] * (len(block.lines) * len(columns))
+        for place, column in enumerate(columns):
+            cells[place :: len(columns)] = block.column(column)
         points = read_points(
             self.path,
             cells,
@@ -139,35 +142,65 @@ class Sheet:
             dots_may_group=self._separator == ";",
             decimal=self._decimal,
         )
-        return points.reshape(len(block.rows), -1, 2)
+        return points.reshape(len(block.lines), -1, 2)
 
-    def _raw_blocks(self, after: int, size: int) -> Iterator[Block]:
-        task, total = f"Reading {self.path.name}", self._text.count("\n") + 1
-        reader = self._reader(self._separator, after)
-        while True:
-            start = after + reader.line_num + 1
-            rows: list[list[str]] = []
-            self._progress(task, start - 1, total)
-            try:
-                rows.extend(islice(reader, size))
-            except csv.Error as error:
-                cause = f"broken quotation marks or cell ({error})"
-                raise fault(self.path, _first_lines(start, rows)[-1], cause) from None
-            if not rows:
-                return
-            lines = range(start, after + reader.line_num + 1)
-            yield Block(lines if len(lines) == len(rows) else _first_lines(start, rows)[:-1], rows)
+    def _parts(self, after: int) -> Iterator[tuple[range, str]]:
+        """The text below a line, in whole rows: few enough at a time to stay in the cache."""
+        task, start, line = f"Reading {self.path.name}", 0, after + 1
+        for _ in range(after):
+            start = self._text.find("\n", start) + 1 or len(self._text)
+        while start < len(self._text):
+            self._progress(task, start, len(self._text))
+            end = self._text.find("\n", start + _PART_LENGTH) + 1 or len(self._text)
+            if '"' in self._text[start:end]:
+                end = self._end_of_row(start, end)
+            text = self._text[start:end].removesuffix("\n")
+            lines = range(line, line + text.count("\n") + 1)
+            yield lines, text
+            start, line = end, lines.stop
 
-    def _tidied(self, block: Block, width: int, titles: list[str], units_line: int) -> Block:
-        lines, rows = [], []
-        for line, row in zip(*block, strict=True):
-            if not "".join(row).strip() or _is_comment(row):
+    def _end_of_row(self, start: int, end: int) -> int:
+        """The first from `end` on, since a quoted cell may hold line breaks."""
+        lines = _Lines(self._text, start)
+        with suppress(csv.Error):
+            for _ in _reader(lines, self._separator):
+                if lines.position >= end:
+                    break
+        return max(lines.position, end)
+
+    def _split(self, lines: range, text: str, width: int) -> Block | None:
+        """Several times as quick as parsing, for rows that are all whole and have no quotes."""
+        if '"' in text or self._separator == " ":
+            return None
+        cells = text.replace("\n", f"{self._separator}\n{self._separator}").split(self._separator)
+        ends = slice(width, None, width + 1)
+        if len(cells) != len(lines) * (width + 1) - 1 or cells[ends].count("\n") != len(lines) - 1:
+            return None
+        del cells[ends]
+        return Block(lines, cells, width)
+
+    def _parsed(self, line: int, text: str) -> Iterator[tuple[int, list[str]]]:
+        """Each row, with the line on which it begins."""
+        reader, begins = _reader(io.StringIO(text), self._separator), line
+        try:
+            for row in reader:
+                yield begins, row
+                begins = line + reader.line_num
+        except csv.Error as error:
+            raise fault(self.path, begins, f"broken quotation marks or cell ({error})") from None
+
+    def _tidied(
+        self, rows: Iterable[tuple[int, list[str]]], width: int, titles: list[str], units_line: int
+    ) -> Block:
+        lines, cells = [], []
+        for line, row in rows:
+            if not "".join(row).strip() or is_comment(row):
                 continue
-            if titles and (row[: len(titles)] == titles or (line == units_line and _is_units(row))):
+            if titles and (row[: len(titles)] == titles or (line == units_line and is_units(row))):
                 continue
             lines.append(line)
-            rows.append(row if len(row) == width else self._padded(row, width, line))
-        return Block(lines, rows)
+            cells += row if len(row) == width else self._padded(row, width, line)
+        return Block(lines, cells, width)
 
     def _padded(self, row: list[str], width: int, line: int) -> list[str]:
         if "".join(row[width:]).strip():
@@ -177,16 +210,11 @@ class Sheet:
             raise fault(self.path, line, f"'{row[0][:40]}' is not a row of the table")
         return row[:width] + [""] * (width - len(row))
 
-    def _reader(self, separator: str, after: int = 0) -> Any:
-        lines = islice(chain.from_iterable(map(io.StringIO, _pieces(self._text))), after, None)
-        tidied = map(str.strip, lines) if separator == " " else lines
-        return csv.reader(tidied, delimiter=separator, skipinitialspace=True, strict=True)
-
     def _head(self, separator: str) -> list[Row]:
-        reader, head = self._reader(separator), []
+        reader, head = _reader(_Lines(self._text), separator), []
         # A wrong separator trips over quotation marks; with the right one, `blocks` reports it.
         with suppress(csv.Error):
-            rows = (row for row in reader if "".join(row).strip() and not _is_comment(row))
+            rows = (row for row in reader if "".join(row).strip() and not is_comment(row))
             cells_left = _HEAD_CELLS
             for row in islice(rows, HEAD_ROWS):
                 cells = [cell_text(cell) for cell in row[:cells_left]]
@@ -199,6 +227,23 @@ class Sheet:
         return head
 
 
+class _Lines:
+    """Those of a text from some position, without a copy of it, and how far they have got."""
+
+    def __init__(self, text: str, position: int = 0) -> None:
+        self._text, self.position = text, position
+
+    def __iter__(self) -> Iterator[str]:
+        while (start := self.position) < len(self._text):
+            self.position = self._text.find("\n", start) + 1 or len(self._text)
+            yield self._text[start : self.position]
+
+
+def _reader(lines: Iterable[str], separator: str) -> Any:
+    tidied = map(str.strip, lines) if separator == " " else lines
+    return csv.reader(tidied, delimiter=separator, skipinitialspace=True, strict=True)
+
+
 def read_sheet(path: Path) -> Sheet:
     """A text table, or the first sheet of a workbook that is not empty."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
@@ -206,103 +251,9 @@ def read_sheet(path: Path) -> Sheet:
     return Sheet(path, read_text(path), silent)
 
 
-def has_x_and_y(row: Row) -> bool:
-    return {"x", "y"} <= set(row.keys)
-
-
-def without_unit(title: str) -> str:
-    return _UNIT.sub("", title)
-
-
-def unit_of(title: str) -> str:
-    """The unit that a coordinate column's title gives; pixels if it gives none."""
-    found = _UNIT.search(title)
-    unit = (found[1] or found[2]).strip().casefold() if found else "px"
-    return "px" if unit.startswith(("px", "pix")) else _UNIT_NAMES.get(unit, unit)
-
-
-@lru_cache(1024)
-def _key(title: str) -> str:
-    return re.sub(r"[\s_-]+", "_", without_unit(title).casefold().lstrip("# "))
-
-
-def _lacks_first_title(header: Row, rows: list[Row]) -> bool:
-    """R's `write.table` and CelebA's lists give no title to the names in the first column."""
-    if {row.width for row in rows} != {header.width + 1}:
-        return False
-    if all(len(row.cells) <= header.width for row in rows):
-        return False
-    first = [row.cells[0] for row in rows]
-    numbered = first == [str(count) for count in range(1, len(rows) + 1)]
-    # Otherwise the column with no title could be the last: so the first title must be a coordinate.
-    named = all(not is_number(cell) or re.match(r"0\d", cell) for cell in first)
-    return numbered or (named and bool(re.search(r"(?<![a-z])[xy](?![a-z])", header.keys[0])))
-
-
-def _first_lines(start: int, rows: list[list[str]]) -> list[int]:
-    """Where each row begins, and the one after them. A quoted cell may hold line breaks."""
-    return list(accumulate((1 + "".join(row).count("\n") for row in rows), initial=start))
-
-
-def _is_regular(block: Block, width: int, titles: list[str]) -> bool:
+def _is_regular(block: Block, titles: list[str]) -> bool:
     """A quick proof that no row needs tidying."""
-    return set(map(len, block.rows)) == {width} and not any(
-        not first.strip() or first.startswith(("#", "```")) or [first] == titles[:1]
-        for first in set(map(itemgetter(0), block.rows))
+    firsts = set(map(str.strip, set(block.column(0))))
+    return firsts.isdisjoint(["", *titles[:1]]) and not any(
+        first.startswith(("#", "```")) for first in firsts
     )
-
-
-def _is_units(row: list[str]) -> bool:
-    return all(cell.strip("()[] ").lower() in ("", "-", "px", "pixel", "pixels") for cell in row)
-
-
-def _is_data(row: Row) -> bool:
-    values = [number(cell) for cell in row.cells if cell]
-    words = values.count(None)
-    return len(values) > 2 * words
-
-
-def _summary_rows(rows: list[list[str]]) -> int:
-    """How many of the last rows are a spreadsheet's totals, or ImageJ's summary."""
-    words = [
-        next((cell.strip(" :").lower() for cell in row[:2] if number(cell) is None), "")
-        for row in rows[-4:]
-    ]
-    if words == ["mean", "sd", "min", "max"]:
-        return 4
-    first = next(filter(None, rows[-1])).strip(" :").lower()
-    return int(first in ("total", "totals", "grand total", "sum", "mean", "average"))
-
-
-def _is_comment(row: list[str]) -> bool:
-    return row[0].startswith(("#", "```")) and not any(map(is_number, row[1:])) and not _titled(row)
-
-
-def _titled(row: list[str]) -> bool:
-    """Whether a row has a coordinate's title, as in the `# x,y` that numpy writes."""
-    return any(re.search(r"(?<![a-z])y\d*$", cell.strip(), re.I) for cell in row[1:])
-
-
-def _plausibility(head: list[Row], separator: str) -> float:
-    """The right separator sets numbers free, and leaves no other separator inside the cells."""
-    score = 0.0
-    for row in head[:4] + head[4:][-6:]:
-        cells = row.cells[:40]
-        text = [cell for cell in cells if not is_number(cell)]
-        leftover = any(mark in cell for cell in text for mark in ",;\t")
-        leftover |= separator == " " and any(cell.endswith(",") for cell in cells)
-        if leftover:
-            score -= 1
-        # Names hold spaces and numbers, so a space counts only where it splits the row cleanly.
-        if len(row.cells) > 1 and not (leftover and separator == " "):
-            score += len(cells) - len(text) + 0.01
-    return score if head else -float("inf")
-
-
-def _pieces(text: str) -> Iterator[str]:
-    """Whole lines, a little at a time: a StringIO of everything takes four bytes a character."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + 2**16) + 1 or len(text)
-        yield text[start:end]
-        start = end

@@ -82,3 +82,11 @@ def test_a_template_without_curves_takes_their_points_only_if_it_has_room(read):
         read("a.tps", text, Known(tuple("abcdef")), **DOWN).labels.points[0, 2:], arc(4)
     )
     assert any("not read" in note for note in read("a.tps", text, Known(("a", "b")), **DOWN).notes)
+
+
+@pytest.mark.parametrize("count", [2, 9])
+def test_named_semilandmarks_of_another_count_span_the_whole_curve(read, count):
+    names = ["right", *(f"rim.{n}" for n in range(1, count + 1)), "left"]
+    table = "".join(f"a,{n},{x},{y}\n" for n, (x, y) in zip(names, arc(count + 2), strict=True))
+    labels = read("a.csv", "image,landmark,x,y\n" + table, template()).labels
+    assert_allclose(labels.points[0, 2:], arc(5)[1:-1], atol=2)
