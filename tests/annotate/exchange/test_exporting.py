@@ -37,7 +37,8 @@ def test_mean_shapes_are_the_raters_mean(study, tmp_path):
     labels = study.labels()
     export_study(study, tmp_path / "mean.tps", ExportOptions(mean=True))
     means = read_labels([tmp_path / "mean.tps"], known=Known.of(labels)).labels
-    assert_allclose(means.points, labels.points.reshape(30, 6, -1, 2).mean(1))
+    # A mean's semilandmarks are spaced evenly again, which moves them a little.
+    assert_allclose(means.points, labels.points.reshape(30, 6, -1, 2).mean(1), atol=0.05)
 
 
 @pytest.mark.parametrize("format", WRITTEN)
