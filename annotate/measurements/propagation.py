@@ -74,9 +74,12 @@ def propagate(truth: GroundTruth, name: str, unit_per_pixel: Floats) -> Propagat
     errors = _contrasts(design, truth.frames.take(image).to_pose(offsets).T)
 
     def variance(columns: Ints | slice) -> float:
-        changes = errors[:, columns].real @ slopes[columns].real
-        changes += errors[:, columns].imag @ slopes[columns].imag
-        return float((changes**2).sum(0).mean())
+        """The mean over the typical shapes of g' C g, where C is errors' errors."""
+        rows = np.hstack([errors[:, columns].real, errors[:, columns].imag])
+        g = np.vstack([slopes[columns].real, slopes[columns].imag])
+        if len(g) < g.shape[1]:
+            return float(((rows.T @ rows) * (g @ g.T)).sum() / g.shape[1])
+        return float(((rows @ g) ** 2).sum() / g.shape[1])
 
     values = evaluate(points, measurements, curves)[name] * unit_per_pixel[image]
     observed = np.sqrt(np.nansum(_contrasts(design, values[:, None]) ** 2))

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
 from aam.arrays import Array, Floats, Mask
 from aam.errors import Caveat, Remedy, TruemarkError
+from aam.files import FilePath, get, read_hdf5
 from aam.progress import Progress, silent
 from annotate.dataset import read_dataset
 from annotate.labels import ALGORITHM, MANUAL, Labels
@@ -16,7 +19,7 @@ from annotate.measurements.reliability import LEAST_IMAGES, Reliability, reliabi
 from annotate.measurements.values import MM, Values, values_of
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed
-from annotate.truth import FAIR, GroundTruth, ground_truth
+from annotate.truth import FAIR, TRUTH_FORMAT, GroundTruth, ground_truth, layout, read_truth
 from annotate.truth.pooling import Design
 
 
@@ -74,7 +77,7 @@ class MeasurementResults:
     agreement : dict of str to MeasurementAgreement
         By the measurement's name: the template's in their order, then centroid size.
     status : (I,) array of str, or None
-        Each image's status, if the study was there.
+        Each image's status, if a study or an export gave it.
     caveats : tuple of Caveat
     """
 
@@ -89,7 +92,7 @@ class MeasurementResults:
 
 
 def measure(
-    study: Study | None,
+    study: Study | FilePath | None,
     fits: Sequence[Labels] = (),
     truth: GroundTruth | None = None,
     progress: Progress = silent,
@@ -101,8 +104,9 @@ def measure(
 
     Parameters
     ----------
-    study : Study or None
-        None for an exported `truth` alone.
+    study : Study, path or None
+        A study, or its exported ``.h5``. None measures the labellings of `truth`, and no final
+        shapes.
     fits : sequence of Labels
         Predictions to measure beside the study's own, on its images and landmarks.
     truth : GroundTruth, optional
@@ -124,16 +128,15 @@ def measure(
     >>> found.values["wing length"][found.values.kind == "final"].shape
     (30,)
     """
-    if truth is None:
-        if study is None:
-            raise TruemarkError("Give a study, or a ground truth, to measure.")
+    if truth is None and isinstance(study, Study):
         truth = ground_truth(study.labels(), FAIR, progress)
-    truth, final, status = truth.under(FAIR, progress), None, None
+    elif truth is None and isinstance(study, str | PathLike):
+        truth = read_truth(study)
+    elif truth is None:
+        raise TruemarkError("Give a study, or a ground truth, to measure.")
+    truth = truth.under(FAIR, progress)
     labels = truth.labels
-    if study is not None:
-        data = read_dataset(study, progress=progress)
-        rows = [data.index(name) for name in labels.images]
-        final, status = data.final[rows], data.status[rows]
+    final, status = _final_shapes(study, labels, progress)
     for other in fits:
         if (other.images, other.landmarks) != (labels.images, labels.landmarks):
             raise TruemarkError("Fits to measure must have the study's images and landmarks.")
@@ -166,6 +169,21 @@ def measure(
         )
     caveats = (*labels.caveats, *_of_values(labels, values), *_of_agreement(truth, agreement))
     return MeasurementResults(labels, values, agreement, status, caveats)
+
+
+def _final_shapes(
+    study: Study | FilePath | None, labels: Labels, progress: Progress
+) -> tuple[Floats | None, Array | None]:
+    """(I, V, 2) for the labels' images, and each one's status, where there are any."""
+    if isinstance(study, Study):
+        data = read_dataset(study, progress=progress)
+        rows = [data.index(name) for name in labels.images]
+        return data.final[rows], data.status[rows]
+    if study is not None:
+        with read_hdf5(Path(study), TRUTH_FORMAT) as file:
+            if layout.FINAL in file and layout.STATUS in file:
+                return get(file, layout.FINAL), get(file, layout.STATUS)
+    return None, None
 
 
 def _of_values(labels: Labels, values: Values) -> Iterator[Caveat]:

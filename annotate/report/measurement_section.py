@@ -32,13 +32,15 @@ def measurement_section(
     scores: Scores, study: Study | None, progress: Progress = silent
 ) -> MeasurementSection:
     """`study` gives the final shapes. Leave it out if the scores bear pseudonyms."""
-    found = measure(study, scores.sources[1:], scores.truth, progress)
+    # Where the template defines none, centroid size gets its tables and no more.
+    defined = bool(scores.truth.labels.measurements)
+    found = measure(study if defined else None, scores.sources[1:], scores.truth, progress)
     values = values_table(found)
     # By name, since under pseudonyms the rows' own order is that of the real names.
     values = values.take(np.lexsort((found.values.rater, values.columns[0].values)))
     return MeasurementSection(
         measurement_tables(found),
-        limits_figures(found),
+        limits_figures(found) if defined else [],
         [values, limits_table(found)],
         [caveat for caveat in found.caveats if caveat not in found.labels.caveats],
         _methods(found),

@@ -45,7 +45,7 @@ def measure(
     truth, study = load_truth(source, ignore_damage=ignore_damage)
     with progress_bar() as progress:
         predictions, notes = read_fits(truth.labels, fits or (), reading, progress)
-        found = measurements.measure(study, predictions, truth, progress)
+        found = measurements.measure(study or source, predictions, truth, progress)
     note(*notes, *found.caveats)
     if out is not None:
         measurements.values_table(found).save(out, overwrite)

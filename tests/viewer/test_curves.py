@@ -2,8 +2,9 @@ import numpy as np
 from numpy.testing import assert_allclose
 from scipy.spatial import KDTree
 
-from annotate import open_study
+from annotate import open_study, train_study
 from annotate.geometry.splines import evenly_spaced
+from annotate.labelling import proposals
 from annotate.labels import State
 from napari_truemark.panels.template.template_panel import CURVES, MEASURE
 from small_studies import PLACES, TEMPLATE, small_study
@@ -88,7 +89,9 @@ def test_curves_and_measurements_are_made_by_clicking_and_then_traced(user, tmp_
     assert_allclose(labels.points[0, :5], PLACES, atol=0.1)
 
 
-def test_a_proposed_curve_is_pinned_by_a_point_or_snapped_whole(user, wings):
+def test_a_proposed_curve_is_pinned_by_a_point_or_snapped_whole(user, wings, monkeypatch):
+    model = train_study(open_study(wings), draw.IMAGES[:4], ["cascade"])
+    monkeypatch.setattr(proposals, "train_proposer", lambda *_: model)
     user.open(wings)
     panel = user.sign_in("ann")
     panel.assistance.switch.value = True

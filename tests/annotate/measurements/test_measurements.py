@@ -157,6 +157,9 @@ def test_the_command_measures_labellings_fits_and_final_shapes(wings, tmp_path):
     assert table.kind.value_counts().to_dict() == {"manual": 180, "final": 30, "algorithm": 30}
     by_hand = 0.005 * np.linalg.norm(labels.points[:, 0] - labels.points[:, 4], axis=1)
     assert_allclose(table["wing length"][table.kind == "manual"], by_hand, rtol=1e-5)
+    succeeds("export", wings, tmp_path / "truth.h5")
+    succeeds("measure", tmp_path / "truth.h5", tmp_path / "fits.csv", "--out", out)
+    pd.testing.assert_frame_equal(pd.read_csv(out), table)
     out.write_text("mine")
     assert "--overwrite" in refused("measure", wings, "--out", out)
 

@@ -209,7 +209,6 @@ class LabelPanel(Panel):
 
     def _show_nothing_left(self, session: Session) -> None:
         due = session.queue.next_due
-        self._onward.visible = packed_for(session.study.folder) is None
         self.nothing_left.value = "Nothing is left in your queue."
         if due is not None:
             when = datetime.fromtimestamp(due)
@@ -274,6 +273,9 @@ class LabelPanel(Panel):
 
     def _take_up(self, session: Session | None) -> None:
         self.assistance.begin(session)
+        # A pack's rater is there to label blind, and has no other tab.
+        in_a_pack = session is not None and packed_for(session.study.folder) is not None
+        self.assistance.widget.visible = self._onward.visible = not in_a_pack
         self.editor = None if session is None else PointEditor(self, session, self.assistance)
 
     def _sign_out(self) -> None:
