@@ -1,4 +1,4 @@
-"""Import and export speed of every format, at a million points and at a tenth of that.
+"""Import and export speed of the main formats, at a million points and at a tenth of that.
 
 python -m benchmarks.importing [FORMAT...]
 """
@@ -32,7 +32,7 @@ def rows(template, points):
     return "".join(template.format(n=n, x=x, y=y) for n, (x, y) in enumerate(points.tolist()))
 
 
-# The formats that are only read: a suffix, and the text of one image's file.
+# Some formats that are only read: a suffix, and the text of one image's file.
 READ_ONLY = {
     "asf": (".asf", lambda p: f"{len(p)}\n" + rows("0 0 {x} {y} {n} {n} {n}\n", p / SIDE)),
     "ljson": (".ljson", lambda p: json.dumps({"version": 2, "landmarks": {"points": p.tolist()}})),
@@ -82,4 +82,7 @@ def main(names):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(FORMATS))
+    main(
+        sys.argv[1:]
+        or [name for name, one in FORMATS.items() if one.written_as or name in READ_ONLY]
+    )

@@ -14,6 +14,9 @@ from annotate.labels import ALGORITHM, State
 
 _NEGATIVE = (-1, -9, -99, -999, -9999, -99999)
 _LARGE = (999, 9999, 99999, 999999)
+_CORNER, _CORNER_PIXELS = 0.05, 5
+"""Near the corner is within this share of the largest coordinate, and a few pixels more."""
+_USUAL_SHARE = 0.05
 
 
 class Sifted(NamedTuple):
@@ -83,14 +86,17 @@ def _is_large(points: Floats, value: Floats, missing: Mask, largest_side: int) -
 
 
 def _is_stray_zero(points: Floats, is_zero: Mask, zeros_beside: Ints, position: Ints) -> Mask:
-    """A point can lie at (0, 0); but not two, nor one that in other labellings lies far away."""
-    stray = is_zero & (zeros_beside > 1)
+    """(0, 0) can be the place of a landmark that lies near the corner in other labellings too.
+
+    With no others to go by, one point can lie there, but not two.
+    """
     if not is_zero.any():
-        return stray
+        return is_zero
     reach = np.where(is_zero, np.nan, np.abs(points).max(1))
-    nearest = np.full(position.max() + 1, np.nan)
-    np.fmin.at(nearest, position, reach)
-    return stray | (is_zero & (nearest[position] > 0.05 * np.nanmax(reach, initial=0) + 5))
+    is_near = reach <= _CORNER * np.nanmax(reach, initial=0) + _CORNER_PIXELS
+    near, others = np.bincount(position, is_near), np.bincount(position, ~np.isnan(reach))
+    lies_elsewhere = (near < _USUAL_SHARE * others)[position]
+    return is_zero & np.where(others[position] > 0, lies_elsewhere, zeros_beside > 1)
 
 
 def _objection(values: Floats, named: Sequence[float]) -> TruemarkError:

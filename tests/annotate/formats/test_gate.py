@@ -133,6 +133,12 @@ def test_a_specimen_of_zeros_is_a_placeholder_or_an_algorithms_miss(tmp_path):
     assert np.isnan(read_labels(path, default_kind="algorithm").labels.points[1]).all()
 
 
+def test_zeros_among_points_that_raters_park_in_the_corner_are_points(tmp_path):
+    shapes = SHAPES.copy()
+    shapes[:, :2] = np.array([0, 4, 7, 9])[:, None, None]
+    assert not np.isnan(read_labels(file(tmp_path, wide(shapes))).labels.points).any()
+
+
 def test_deeplabcut_pads_a_lost_animal_with_minus_one(read):
     table = "scorer,N,N,N\nbodyparts,t,t,t\ncoords,x,y,likelihood\na.png,-1,-1,-1\n"
     assert np.isnan(read("a.csv", table).labels.points).all()
