@@ -105,19 +105,19 @@ def errors_table(found: MeasurementResults) -> Table:
     )
 
 
-def shown_limits(agreement: MeasurementAgreement, most_pairs: int | None) -> list[Limits]:
-    """The pairs of raters, or those who differ most if there are too many; then the algorithms."""
-    pairs = list(agreement.pairs)
-    if most_pairs is not None and len(pairs) > most_pairs:
-        pairs = sorted(pairs, key=lambda x: -max(x.high, -x.low))[:most_pairs]
-    return [*pairs, *agreement.algorithms]
+def widest_pairs(agreement: MeasurementAgreement, most: int | None) -> list[Limits]:
+    """The pairs of raters or, if there are too many, those who differ most."""
+    if most is None or len(agreement.pairs) <= most:
+        return list(agreement.pairs)
+    return sorted(agreement.pairs, key=lambda x: -max(x.high, -x.low))[:most]
 
 
 def limits_rows(
     found: MeasurementResults, most_pairs: int | None
 ) -> list[tuple[MeasurementAgreement, Limits]]:
     """What each row of `limits_table` is about."""
-    return [(x, pair) for x in found.agreement.values() for pair in shown_limits(x, most_pairs)]
+    rows = found.agreement.values()
+    return [(x, pair) for x in rows for pair in (*widest_pairs(x, most_pairs), *x.algorithms)]
 
 
 def limits_table(found: MeasurementResults, most_pairs: int | None = None) -> Table:

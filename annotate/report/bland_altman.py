@@ -7,37 +7,43 @@ from matplotlib.figure import Figure
 from annotate.colours import BLUE, VERMILION
 from annotate.measurements import MeasurementAgreement, MeasurementResults
 from annotate.measurements.limits import Limits
-from annotate.measurements.result_tables import shown_limits
+from annotate.measurements.result_tables import widest_pairs
 from annotate.report.drawing import AS_TEXT, WIDTH, Drawing, label
 
 _ACROSS = 3
 _MOST_PLOTS = 36
-"""Each takes a twentieth of a second. Algorithms and one pair are drawn regardless."""
+"""Of raters, in a report. Each takes a twentieth of a second."""
+_MOST_ALGORITHMS = 6
 _MOST_VECTOR_POINTS = 500
 
 
 def limits_figures(found: MeasurementResults) -> list[Drawing]:
-    """A figure for each measurement: the pairs of raters who differ most, and each algorithm."""
+    """A figure for each measurement: the pairs of raters who differ most, and the algorithms."""
     most_pairs = int(np.clip(_MOST_PLOTS // len(found.agreement), 1, _ACROSS))
-    drawings = []
-    for number, agreement in enumerate(found.agreement.values(), 1):
-        if not (pairs := shown_limits(agreement, most_pairs)):
-            continue
-        rows = -(-len(pairs) // _ACROSS)
-        figure = Figure((WIDTH, 2.7 * rows), facecolor="white")
-        figure.subplots_adjust(0.08, 0.18 / rows, 0.98, 1 - 0.1 / rows, 0.3, 0.5)
-        first = None
-        for place, limits in enumerate(pairs, 1):
-            axes = figure.add_subplot(rows, _ACROSS, place, sharex=first, sharey=first)
-            draw_limits(axes, agreement, limits)
-            first = first or axes
-        caption = (
-            f"{agreement.name}: Bland-Altman plots, with the bias and the limits of agreement."
-        )
-        if len(agreement.pairs) > most_pairs:
-            caption += " Of the raters, those who differ most."
-        drawings.append(Drawing.of(f"bland-altman-{number}", caption, axes))
-    return drawings
+    drawn = [x for x in found.agreement.values() if x.pairs or x.algorithms][:_MOST_PLOTS]
+    return [_figure(f"bland-altman-{n}", x, most_pairs) for n, x in enumerate(drawn, 1)]
+
+
+def _figure(key: str, agreement: MeasurementAgreement, most_pairs: int) -> Drawing:
+    raters = widest_pairs(agreement, most_pairs)
+    pairs = [*raters, *agreement.algorithms[:_MOST_ALGORITHMS]]
+    rows = -(-len(pairs) // _ACROSS)
+    figure = Figure((WIDTH, 2.7 * rows), facecolor="white")
+    figure.subplots_adjust(0.08, 0.18 / rows, 0.98, 1 - 0.1 / rows, 0.3, 0.5)
+    for place, limits in enumerate(pairs):
+        # One failed fit would squash the raters' plots, so an algorithm has its own scale.
+        alike = figure.axes[0] if 0 < place < len(raters) else None
+        axes = figure.add_subplot(rows, _ACROSS, place + 1, sharex=alike, sharey=alike)
+        draw_limits(axes, agreement, limits)
+    caption = (
+        f"{agreement.name}: Bland-Altman plots, with the bias and the limits of agreement. A point "
+        "is one image, with each rater's rounds averaged; the limits are for single labellings."
+    )
+    if len(agreement.pairs) > most_pairs:
+        caption += " Of the raters, those who differ most."
+    if len(agreement.algorithms) > _MOST_ALGORITHMS:
+        caption += f" Of the algorithms, the first {_MOST_ALGORITHMS}."
+    return Drawing.of(key, caption, axes)
 
 
 def draw_limits(axes: Axes, agreement: MeasurementAgreement, limits: Limits) -> None:

@@ -23,7 +23,7 @@ def resampled_labellings(study: Study, new: Template) -> list[Labelling]:
         earlier = before.get(curve.name)
         if not earlier or (earlier[0], earlier[-1]) != (ids[0], ids[-1]):
             continue
-        if not set(ids[1:-1]).isdisjoint(old.ids):
+        if not (curve.traced and set(ids[1:-1]).isdisjoint(old.ids)):
             continue
         # The ends are stacked apart, since a closed curve has the same one twice.
         points, state = stack(labellings, earlier[1:-1])

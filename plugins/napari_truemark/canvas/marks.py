@@ -1,5 +1,6 @@
 """What panels ask the canvas to draw. Points that are NaN are simply not drawn."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -60,9 +61,15 @@ def connections(
 ) -> Lines:
     """The edges and the curves of (..., V, 2) shapes. An edge along a curve gives way to it."""
     along = {frozenset(pair) for curve in curves for pair in pairwise(curve.points)}
-    lines = [edges(points, tuple(link for link in links if frozenset(link) not in along))]
-    lines += (paths(spline(points[..., x.points, :], x.closed, _CURVE_STEPS)) for x in curves)
-    return Lines(np.concatenate([np.asarray(x.segments) for x in lines], -3), colour)
+    straight = edges(points, tuple(link for link in links if frozenset(link) not in along))
+    lines = [np.asarray(straight.segments)]
+    alike = defaultdict(list)
+    for curve in curves:
+        alike[len(curve.points), curve.closed].append(curve.points)
+    for (_, closed), runs in alike.items():
+        drawn = paths(spline(points[..., np.array(runs), :], closed, _CURVE_STEPS))
+        lines.extend(np.moveaxis(np.asarray(drawn.segments), -4, 0))
+    return Lines(np.concatenate(lines, -3), colour)
 
 
 def shape(

@@ -14,6 +14,7 @@ from annotate.formats import read_labels
 from annotate.measurements import values_table
 from annotate.measurements.reliability import reliability
 from annotate.measurements.values import values_of
+from annotate.report.bland_altman import limits_figures
 from annotate.truth.pooling import Design
 from command_line import refused, succeeds
 
@@ -182,3 +183,18 @@ def test_the_iccs_on_the_x_rays_are_those_of_psych(real_data):
         )
         assert_allclose(agreement.reliability.icc, np.array(theirs.split(), float), atol=1e-8)
         assert agreement.error.expected == pytest.approx(agreement.error.observed, rel=0.1)
+
+
+def test_the_report_plots_the_raters_and_a_few_of_many_algorithms():
+    labels = replace(simulated(4, 2, 1), measurements=())
+    fits = Labels.of(
+        labels.images,
+        labels.landmarks,
+        np.tile(labels.points[::2], (50, 1, 1)),
+        np.tile(range(4), 50),
+        np.repeat([f"net-{number}" for number in range(50)], 4),
+        kind="algorithm",
+    )
+    (figure,) = limits_figures(measured(labels, fits))
+    assert (figure.svg.count(b" less "), figure.svg.count(b"0 less 1")) == (7, 1)
+    assert "the first 6" in figure.caption

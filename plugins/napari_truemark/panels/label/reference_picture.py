@@ -78,6 +78,5 @@ class ReferencePicture(QWidget):
 
 
 def _draw(painter: QPainter, lines: Lines) -> None:
-    for ends in np.asarray(lines.segments):
-        if np.isfinite(ends).all():
-            painter.drawLine(QLineF(*ends.ravel()))
+    ends = np.reshape(lines.segments, (-1, 4))
+    painter.drawLines([QLineF(*line) for line in ends[np.isfinite(ends).all(1)].tolist()])
