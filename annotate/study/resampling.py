@@ -4,6 +4,7 @@ import numpy as np
 
 from annotate.geometry.splines import resampled
 from annotate.labels import State
+from annotate.study.basis import work_by_image, work_digest
 from annotate.study.records import Labelling, stack
 from annotate.study.template import Template
 from annotate.study.view import Study
@@ -37,4 +38,17 @@ def resampled_labellings(study: Study, new: Template) -> list[Labelling]:
                 labelling.points[columns], labelling.state[columns] = spaced[row], state[row].max()
                 changed[row] = labelling
     unasked = (set(new.ids).difference(labellings[row].landmarks) for row in changed)
-    return [x.unasked(ids) for x, ids in zip(changed.values(), unasked, strict=True)]
+    versions = {x.id: x.unasked(ids) for x, ids in zip(changed.values(), unasked, strict=True)}
+    return list((versions | _checks_upheld(study, versions)).values()) if versions else []
+
+
+def _checks_upheld(study: Study, versions: dict[str, Labelling]) -> dict[str, Labelling]:
+    """The checks that rested on the old versions, now resting on the new: no work has arrived."""
+    work, upheld = work_by_image(study.labellings()), {}
+    for image, check in study.checks().items():
+        before = work_digest(x.points for x in work.get(image, ()))
+        after = work_digest(versions.get(x.id, x).points for x in work.get(image, ()))
+        if after != before and check.basis.startswith(before):
+            basis = after + check.basis.removeprefix(before)
+            upheld[check.id] = versions.get(check.id, check)._replace(basis=basis)
+    return upheld

@@ -6,10 +6,12 @@ from numpy.testing import assert_allclose
 
 from aam.errors import TruemarkError
 from annotate import Curve, Session, open_study, read_template, write_template
+from annotate.dataset import read_dataset
 from annotate.study.edits import set_template
 from annotate.study.merge import merge_studies
 from annotate.study.template_edits import with_count, with_curve_changed, without_curve
 from annotate.study.template_history import TemplateHistory
+from command_line import succeeds
 from small_studies import PLACES, small_study
 
 FILE = """
@@ -85,7 +87,9 @@ def test_labels_are_carried_over_to_another_number_of_semilandmarks_and_back(tmp
         session.place(xy)
     session.trace(study.template.curves[0], [(7, 20)])
     session.finish()
-    before = study.labels().points
+    before, row = study.labels().points, study.labels().image[0]
+    succeeds("approve", study.folder, study.labels().images[row])
+    study.reload()
 
     five = template_in(tmp_path, FILE.replace("points: 3", "points: 5"))
     history.store(five if by_file else with_count(study.template, study.template.curves[0], 5))
@@ -94,6 +98,8 @@ def test_labels_are_carried_over_to_another_number_of_semilandmarks_and_back(tmp
     assert (labels.kind.tolist(), labels.finished.tolist()) == (["manual"], [True])
     assert "rim" in [x.name for x in labels.measurements]
     assert not labels.caveats
+    assert read_dataset(study).status[row] == "checked"
+    assert_allclose(read_dataset(study).final[row], labels.points[0])
     history.undo()
     assert np.array_equal(study.labels().points, before)
 
