@@ -79,6 +79,8 @@ class Lab:
         names = ["ann", *self.chance.sample(["bob", "cy", "di", "ed"], sites - 1)]
         self.sites = [Site(home / name, name) for name in names]
         self.landmarks = list("abc")
+        self.namings = set()
+        """The files that give new landmarks their true names, by which the oracle knows them."""
         self.blind = {}
         """(rater, image, round): the points by landmark, of finished blind work."""
         self.looked = set()
@@ -171,7 +173,9 @@ class Lab:
             added = new_landmark(study)
             set_template(study, replace(template, landmarks=(*template.landmarks, added)))
             self.landmarks.append(f"new {len(self.landmarks)}")
+            before = set(site.folder.glob("labels/*"))
             rename_landmark(study, added.name, self.landmarks[-1])
+            self.namings |= {path.name for path in set(site.folder.glob("labels/*")) - before}
         elif kind == 1:
             rename_landmark(study, template.names[index], f"{true_name(template.names[index])}'")
         elif kind == 2 and len(template) > 2:
@@ -210,7 +214,8 @@ class Lab:
         source = other.study if self.chance.random() < 0.5 else other.folder
         if self.chance.random() < 0.4:
             source = shutil.copytree(other.folder, self.home / "half synced")
-            self.chance.choice(sorted((source / "labels").iterdir(), key=age)).unlink()
+            files = [path for path in source.glob("labels/*") if path.name not in self.namings]
+            self.chance.choice(sorted(files)).unlink()
         before = files_in(site.folder)
         try:
             merge_studies(site.study, source)
@@ -312,8 +317,3 @@ def points_of(study, labelling):
 
 def unordered(versions):
     return sorted(sorted(points.items()) for points in versions)
-
-
-def age(path):
-    """Files have random names, and a seed must always withhold the same one."""
-    return path.stat().st_mtime_ns

@@ -23,8 +23,10 @@ from annotate.labelling.tasks import (
     stored_work,
 )
 from annotate.labels import ASSISTED, MANUAL, State, name_key, tidy_name
+from annotate.study.boxing import reference_image
 from annotate.study.catalogue import ImageEntry
 from annotate.study.decisions import decision_after_edit
+from annotate.study.raters import present_name, stored_name
 from annotate.study.records import Labelling, LabellingKey
 from annotate.study.sightings import images_seen, note_look, settle_looks
 from annotate.study.view import Study
@@ -83,7 +85,8 @@ class Session:
         if not study.template.landmarks:
             raise TruemarkError("The study has no landmarks yet: make its template first.")
         self.study = study
-        self.rater = study.raters().get(name_key(rater), rater)
+        self._stored_name = stored_name(study, study.raters().get(name_key(rater), rater))
+        self._landmarks = study.template.ids
         self.task: Task | None = None
         self.current = 0
         self.finishes = 0
@@ -101,6 +104,11 @@ class Session:
         done, total = self.progress()
         return f"<Session of {self.rater}: {done} of {total} done in this round>"
 
+    @property
+    def rater(self) -> str:
+        """Their name, as it is after any renaming."""
+        return present_name(self.study, self._stored_name)
+
     # The queue
 
     def switch(self, assisted: bool, doubt: Mapping[str, float] | None = None) -> None:
@@ -116,6 +124,10 @@ class Session:
         study = self.study
         if any(step.task.image not in study.images_by_id for step in (*self._undo, *self._redo)):
             self._forget_steps()
+        if not set(study.template.ids) <= set(self._landmarks):
+            self._forget_steps()  # Or undo would change the points that a late landmark locks.
+        self._landmarks, self._reference = study.template.ids, reference_image(study) or ""
+        settle_looks(study, self.rater, was_watching=True)  # Those in another window, meanwhile.
         if self.task is not None:
             self.task = self.task._replace(image=study.current_id(self.task.image))
         self._seen = images_seen(study, self.rater)
@@ -376,8 +388,10 @@ class Session:
             self.current = ids.index(cursor) if resumes else self._next_unplaced(self.state, -1, 0)
 
     def _note_late_landmarks(self, task: Task) -> None:
-        late = late_landmarks(self.study, stored_work(self.study, self.rater, task))
-        if late and task.image not in self._seen:
+        work = stored_work(self.study, self.rater, task)
+        if work is None or not work.finished:
+            self._late.pop(task, None)
+        if (late := late_landmarks(self.study, work)) and task.image not in self._seen:
             self._late.setdefault(task, set()).update(late)
 
     def _forget_steps(self) -> None:
@@ -423,6 +437,9 @@ class Session:
 
     def _change(self, changed: Labelling, finishing: bool = False) -> None:
         self._keep_blind_work_blind()
+        if self._reference in self.study.images_by_id and self._reference not in self._seen:
+            # Its marks are beside the rater throughout, and another picture may take its place.
+            self.see_marks(self._reference)
         before = self.labelling
         late = self._late.get(self._task, ())
         before = before._replace(cursor=before.landmarks[self.current])

@@ -163,7 +163,7 @@ def blind_queue(study: Study, rater: str) -> Queue:
         tasks += (task for task in last if min(task.round, study.rounds) == round)
         tasks = [task for task in tasks if task not in own or own[task].review != EXCLUDED]
         if design.wait and round > 1:
-            times = {task: _due(task, own, design.wait) for task in tasks}
+            times = {task: _due(study, task, own, design.wait) for task in tasks}
             tasks = [task for task in tasks if times[task] <= time.time()]
             due += (when for when in times.values() if time.time() < when < math.inf)
         if queue and len(tasks) > 1 and tasks[0].image == queue[-1].image:
@@ -195,9 +195,14 @@ def _worked_at(work: Labelling | None) -> float:
     return math.inf if work is None else work.clicked or work.time
 
 
-def _due(task: Task, own: Mapping[Task, Labelling], wait: float) -> float:
+def _due(study: Study, task: Task, own: Mapping[Task, Labelling], wait: float) -> float:
     """When the wait after the rater's last round of this image is over."""
-    return 0 if task in own else _worked_at(own.get(Task(task.image, task.round - 1))) + wait * DAY
+    if task in own and not late_landmarks(study, own[task]):
+        return 0
+    earlier = own.get(Task(task.image, task.round - 1))
+    if earlier is None or not earlier.finished or late_landmarks(study, earlier):
+        return math.inf
+    return _worked_at(earlier) + wait * DAY
 
 
 def blind_work_left(study: Study, rater: str) -> set[str]:

@@ -65,6 +65,7 @@ class BoxPlan:
             on_photograph[entry.whole.id].append(entry)
             if entry.whole.id in metadata:
                 records.append(Fact("metadata", entry.id, metadata[entry.whole.id]))
+        labelled = {x.image for x in self._study.history()} if on_photograph else set()
         for photograph, entries in on_photograph.items():
             heirs = set()
             for labelling in self._work[photograph]:
@@ -74,6 +75,11 @@ class BoxPlan:
                     heirs.add(entries[index].id)
             for heir in sorted(heirs):
                 records += _handed_on(self._study, photograph, heir)
+            # With no labelling to say which specimen had the marks, any of them may have.
+            for box in sorted(
+                heirs if heirs or photograph in labelled else {e.id for e in entries}
+            ):
+                records += _looks_handed_on(self._study, photograph, box)
         return records
 
 
@@ -200,10 +206,13 @@ def _is_anothers(study: Study, entry: ImageEntry, moving: bool = False) -> bool:
 
 
 def _handed_on(study: Study, photograph: str, box: str) -> Iterator[Fact]:
-    """What was known of the specimen on a photograph: who it is, and who has seen its marks."""
+    """What was known of the specimen on a photograph."""
     for topic in ("subject", "drop"):
         if value := study.facts(topic).get(photograph):
             yield Fact(topic, box, value)
+
+
+def _looks_handed_on(study: Study, photograph: str, box: str) -> Iterator[Fact]:
     for look in study.facts("seen").values():
         if study.current_id(look["image"]) == photograph:
             yield Fact("seen", f"{box} {look['rater']}", look | {"image": box})

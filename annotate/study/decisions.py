@@ -18,6 +18,7 @@ from annotate.study.records import (
     Labelling,
     LabellingKey,
 )
+from annotate.study.sightings import images_seen
 from annotate.study.view import Study
 from annotate.text.wording import readable
 
@@ -70,6 +71,11 @@ def send_back(
     study: Study, labelling: Labelling, reviewer: str = "", reason: str = ""
 ) -> Labelling:
     """Withdraw the labelling; the image returns, blank, to its rater's queue."""
+    if labelling.kind == MANUAL and labelling.image in images_seen(study, labelling.rater):
+        raise TruemarkError(
+            f"{labelling.rater} has seen marks on this image, and cannot label it blind again. "
+            "Exclude the labelling instead."
+        )
     return _decide(study, labelling, RELABEL, reviewer, reason)
 
 
@@ -78,9 +84,22 @@ def undo(study: Study, labelling: Labelling) -> Labelling:
     before = _before(study, labelling)
     if not labelling.review or before is None:
         raise TruemarkError("There is no decision on this labelling to undo.")
+    before = _with_later_clicks(study, before, labelling)
     return _save(
         study, before._replace(id=labelling.id, rater=labelling.rater, round=labelling.round)
     )
+
+
+def _with_later_clicks(study: Study, before: Labelling, now: Labelling) -> Labelling:
+    """The labelling before a decision, but for the points that its rater has changed since."""
+    if now.review == RELABELLED or now.clicked == before.clicked:
+        return before
+    decided = next(x for x in study.history(now.image) if x.undoes_to == before.id)
+    before, decided = before.on(now.landmarks), decided.on(now.landmarks)
+    moved = ~np.isclose(now.points, decided.points, rtol=0, atol=0, equal_nan=True).all(1)
+    changed = moved | (now.state != decided.state)
+    before.points[changed], before.state[changed] = now.points[changed], now.state[changed]
+    return before._replace(clicked=now.clicked, seconds=now.seconds, handles=now.handles)
 
 
 def undo_decision(study: Study, decision: Labelling) -> Labelling:

@@ -182,7 +182,8 @@ def rename_rater(study: Study, old: str, new: str) -> None:
         theirs = {x.key: x for x in study.stored_labellings(new)}
         taken = own.keys() | theirs.keys()
         for key in sorted(own.keys() & theirs.keys()):
-            if not own[key].agrees_with(theirs[key]):
+            both_begun = all(x.finished or x.is_draft for x in (own[key], theirs[key]))
+            if both_begun and not own[key].agrees_with(theirs[key]):
                 places = (LabellingKey(key.image, key.rater, n, key.kind) for n in count(key.round))
                 taken.add(free := next(place for place in places if place not in taken))
                 records.append(own[key]._replace(rater=new, round=free.round))

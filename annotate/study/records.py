@@ -90,7 +90,8 @@ class Labelling(NamedTuple):
     @property
     def precedence(self) -> tuple[Any, ...]:
         """Among rivals for a place. A reviewer's decision outranks a later edit that missed it."""
-        return self.finished, self.withdrawn, self.review not in ("", KEPT), self.time, self.id
+        reviewed = self.review not in ("", KEPT)
+        return self.finished, self.is_draft, self.withdrawn, reviewed, self.time, self.id
 
     @property
     def withdrawn(self) -> bool:

@@ -31,7 +31,7 @@ class Ledger:
         self._facts: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
         self._claims: dict[Key, tuple[Any, ...]] = {}
         self._replaced: set[str] = set()
-        self._corrected: set[str] = set()
+        self._corrected: dict[str, Key] = {}
         for fact in facts:
             self._note_sighting(fact)
         self.add(records)
@@ -43,19 +43,22 @@ class Ledger:
             if stored.id in known:
                 continue
             record: Record
-            replaced = self._replaced
+            blind_place = None
             if isinstance(stored, Fact):
                 self._note_sighting(stored)
                 record = self.identities.fact(stored)
             else:
                 record = self.identities.labelling(stored)
                 if record.clicked and self._follows_a_look(record):
+                    blind_place = record.key
                     record = record._replace(kind=ASSISTED, corrects=record.round)
-                    replaced = self._corrected
             known[record.id], key = record, record.key
             claims[key] = claims[key] + (record,) if key in claims else (record,)
             for old in record.replaces:
-                replaced.add(old)
+                if blind_place is None:
+                    self._replaced.add(old)
+                else:
+                    self._corrected[old] = blind_place
                 if old in known:
                     self._settle(known[old].key)
             self._settle(key)
@@ -95,7 +98,8 @@ class Ledger:
         return [
             (first, *others)
             for first, *others in self.rivals()
-            if self._can_conflict(first) and not all(map(first.agrees_with, others))
+            if self._can_conflict(first)
+            and not all(first.agrees_with(other) or _is_empty(other) for other in others)
         ]
 
     def _can_conflict(self, record: Record) -> bool:
@@ -118,8 +122,10 @@ class Ledger:
         """A finished blind labelling outlives a change that proves to have followed a look."""
         if record.id in self._replaced:
             return False
-        blind = isinstance(record, Labelling) and record.finished and record.kind == MANUAL
-        return blind or record.id not in self._corrected
+        place = self._corrected.get(record.id)
+        return place is None or (
+            isinstance(record, Labelling) and record.finished and record.key == place
+        )
 
     def _settle(self, key: Key) -> None:
         claims = self._claims[key]
@@ -142,3 +148,7 @@ class Ledger:
             counting[key] = claims[0]
         else:
             counting.pop(key, None)
+
+
+def _is_empty(record: Record) -> bool:
+    return isinstance(record, Labelling) and not (record.finished or record.is_draft)

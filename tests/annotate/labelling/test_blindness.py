@@ -7,9 +7,18 @@ import numpy as np
 import pytest
 
 from aam import TruemarkError
-from annotate import Landmark, Session, merge_studies, open_study, set_template
+from annotate import (
+    Landmark,
+    Session,
+    add_boxes,
+    merge_studies,
+    open_study,
+    rename_rater,
+    set_template,
+)
 from annotate.labelling.blindness import Blindness
 from annotate.study import decisions
+from annotate.study.edits import drawn_on
 from small_studies import PLACES, label, label_round, small_study
 
 
@@ -152,3 +161,56 @@ def test_a_late_landmark_can_be_passed_over_and_undo_shows_no_old_point(study):
     session.undo()
     assert session.progress() == (0, 3)
     assert np.isnan(session.points).all()
+
+
+def add_a_landmark(study):
+    set_template(
+        study, replace(study.template, landmarks=(*study.template.landmarks, Landmark("f")))
+    )
+
+
+def test_a_former_reference_picture_is_not_blind_for_those_who_had_it_beside_them(study):
+    set_template(study, replace(study.template, picture=study.path_of("0.png")))
+    label(Session(study, "ann"))
+    set_template(study, drawn_on(study, "1.png"))
+    while (session := Session(study, "ann")).task:
+        label(session)
+    assert first_x_by_kind(study, "0.png") == [("assisted", 10)]
+
+
+def test_a_rater_who_is_renamed_at_work_stays_one_person_with_their_looks(study):
+    session = Session(study, "Ann")
+    label(session)
+    session.see_marks(*study.images_by_id)
+    rename_rater(open_study(study.folder), "Ann", "Anna")
+    study.reload()
+    session.requeue()
+    label(session)
+    labels = study.labels()
+    assert (set(labels.rater), sorted(labels.kind)) == ({"Anna"}, ["assisted", "manual"])
+
+
+def test_a_look_at_a_photograph_holds_for_a_box_drawn_on_it(study):
+    Session(study, "ann").see_marks(study.image("0.png").id)
+    (box,) = add_boxes(study, "0.png", [(0, 0, 60, 46)])
+    assert study.image(box).id in study.seen_by("ann")
+
+
+def test_a_labelling_is_not_sent_back_to_a_rater_who_has_seen_the_marks(study):
+    label_round(study, "ann")
+    Session(study, "ann").see_marks(study.image("0.png").id)
+    with pytest.raises(TruemarkError, match="cannot label it blind"):
+        decisions.send_back(study, decisions.find_labelling(study, "0.png", "ann", 1))
+
+
+def test_a_reviewers_undo_keeps_later_clicks_and_work_sent_back_is_wholly_open(tmp_path):
+    study = small_study(tmp_path, ["0.png"], rounds=1)
+    placed = label_round(study, "ann")["0.png"]
+    decisions.swap(study, decisions.find_labelling(study, "0.png", "ann", 1), [(0, 1)])
+    add_a_landmark(study)
+    label(session := Session(study, "ann"), [(5, 5)])
+    restored = decisions.undo(study, decisions.find_labelling(study, "0.png", "ann", 1))
+    np.testing.assert_array_equal(restored.points, [*placed, (5, 5)])
+    decisions.send_back(study, restored)
+    session.requeue()
+    assert not session.locked.any()

@@ -133,3 +133,26 @@ def test_joining_two_raters_keeps_every_labelling(tmp_path):
     assert (set(labels.rater), labels.round.tolist()) == ({"Ann"}, [1, 2] * 3)
     np.testing.assert_array_equal(labels.points[:2], [kept["0.png"], kept["0.png"] + 1])
     assert labels.caveats == ()
+
+
+def test_an_empty_draft_displaces_nothing_in_a_join(tmp_path):
+    (study,) = copies(tmp_path, "one")
+    label_round(study, "Anne")
+    Session(study, "Bo").select(1)
+    rename_rater(study, "Anne", "Bo")
+    assert (study.labels().round.tolist(), study.caveats()) == ([1, 1, 1], [])
+
+
+def test_a_version_moved_to_a_rater_who_had_seen_the_marks_is_assisted_and_settled(tmp_path):
+    one, two = copies(tmp_path, "one", "two")
+    Session(one, "Bob").see_marks(*one.images_by_id)
+    label_round(one, "Ann", shift=1)
+    label_round(two, "Ann", shift=2)
+    merge_studies(one, two)
+    keep_both(one, find_conflicts(one), 2, rater="Bob")
+    labels = one.labels()
+    assert set(zip(labels.rater, labels.kind, strict=True)) == {
+        ("Ann", "manual"),
+        ("Bob", "assisted"),
+    }
+    assert labels.caveats == ()
