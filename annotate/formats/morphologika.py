@@ -12,7 +12,7 @@ _COUNTS = ("individuals", "landmarks", "dimensions")
 
 
 def recognises(source: Source) -> bool:
-    return bool(re.search(r"^\[individuals\]", source.start, re.I | re.M))
+    return "\n[individuals]" in f"\n{source.start.lower()}"
 
 
 def read(source: Source) -> Contents:

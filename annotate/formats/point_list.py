@@ -8,20 +8,17 @@ from annotate.formats.parsing.source import Source
 from annotate.text.wording import counted
 
 _WHOLE = re.compile(r"\d{1,9}")
+_CODES = re.compile(r"\n *\d\s*\n *\d\s*$")
 _POINT = re.compile(r"[-+\d.,eE]+([,;\s]+[-+\d.,eE]+){1,2}")
 
 
 def recognises(source: Source) -> bool:
-    texts = [text for _, text in source.lines(source.start)]
+    texts = [text for _, text in source.lines(source.start[:500])]
     first = next((text for text in texts[:2] if not _WHOLE.fullmatch(text)), "")
-    is_point = len(first) < 100 and _POINT.fullmatch(first)
-    return bool(is_point and (_WHOLE.fullmatch(texts[0]) or _ends_in_codes(source, texts)))
-
-
-def _ends_in_codes(source: Source, texts: list[str]) -> bool:
-    """Several of them, since a file that was cut short ends in one bare number too."""
-    is_whole_file = len(source.start) == len(source.text.lstrip())
-    return is_whole_file and all(len(text) == 1 and text.isdecimal() for text in texts[-2:])
+    if len(first) > 100 or not _POINT.fullmatch(first):
+        return False
+    # Several codes, since a file that was cut short ends in one bare number too.
+    return bool(_WHOLE.fullmatch(texts[0]) or _CODES.search(source.text[-100:]))
 
 
 def read(source: Source) -> Contents:

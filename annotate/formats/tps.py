@@ -41,7 +41,9 @@ class _Stanza:
 
 
 def recognises(source: Source) -> bool:
-    has_count = re.search(r"^[ \t]*lm3?[ \t]*=[ \t]*\d+\s", source.start, re.I | re.M)
+    has_count = "=" in source.start and re.search(
+        r"^[ \t]*lm3?[ \t]*=[ \t]*\d+\s", source.start, re.I | re.M
+    )
     return source.suffix == ".tps" or bool(has_count)
 
 

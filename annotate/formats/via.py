@@ -19,7 +19,8 @@ _Region = tuple[str, Any, Any]
 
 
 def recognises(source: Source) -> bool:
-    return all(re.search(f"{word}.attributes", source.start, re.I) for word in ("shape", "region"))
+    start = source.start.lower()
+    return all(re.search(f"{word}.attributes", start) for word in ("shape", "region"))
 
 
 def read(source: Source) -> Contents:

@@ -50,8 +50,9 @@ def read_points(
 
     if decimal:
         cells = [_with_decimal_point(cell, decimal) for cell in cells]
+    filled = cells if all(cells) else [cell or "nan" for cell in cells]
     try:
-        values = np.fromiter(map(float, [cell or "nan" for cell in cells]), float, len(cells))
+        values = np.fromiter(map(float, filled), float, len(cells))
         doubtful = "." if dots_may_group else ""
     except ValueError:
         parsed = [number(cell) for cell in cells]

@@ -77,7 +77,9 @@ class Sheet:
         if separator:
             marks = [_SEPARATOR_NAMES.get(separator, separator)]
         heads = {mark: self._head(mark) for mark in marks}
-        self._separator = max(heads, key=lambda mark: plausibility(heads[mark], mark))
+        self._separator = marks[0]
+        if len(marks) > 1:
+            self._separator = max(marks, key=lambda mark: plausibility(heads[mark], mark))
         self.head = heads[self._separator]
         """The first rows that are not blank."""
         self.worded = [row for row in self.head if _LETTER.search("".join(row.cells))]
