@@ -16,6 +16,7 @@ from annotate.scores.headings import TITLES
 from annotate.scores.measures import HUMAN
 
 _MOST_ROWS = 40
+_MOST_CURVES = 15
 
 
 def spreads(found: Agreement) -> Drawing | None:
@@ -71,16 +72,18 @@ def intervals(scores: Scores) -> Drawing | None:
 
 
 def error_curves(scores: Scores) -> Drawing | None:
-    nme = scores.measured.nme
+    """As in the AUC, a labelling that leaves a point out is within no error."""
+    measured = scores.measured
+    nme = np.where((measured.missed_points > 0) & np.isfinite(measured.nme), np.inf, measured.nme)
     if np.isnan(nme).all():
         return None
     axes = new_axes(4.2)
     limits = np.linspace(0, scores.options.failure_at, 300)
     handles, names = [], []
 
-    def curve(errors: np.ndarray, name: str | None, **style: object) -> None:
-        if len(known := np.sort(errors[np.isfinite(errors)])):
-            shares = np.searchsorted(known, limits, "right") / len(known)
+    def curve(errors: np.ndarray, name: str | None, missed: int = 0, **style: object) -> None:
+        if len(known := np.sort(errors[~np.isnan(errors)])):
+            shares = np.searchsorted(known, limits, "right") / (len(known) + missed)
             (line,) = axes.plot(limits, shares, **style)  # type: ignore[arg-type]
             if name:
                 handles.append(line)
@@ -97,8 +100,11 @@ def error_curves(scores: Scores) -> Drawing | None:
         )
     curve(nme[scores.measured.kind == HUMAN], "all raters", color="black", linewidth=1.8)
     colours, dashes = cycle((VERMILION, BLUE, GREEN, ORANGE, PURPLE)), cycle(("-", "--", "-."))
-    for result in (result for result in scores.results if result.kind != HUMAN):
-        curve(nme[result.rows], result.label, color=next(colours), linestyle=next(dashes))
+    others = [result for result in scores.results if result.kind != HUMAN]
+    for result in others[:_MOST_CURVES]:
+        failed = np.isnan(nme[result.rows]) & (measured.missed_points[result.rows] > 0)
+        missed = len(result.unanswered) + int(failed.sum())
+        curve(nme[result.rows], result.label, missed, color=next(colours), linestyle=next(dashes))
     # Named afterwards, since a legend drops names that begin with an underscore.
     legend = axes.legend(handles, ["-"] * len(names), frameon=False, loc="lower right")
     for text, name in zip(legend.get_texts(), names, strict=True):
@@ -108,6 +114,8 @@ def error_curves(scores: Scores) -> Drawing | None:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     caption = f"Cumulative error curves, normalised by {scores.normaliser}. Each rater is in grey."
+    if len(others) > _MOST_CURVES:
+        caption += f" Of the other {len(others):,} rows, the first {_MOST_CURVES} are drawn."
     return Drawing.of("error-curves", caption, axes)
 
 

@@ -84,7 +84,7 @@ def write_report(
         decided = [anonymous_decisions(table, names) for table in decided]
     truth = scores.truth
     found = agreement(truth, progress, permutations=permutations)
-    section = measurement_section(scores, None if anonymous else study, progress)
+    section = measurement_section(scores, None if anonymous or parts is None else study, progress)
     tables = [
         *agreement_tables(found),
         *score_tables(scores),

@@ -1,4 +1,7 @@
-"""Matching predictions to the truth's images and landmarks, by name."""
+"""Matching predictions to the truth's images and landmarks, by name.
+
+The readers' rules are imported where they are used, as scoring without predictions needs none.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,13 +12,6 @@ import numpy as np
 
 from aam.arrays import Ints, Mask
 from aam.errors import Caveat, Remedy, TruemarkError
-from annotate.formats import ReadOptions
-from annotate.formats.matching.conventions import Convention
-from annotate.formats.matching.image_table import ImageTable
-from annotate.formats.matching.known import Known
-from annotate.formats.matching.landmark_order import order_of
-from annotate.formats.matching.misplacement import misplacement
-from annotate.formats.parsing.contents import Contents
 from annotate.labels import ALGORITHM, Labels
 from annotate.text.wording import counted, listed
 from annotate.truth.estimate import GroundTruth
@@ -54,6 +50,11 @@ def matched(
 
 def check_placement(study: Labels, sources: Mapping[str, Labels]) -> None:
     """Refuse matched predictions that seem to be in other axes or units, as a file would be."""
+    from annotate.formats import ReadOptions
+    from annotate.formats.matching.conventions import Convention
+    from annotate.formats.matching.misplacement import misplacement
+    from annotate.formats.parsing.contents import Contents
+
     people = study.take(study.kind != ALGORITHM)
     plain = Convention.of(Contents([]), ReadOptions())
     for source, fits in sources.items():
@@ -97,6 +98,8 @@ def _on_truth(fits: Labels, truth: GroundTruth, source: str, caveats: list[Cavea
     fits = replace(fits, images=study.images, image=image).take(has_truth)
     if fits.landmarks == study.landmarks:
         return fits
+    from annotate.formats.matching.landmark_order import order_of
+
     target, note = order_of(fits.landmarks, study.landmarks, are_positions=False)
     uses = Counter(target.tolist())
     if odd := [
@@ -117,6 +120,9 @@ def _images_of(fits: Labels, study: Labels, caveats: list[Caveat]) -> Ints:
     """The study's index of each image of the fits, as for a file's names; -1 if it has none."""
     if fits.images[: len(study.images)] == study.images:
         return np.arange(len(fits.images))
+    from annotate.formats import Known
+    from annotate.formats.matching.image_table import ImageTable
+
     table = ImageTable(Known.of(study))
     names = [fits.images[index] for index in np.unique(fits.image)]
     found, causes = table.match(names, as_is=False)

@@ -20,6 +20,8 @@ from annotate.truth.object_frames import Frames
 ACROSS_WEIGHT = np.pi / 2
 """A Gaussian's mean Mahalanobis distance in two dimensions (1.25) over that in one (0.80)."""
 _HALF_WIDTH_95 = 1.96
+_LEVEL = 0.1
+"""Points within this share of their spacing of each other cut a 25th of a chord's sag at most."""
 _SMOOTHING = 0.18
 """The share of the mean curve's variance that its spline smooths away, midway between two points.
 
@@ -52,10 +54,14 @@ def level_with(curves: Sequence[Curve], shapes: Floats, targets: Floats) -> Floa
     """
     level = shapes.copy()
     for curve in curves:
-        own = shapes[:, curve.points]
-        feet = project(targets[:, curve.sliding], own, np.arange(len(own)), curve.closed).feet
-        level[:, curve.sliding] = as_points(
-            np.where(np.isnan(feet), as_complex(own[:, 1:-1]), feet)
+        own, wanted = as_complex(shapes[:, curve.points]), as_complex(targets[:, curve.sliding])
+        spacing = np.abs(own[:, 2:] - own[:, :-2]) / 2
+        is_level = np.abs(own[:, 1:-1] - wanted) < _LEVEL * spacing
+        rows = np.flatnonzero(~is_level.all(1))
+        nodes, numbers = as_points(own[rows]), np.arange(len(rows))
+        feet = project(as_points(wanted[rows]), nodes, numbers, curve.closed).feet
+        level[rows[:, None], curve.sliding] = as_points(
+            np.where(np.isnan(feet), own[rows, 1:-1], feet)
         )
     return level
 
