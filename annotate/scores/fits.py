@@ -6,6 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from aam.arrays import Ints
 from aam.errors import Caveat
 from aam.files import FilePath
 from aam.progress import Progress, silent
@@ -78,14 +81,36 @@ def _read(
     progress: Progress,
 ) -> tuple[dict[str, Labels], list[str]]:
     several = [paths] if isinstance(paths, str | PathLike) else paths
-    known, sources, notes = formats.Known.of(study), {}, list[str]()
+    apart, originals = _copies_apart(study)
+    known, sources, notes = formats.Known.of(apart), {}, list[str]()
     for source, files in _sources(list(map(Path, several)), study).items():
         reading = formats.read_labels(
             files, options, known, default_kind=ALGORITHM, progress=progress
         )
-        sources[str(source)] = reading.labels
+        fits = reading.labels
+        image = np.append(originals, np.arange(len(originals), len(fits.images)))[fits.image]
+        sources[str(source)] = replace(fits, image=image)
         notes += reading.notes
     return sources, notes
+
+
+def _copies_apart(study: Labels) -> tuple[Labels, Ints]:
+    """The study with each further name as an image of its own, and each image's original.
+
+    A test list may hold both names, and a prediction under each is no conflict.
+    """
+    index = {name: number for number, name in enumerate(study.images)}
+    copies = {copy: name for copy, name in study.copies.items() if name in index}
+    originals = np.array([index[name] for name in (*study.images, *copies.values())], int)
+    apart = replace(
+        study,
+        images=(*study.images, *copies),
+        copies={},
+        files={copy: study.files[name] for copy, name in copies.items() if name in study.files}
+        | dict(study.files),
+        **{name: getattr(study, name)[originals] for name in ("mm_per_pixel", "subject", "size")},
+    )
+    return apart, originals
 
 
 def _sources(paths: list[Path], study: Labels) -> dict[Path, list[Path]]:

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from aam import TruemarkError
-from annotate import Labels, ground_truth, score
+from annotate import Labels, ground_truth, score, score_files
+from annotate.exchange.exporting import write_labels
 from annotate.scores import score_tables
 from benchmarks.simulated_raters import simulate
 
@@ -27,11 +28,15 @@ def test_predictions_are_matched_by_name_in_any_order_and_case(truth):
         assert (scores["net"].pixels.mean, scores["net"].complete) == (pytest.approx(5), True)
 
 
-def test_every_name_of_an_image_is_scored_and_can_be_chosen(truth):
+def test_every_name_of_an_image_is_scored_and_can_be_chosen(truth, tmp_path):
     names = ["twin.png", "00003.png", "00005.png"]
     points = truth.mean[[3, 3, 5]] + np.array([1, 2, 6])[:, None, None] * [1, 0]
     assert score(truth, points, names, only=names)["algorithm"].pixels.mean == pytest.approx(3)
     assert score(truth, points, names, only=["twin"])["algorithm"].pixels.mean == pytest.approx(1.5)
+    fits = Labels.of(names, truth.labels.landmarks, points, rater="net", kind="algorithm")
+    write_labels(fits, tmp_path / "net.csv")
+    net = score_files(truth, str(tmp_path / "net.csv"), only=names)["net"]
+    assert (net.pixels.mean, net.images, net.complete) == (pytest.approx(3), 2, True)
 
 
 def test_a_landmark_left_out_is_a_miss_and_a_strange_image_a_caveat(truth):
