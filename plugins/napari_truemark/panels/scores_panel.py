@@ -14,7 +14,8 @@ from annotate.scores.fits import score_files
 from annotate.scores.tables import score_tables, worst_table
 from annotate.tables import Table
 from annotate.truth import PROTOCOLS, GroundTruth
-from napari_truemark.canvas.marks import Lines, Marks, ellipses, shape
+from napari_truemark.canvas.marks import Lines, Marks, shape
+from napari_truemark.canvas.spread import rater_spread
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel, Prerequisite
 from napari_truemark.widgets.controls import (
@@ -177,10 +178,10 @@ class ScoresPanel(Panel):
             self.canvas.frame([points, mean], margin=0.1)
         self.canvas.caption(f"{name}: {result.label} in blue, the truth in orange")
         self.canvas.draw(
-            ellipses(mean, truth.image_covariance[image]),
+            *rater_spread(truth, image),
             Lines(np.stack([points, mean], 1), VERMILION),
             Marks(mean, ORANGE, 5, "square", filled=True),
-            *shape(points, truth.labels.edges, SKY),
+            *shape(points, truth.labels.edges, SKY, truth.labels.curves),
         )
 
     def _save_table(self) -> None:

@@ -12,8 +12,11 @@ from aam.arrays import Floats
 from aam.progress import Progress
 from annotate.colours import BLUE, ORANGE, PURPLE, SKY, VERMILION, YELLOW
 from annotate.scores import RaterBand, rater_band, shape_errors
+from annotate.study.view import Study
+from annotate.text.wording import listed
 from annotate.truth import GroundTruth
-from napari_truemark.canvas.marks import Marks, Overlay, edges, ellipses
+from napari_truemark.canvas.marks import Marks, Overlay, connections
+from napari_truemark.canvas.spread import rater_spread
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Drag, Panel, Prerequisite
 from napari_truemark.panels.fit import start_shape
@@ -151,16 +154,20 @@ class FitPanel(Panel):
     def _find(self) -> None:
         model, picture = self.models.model, self.canvas.picture
         any_way_round = self.any_way_round.value
-        if model is not None and picture is not None:
-            self._in_background(
-                "Finding the object",
-                lambda _: aam.fit(model, picture.pixels, any_way_round=any_way_round).shapes[0],
-                self._set_start,
-            )
+        if model is None or picture is None:
+            return
+        pixels, origin = picture.cutout.pixels, picture.cutout.origin
+
+        def find(_: Progress) -> Floats | None:
+            start = aam.fit(model, pixels, any_way_round=any_way_round, origin=origin).shapes[0]
+            return start if np.isfinite(start).all() else None
+
+        self._in_background("Finding the object", find, self._set_start)
 
     def _usual_place(self) -> None:
         if self.models.model is not None and self.canvas.picture is not None:
-            self._set_start(self.models.model.usual_start(self.canvas.picture.pixels.shape))
+            cutout = self.canvas.picture.cutout
+            self._set_start(self.models.model.usual_start(cutout.pixels.shape) + cutout.origin)
 
     def _set_start(self, start: Floats | None) -> None:
         if self._job is not None:
@@ -175,7 +182,8 @@ class FitPanel(Panel):
 
         def work(_: Progress) -> "list[Fit]":
             # Twice, as a fitter's first time would be mostly that of loading its kernels.
-            fits = [aam.fit(model, picture.pixels, start, name) for name in (*fitters, *fitters)]
+            pixels, origin = picture.cutout.pixels, picture.cutout.origin
+            fits = [aam.fit(model, pixels, start, x, origin=origin) for x in (*fitters, *fitters)]
             return fits[len(fitters) :]
 
         self._in_background("Fitting", work, self._show_fits)
@@ -190,6 +198,8 @@ class FitPanel(Panel):
             self._playback.start()
         if failures := [f"{fit.fitter}: {fit.failure}" for fit in fits if fit.failure]:
             self.workspace.notify(*failures, error=True)
+        elif lost := [_lost_points(fit, self.workspace.study) for fit in fits if np.any(fit.lost)]:
+            self.workspace.notify(*lost)
         self._draw()
 
     def _advance(self) -> None:
@@ -201,23 +211,27 @@ class FitPanel(Panel):
     def _draw(self) -> None:
         if not self.in_front or self.image.name is None:
             return
-        links = self.workspace.study.template.edges
-        shapes = [fit.shapes[min(self.iteration.value, len(fit.shapes) - 1)] for fit in self.fits]
+        template = self.workspace.study.template
+        step = self.iteration.value
+        shapes = [x.shapes[step] if step < len(x.shapes) - 1 else x.points for x in self.fits]
         drawing: list[Overlay] = []
         if known := self._truth_here():
             truth, index = known
             drawing += [
                 Marks(truth.mean[index], ORANGE, 5, "square", filled=True),
-                ellipses(truth.mean[index], truth.image_covariance[index]),
+                *rater_spread(truth, index),
             ]
         if self.start is not None and self.iteration.value == 0:
-            drawing += start_shape.overlays(self.start, links)
+            drawing += start_shape.overlays(self.start, template)
         else:
             for points, (colour, symbol, _) in zip(shapes, _STYLES, strict=False):
-                drawing += [edges(points, links, colour), Marks(points, colour, 11, symbol)]
+                drawing += [
+                    connections(points, template.edges, template.curves, colour),
+                    Marks(points, colour, 11, symbol),
+                ]
         self.canvas.draw(*drawing)
         self._tabulate(shapes)
-        shown = shapes[0] if shapes else self.start
+        shown = next((x for x in shapes if np.isfinite(x).all()), self.start)
         if (
             self.model_view
             and self.model_view.isVisible()
@@ -274,6 +288,11 @@ class FitPanel(Panel):
         ):
             notes.append("The model was trained on this image, so these errors flatter it.")
         self.raters.value = " ".join(notes)
+
+
+def _lost_points(fit: "Fit", study: Study) -> str:
+    names = [study.template.names[index] for index in np.flatnonzero(np.asarray(fit.lost))]
+    return f"{fit.fitter} could not find {listed(names)}."
 
 
 def _number(value: Floats | float) -> str:

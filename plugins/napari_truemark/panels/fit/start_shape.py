@@ -7,18 +7,18 @@ import numpy as np
 from aam.arrays import Floats
 from aam.shape.procrustes import align, radius
 from annotate.colours import GREEN
-from annotate.labels import Links
-from napari_truemark.canvas.marks import Lines, Marks, Overlay, edges
+from annotate.study.template import Template
+from napari_truemark.canvas.marks import Lines, Marks, Overlay, connections
 from napari_truemark.panel import Drag, Panel
 
 _SMALLEST_RADIUS = 2
 
 
-def overlays(start: Floats, links: Links) -> list[Overlay]:
+def overlays(start: Floats, template: Template) -> list[Overlay]:
     """A (V, 2) start with its handle."""
     arm = _arm(start)
     return [
-        edges(start, links, GREEN),
+        connections(start, template.edges, template.curves, GREEN),
         Marks(start, GREEN, 7),
         Lines(arm, GREEN),
         Marks(arm[1], GREEN, 14, "square", filled=True),

@@ -19,7 +19,7 @@ from annotate.study.conflicts import (
 from annotate.study.edits import MAX_ROUNDS
 from annotate.study.records import CHECKED, Labelling, stack
 from annotate.text.wording import counted
-from napari_truemark.canvas.marks import Lines, Marks, Overlay, edges
+from napari_truemark.canvas.marks import Lines, Marks, Overlay, connections
 from napari_truemark.panel import Panel
 from napari_truemark.widgets.controls import column, row, stretch, text
 from napari_truemark.widgets.table_view import TableView
@@ -114,7 +114,7 @@ class ConflictsView(Panel):
         for number, (version, (colour, symbol)) in enumerate(zip(points, cycle(_STYLES))):
             size = 17 if number == chosen else 11
             overlays += [
-                edges(version, template.edges, colour),
+                connections(version, template.edges, template.curves, colour),
                 Marks(version, colour, size, symbol),
             ]
         self.canvas.draw(*overlays)

@@ -8,9 +8,10 @@ from aam.arrays import Floats
 from annotate.colours import VERMILION
 from annotate.dataset import DOUBTFUL
 from annotate.images.boxes import Box
+from napari_truemark.canvas.marks import connections
 from napari_truemark.panels.images.image_list import ImageList
-from napari_truemark.panels.images.sheet import STATUS_COLOURS, Sheet
 from napari_truemark.panels.images.tile_cutter import TileCutter
+from napari_truemark.panels.images.tile_sheet import STATUS_COLOURS, TileSheet
 from napari_truemark.widgets.controls import column
 from napari_truemark.workspace import Workspace
 
@@ -19,7 +20,7 @@ _SAMPLE = 200
 _ASPECTS = (0.4, 1.5)
 
 
-class ContactSheet(Sheet):
+class ContactSheet(TileSheet):
     """Its tiles are too coarse to count as a look at the marks."""
 
     def __init__(self, workspace: Workspace, images: ImageList, cutter: TileCutter) -> None:
@@ -50,7 +51,8 @@ class ContactSheet(Sheet):
         points = (data.shapes[row] - shift) / linear[0, 0] * tile.width() / 2
         points += centre.x(), centre.y()
         placed = np.isfinite(points[:, 0])
-        ends = points[np.array(self.workspace.study.template.edges, int).reshape(-1, 2)]
+        template = self.workspace.study.template
+        ends = np.asarray(connections(points, template.edges, template.curves).segments)
         colour = QColor(STATUS_COLOURS[data.status[row]])
         painter.setPen(QPen(colour, 1))
         painter.drawLines(

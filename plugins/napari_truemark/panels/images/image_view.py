@@ -11,12 +11,13 @@ from annotate.colours import ORANGE, PURPLE, SKY, VERMILION, YELLOW
 from annotate.dataset import CHECKED, DOUBTFUL, Version
 from annotate.labels import MANUAL, State
 from annotate.truth import GroundTruth
-from napari_truemark.canvas.marks import Marks, Overlay, edges, ellipses, shape
+from napari_truemark.canvas.marks import Marks, Overlay, connections, ellipses, shape
+from napari_truemark.canvas.spread import rater_spread
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Drag, Panel
 from napari_truemark.panels.images.history_table import HistoryTable
 from napari_truemark.panels.images.image_list import ImageList
-from napari_truemark.panels.images.sheet import STATUS_COLOURS
+from napari_truemark.panels.images.tile_sheet import STATUS_COLOURS
 from napari_truemark.shortcuts import NUDGE
 from napari_truemark.widgets.controls import column, row
 from napari_truemark.workspace import Workspace
@@ -50,7 +51,7 @@ class ImageView(Panel):
         self.ellipses = CheckBox(
             text="95% ellipses",
             value=True,
-            tooltip="Orange: where the raters click. Yellow: how sure the model is",
+            tooltip="Orange: where the raters click or trace. Yellow: how sure the model is",
         )
         for box in (self.labellings, self.ellipses):
             self.on(box.changed, self.draw)
@@ -284,7 +285,7 @@ class ImageView(Panel):
             return overlays
         labels, image = truth.labels, truth.labels.images.index(self._name)
         if self.ellipses.value:
-            overlays.append(ellipses(truth.mean[image], truth.image_covariance[image]))
+            overlays += rater_spread(truth, image)
         if self.labellings.value:
             rows = np.flatnonzero((labels.image == image) & labels.finished)
             # The shape itself is drawn hollow, so that what it is on shows through.
@@ -300,10 +301,10 @@ class ImageView(Panel):
 
     def _shape_overlays(self, row: int) -> list[Overlay]:
         data, points = self.images.data, self._points()
-        links, colour = self.workspace.study.template.edges, STATUS_COLOURS[data.status[row]]
+        template, colour = self.workspace.study.template, STATUS_COLOURS[data.status[row]]
         occluded = data.state[row] == State.OCCLUDED
         overlays: list[Overlay] = [
-            edges(points, links, colour),
+            connections(points, template.edges, template.curves, colour),
             Marks(points[self.images.doubt.point[row] > DOUBTFUL], VERMILION, 19, "square"),
             Marks(points[~occluded], "black", 15),  # Or yellow is lost on a pale specimen.
             Marks(points[occluded], colour, 15, "diamond"),
@@ -314,5 +315,5 @@ class ImageView(Panel):
         if self.ringed is not None:
             overlays.append(Marks(points[self.ringed], ORANGE, 24))
         if (version := self.history.selected) is not None:
-            overlays += shape(version.points, links, "white")
+            overlays += shape(version.points, template.edges, "white", template.curves)
         return overlays

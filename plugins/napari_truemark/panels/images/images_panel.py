@@ -15,9 +15,9 @@ from napari_truemark.panels.images.image_actions import ImageActions
 from napari_truemark.panels.images.image_list import ALL, ImageList
 from napari_truemark.panels.images.image_view import ImageView
 from napari_truemark.panels.images.landmark_sheet import LandmarkSheet
-from napari_truemark.panels.images.sheet import Sheet
 from napari_truemark.panels.images.suspects_view import SuspectsView
 from napari_truemark.panels.images.tile_cutter import TileCutter
+from napari_truemark.panels.images.tile_sheet import TileSheet
 from napari_truemark.shortcuts import IMAGES_SHORTCUTS, Shortcut
 from napari_truemark.widgets.caveat_list import CaveatList
 from napari_truemark.widgets.controls import column, stretch, text
@@ -45,7 +45,7 @@ class ImagesPanel(Panel):
             "Conflicts": self.conflicts,
         }
         self.view: Panel = self.contact_sheet
-        self._sheet: Sheet = self.contact_sheet
+        self._sheet: TileSheet = self.contact_sheet
         """The sheet that was last in front, whose order the next image follows."""
         self._new_proposals = False
         self.actions = ImageActions(self, self.images, self._expect_proposals)
@@ -119,7 +119,7 @@ class ImagesPanel(Panel):
         for other in self._views.values():
             other.widget.visible = other is view
         self._browsing.visible = self._browses
-        if isinstance(view, Sheet):
+        if isinstance(view, TileSheet):
             if view is not self._sheet:
                 self.landmark_sheet.rank_afresh()
             self._sheet = view
@@ -171,7 +171,7 @@ class ImagesPanel(Panel):
     @property
     def _browses(self) -> bool:
         """Whether the view in front goes by the list, and not by a queue of its own."""
-        return isinstance(self.view, Sheet | ImageView)
+        return isinstance(self.view, TileSheet | ImageView)
 
     def _pressed(self, item: Shortcut) -> None:
         takers: list[Any] = [self.view]
@@ -232,7 +232,7 @@ class ImagesPanel(Panel):
         self.image_view.arrive_at(self.images.landmark if by_landmark else None)
 
     def _reorder(self) -> None:
-        if isinstance(self.view, Sheet) and self.view.in_front:
+        if isinstance(self.view, TileSheet) and self.view.in_front:
             self.view.reorder()
         elif self.view is self.image_view:
             self._sheet = self.contact_sheet
@@ -240,7 +240,7 @@ class ImagesPanel(Panel):
 
     def _follow(self) -> None:
         self.actions.follow()
-        if isinstance(self.view, Sheet | ImageView) and self.view.in_front:
+        if isinstance(self.view, TileSheet | ImageView) and self.view.in_front:
             self.view.follow()
             self._describe()
 
@@ -249,7 +249,7 @@ class ImagesPanel(Panel):
         if len(images.chosen) > 1:
             self.about.value = f"{len(images.chosen):,} images are chosen."
         elif images.row is not None:
-            describe = self.view.describe if isinstance(self.view, Sheet) else images.describe
+            describe = self.view.describe if isinstance(self.view, TileSheet) else images.describe
             self.about.value = describe(images.row)
         else:
             self.about.value = "No image matches."

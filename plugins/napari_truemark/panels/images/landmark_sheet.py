@@ -10,8 +10,8 @@ from aam.shape.procrustes import Similarity
 from annotate.dataset import DROPPED, tile_frames
 from annotate.text.wording import counted
 from napari_truemark.panels.images.image_list import ImageList
-from napari_truemark.panels.images.sheet import STATUS_COLOURS, Sheet
 from napari_truemark.panels.images.tile_cutter import TileCutter
+from napari_truemark.panels.images.tile_sheet import STATUS_COLOURS, TileSheet
 from napari_truemark.widgets.controls import column, row, text
 from napari_truemark.workspace import Workspace
 
@@ -20,7 +20,7 @@ _CROSS = np.array([[3, 0, 9, 0], [-3, 0, -9, 0], [0, 3, 0, 9], [0, -3, 0, -9]])
 """The arms of the mark, in screen pixels. Its middle is open, to show what the point is on."""
 
 
-class LandmarkSheet(Sheet):
+class LandmarkSheet(TileSheet):
     """Dragging in a tile corrects its specimen. The tile stays put, so that the move shows."""
 
     def __init__(self, workspace: Workspace, images: ImageList, cutter: TileCutter) -> None:

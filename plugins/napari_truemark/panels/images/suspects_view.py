@@ -12,7 +12,8 @@ from annotate.study.decisions import decisions, find_labelling, undo_decision
 from annotate.study.records import Labelling
 from annotate.tables import Table
 from annotate.truth import GroundTruth
-from napari_truemark.canvas.marks import Lines, Marks, edges, ellipses
+from napari_truemark.canvas.marks import Lines, Marks, connections
+from napari_truemark.canvas.spread import rater_spread
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
 from napari_truemark.widgets.controls import column, form, row, section, stretch, text
@@ -143,8 +144,8 @@ class SuspectsView(Panel):
         others[suspect.row] = False
         offsets = np.stack([points[doubted], suspect.expected[doubted]], 1)
         self.canvas.draw(
-            edges(points, labels.edges, SKY),
-            ellipses(suspect.expected, self._truth.image_covariance[image]),
+            connections(points, labels.edges, labels.curves, SKY),
+            *rater_spread(self._truth, image, suspect.expected),
             Lines(offsets, VERMILION),
             Marks(labels.points[others][:50], ORANGE, 4, filled=True),
             Marks(np.delete(points, doubted, 0), SKY),

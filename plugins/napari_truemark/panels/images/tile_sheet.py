@@ -27,7 +27,7 @@ _SIGNS = {CHECKED: "✓ ", DROPPED: "✕ "}
 _REPAINT_SECONDS = 0.12
 
 
-class Sheet(Panel):
+class TileSheet(Panel):
     """A view of the Images tab that covers the canvas with tiles."""
 
     opened = Signal()
