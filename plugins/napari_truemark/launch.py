@@ -38,6 +38,7 @@ def take_up(
         workspace.use(study, "Label")
         panel = dock_widget.go_to("Label") if rater else dock_widget.show_only("Label")
         if isinstance(panel, LabelPanel) and panel.in_front:
+            panel.assistance.widget.visible = rater is not None  # A pack is labelled blind.
             start = panel.sign_in.suggest if rater else panel.begin
             workspace.attempt(partial(start, rater or packed_rater or ""))
 

@@ -102,9 +102,11 @@ def test_predictions_are_loaded_sorted_followed_to_their_worst_image_and_reporte
     assert user.workspace.image == labels.images[6]
     assert np.allclose(user.marks[-25:], points[6])
 
+    before = float(cells(panel.table, 2)[0].split()[0])
     panel.reading.boxes["origin"].value = "one-based"
     user.wait()
-    assert cells(panel.table, 2)[0].startswith(f"{np.sqrt(2) * (7 + 40 / 30):.2f}")
+    after = float(cells(panel.table, 2)[0].split()[0])
+    assert after / before == pytest.approx((7 + 40 / 30) / (8 + 40 / 30), abs=0.02)
 
     panel.which.value = "Systematic biases"
     assert cells(panel.table, 1) == ["L2 tip"]

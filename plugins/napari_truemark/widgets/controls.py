@@ -78,7 +78,13 @@ def section(
     box.layout().setContentsMargins(0, 0, 0, 0)
     box.content().layout().setContentsMargins(0, 0, 0, 0)
     box.contents = column(*widgets)
-    box.addWidget(box.contents.native)
+
+    def fill(is_open: bool) -> None:
+        """Only now, as styling widgets that nobody sees is half the time that a tab takes."""
+        if is_open and box.contents.native.parent() is None:
+            box.addWidget(box.contents.native)
+
+    box.toggled.connect(fill)
     if opened is not None:
         box.toggled.connect(opened)
     return box

@@ -54,7 +54,9 @@ class ImageActions:
         self.any_way_round = self._offer(
             "Any way round: specimens may be rotated or mirrored", lambda: None
         )
-        self.any_way_round.setCheckable(True)
+        self.all_objects = self._offer("All objects: give each specimen a box", lambda: None)
+        for switch in (self.any_way_round, self.all_objects):
+            switch.setCheckable(True)
         self._menu.addSeparator()
         self._offer("Mouse and keys", self._show_keys)
         self.widget = column(
@@ -132,12 +134,15 @@ class ImageActions:
     def propose(self, model_file: Path | None = None) -> None:
         """Fit every image that has no labelling, by a saved model or else a new one."""
         study, any_way_round = self._workspace.study, self.any_way_round.isChecked()
+        all_objects = self.all_objects.isChecked()
 
         def work(progress: Progress) -> list[str]:
             from annotate.fitting.proposing import propose_shapes
 
             model = None if model_file is None else aam.load_model(model_file)
-            proposals = propose_shapes(study, model, any_way_round, progress=progress)
+            proposals = propose_shapes(
+                study, model, any_way_round, all_objects=all_objects, progress=progress
+            )
             return [proposals.summary, *proposals.caveats]
 
         if not any(job.title == _PROPOSING for job in self._workspace.jobs.running):
