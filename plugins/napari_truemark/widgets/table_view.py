@@ -101,6 +101,7 @@ class TableView(QTableView):
         self.verticalHeader().setDefaultSectionSize(line)
         header = self.horizontalHeader()
         header.setResizeContentsPrecision(30)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         # Or painting a heading asks of every row whether it is selected.
         header.setSelectionModel(QItemSelectionModel(self._model, header))
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)

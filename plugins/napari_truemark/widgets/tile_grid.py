@@ -51,7 +51,9 @@ class TileGrid(QAbstractScrollArea):
         self.items: Sequence[int] = ()
         self.aspect = 1.0
         """A tile's height over its width."""
+        self.columns = 1
         self.if_empty = ""
+        self._size_was_chosen = False
         self._wanted_width, self._paint, self._describe = width, paint, describe
         self._pressed: tuple[int, QPoint] | None = None
         self._dragging = False
@@ -85,11 +87,6 @@ class TileGrid(QAbstractScrollArea):
         self._lay_out()
 
     @property
-    def columns(self) -> int:
-        """How many tiles lie side by side."""
-        return max(round(self.viewport().width() / (self._wanted_width + _GAP)), 1)
-
-    @property
     def tile_size(self) -> tuple[int, int]:
         """Width and height, without the caption."""
         width = max((self.viewport().width() - _GAP) // self.columns - _GAP, 8)
@@ -116,6 +113,7 @@ class TileGrid(QAbstractScrollArea):
     def enlarge(self, direction: int) -> None:
         """One column fewer (1) or more (-1), with the first tile in sight staying so."""
         first, columns = self.in_sight().start, max(self.columns - direction, 1)
+        self._size_was_chosen = True
         self._wanted_width = int(np.clip(self.viewport().width() / columns - _GAP, *_WIDTHS))
         self._lay_out()
         self.verticalScrollBar().setValue(first // self.columns * self._pitch)
@@ -191,7 +189,18 @@ class TileGrid(QAbstractScrollArea):
         _, height = self.tile_size
         return height + CAPTION_HEIGHT + _GAP
 
+    def _count_columns(self) -> int:
+        """Fewer than usual, down to half, if all the tiles are still in sight."""
+        width, height = self.viewport().width(), self.viewport().height()
+        usual = max(round(width / (self._wanted_width + _GAP)), 1)
+        for columns in () if self._size_was_chosen else range(math.ceil(usual / 2), usual):
+            pitch = width / columns * self.aspect + CAPTION_HEIGHT + _GAP
+            if math.ceil(len(self.items) / columns) * pitch <= height:
+                return columns
+        return usual
+
     def _lay_out(self) -> None:
+        self.columns = self._count_columns()
         bar, height = self.verticalScrollBar(), self.viewport().height()
         lines = math.ceil(len(self.items) / self.columns)
         bar.setRange(0, max(lines * self._pitch + _GAP - height, 0))

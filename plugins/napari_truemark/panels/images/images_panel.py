@@ -52,7 +52,7 @@ class ImagesPanel(Panel):
         self._keys = Keys(IMAGES_SHORTCUTS, self._pressed)
         self.caveats, self.about = CaveatList(), text()
         self.about.native.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.about.native.setFixedHeight(3 * self.about.native.fontMetrics().lineSpacing())
+        self.about.min_height = round(3.5 * self.about.native.fontMetrics().lineSpacing())
         self.bar = QTabBar()
         self.bar.setUsesScrollButtons(False)
         self.bar.setElideMode(Qt.TextElideMode.ElideMiddle)
