@@ -56,7 +56,8 @@ def test_a_reviewer_swaps_back_excludes_with_a_reason_and_undoes(user, wings, sl
     assert cells(panel.queue, 0) == ["swapped", "stray point"]
     assert not panel.keep.enabled
 
-    click_row(user, panel.queue, 0)
+    click_row(user, panel.queue, 1)
+    user.press("Ctrl+Z", "Up")
     user.push(panel.swap)
     mended = find_labelling(open_study(wings), "wing-05.jpg", "simulated-B", 2)
     assert np.array_equal(mended.points, unswapped)

@@ -34,7 +34,7 @@ class ImageList:
     """Another image is chosen, or one was edited."""
 
     def __init__(self, panel: Panel) -> None:
-        self._workspace = panel.workspace
+        self._panel, self._workspace = panel, panel.workspace
         self._editor: DatasetEditor | None = None
         self._doubt: Doubt | None = None
         self._job: Job | None = None
@@ -163,7 +163,7 @@ class ImageList:
         self.row = row
         self.chosen = list(together) if together is not None else [] if row is None else [row]
         self.table.select(self.chosen)
-        if row is not None:
+        if row is not None and self._panel.in_front:
             self._workspace.image = self.data.images[row]
         if row in self.order:
             self.table.scrollTo(self.table.model().index(self.order.index(row), 0))

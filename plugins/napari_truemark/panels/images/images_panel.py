@@ -1,7 +1,6 @@
 """The Images tab: one list and one set of buttons, over several views of the data set."""
 
 from functools import partial
-from typing import Any
 
 from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtWidgets import QTabBar
@@ -90,7 +89,6 @@ class ImagesPanel(Panel):
     def enter(self) -> None:
         """Catch up with the study, and bring back the view that was last in front."""
         self._leave_view()
-        self._keys.bind(self.widget.native)
         if not self._browses:
             self.show_view(self.view)
         self.images.read(self._show)
@@ -99,7 +97,6 @@ class ImagesPanel(Panel):
         """Release the canvas and the keys."""
         super().leave()
         self._leave_view()
-        self._keys.release()
 
     def click(self, xy: Floats, shift: bool) -> None:
         """The view's."""
@@ -127,6 +124,8 @@ class ImagesPanel(Panel):
             self._order_image_view()
         waits = not self.images.ready if view is self.contact_sheet else self.images.reading
         if self.in_front and not (self._browses and waits):
+            if self._browses:  # A queue's own table needs the arrow keys.
+                self._keys.bind(self.widget.native)
             view.in_front = True
             view.enter()
             self._describe()
@@ -174,13 +173,9 @@ class ImagesPanel(Panel):
         return isinstance(self.view, TileSheet | ImageView)
 
     def _pressed(self, item: Shortcut) -> None:
-        takers: list[Any] = [self.view]
-        if self._browses:
-            takers += [self.actions, self]
-        elif item.action in ("back_to_sheet", "show_contact_sheet", "show_landmark_sheet"):
-            takers = [self]
+        takers = self.view, self.actions, self
         action = next((getattr(x, item.action) for x in takers if hasattr(x, item.action)), None)
-        if action is not None and self.view.in_front:
+        if action is not None:
             self.workspace.notify()
             self.workspace.attempt(partial(action, *item.arguments))
 
@@ -220,6 +215,7 @@ class ImagesPanel(Panel):
 
     def _leave_view(self) -> None:
         if self.view.in_front:
+            self._keys.release()
             self.view.in_front = False
             self.view.leave()
 
