@@ -61,10 +61,15 @@ def whole_job_dlib(images, shapes, test_images, folder, oversampling):
         options.C, options.num_threads = 5, 1
         detector = dlib.train_simple_object_detector(list(images), [[b] for b in frames], options)
         detector.save(str(kept[0]))
-        # The predictor learns from boxes that are as far off as the detector's.
+        # The predictor learns from the detector's own boxes, each shaken a little.
+        found = [
+            (detector(image, 0) or [frame])[0] for image, frame in zip(images, frames, strict=True)
+        ]
+        middles = np.array([(box.center().x, box.center().y) for box in found])
+        half = np.array([(box.width(), box.height()) for box in found])[:, None] / 2
         random = np.random.default_rng(0)
-        size = half * random.uniform(0.9, 1.1, (len(shapes), int(oversampling), 1))
-        middles = middles[:, None] + half * random.uniform(-0.12, 0.12, size.shape)
+        size = half * random.uniform(0.92, 1.08, (len(shapes), int(oversampling), 1))
+        middles = middles[:, None] + half * random.uniform(-0.08, 0.08, size.shape)
         train_dlib(images, shapes, np.stack([middles - size, middles + size], 2), kept[1])
     detect, predict = dlib.simple_object_detector(str(kept[0])), dlib.shape_predictor(str(kept[1]))
     found, seconds = np.full((len(test_images), *shapes.shape[1:]), np.nan), []
