@@ -1,7 +1,5 @@
 """What the labellings, the template and the fits say of each image, before anyone has checked."""
 
-import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +13,7 @@ from annotate.dataset.latest_words import mean_of_latest_words
 from annotate.dataset.shapes import LABELLED, PROPOSED, UNLABELLED, Dataset
 from annotate.images.names import Only
 from annotate.labels import ALGORITHM, Labels, State
+from annotate.study.basis import work_by_image, work_digest
 from annotate.study.boxing import reference_image
 from annotate.study.catalogue import FileStatus, ImageEntry
 from annotate.study.records import Labelling
@@ -45,9 +44,8 @@ class Evidence:
         shapes = [x.points for x in self._work.get(entry.id, ())]
         if self.data.source[row] == TEMPLATE_SOURCE:
             shapes = [self.data.shapes[row]]
-        work = b" ".join(sorted(points[np.isfinite(points)].tobytes() for points in shapes))
         pixels = entry.fingerprint.pixels if entry.fingerprint else ""
-        return f"{hashlib.sha256(work).hexdigest()[:16]} {pixels}"
+        return f"{work_digest(shapes)} {pixels}"
 
     def bears_out(self, row: int, check: Labelling) -> bool:
         """Whether nothing has changed since the check. An image may have gained its file since."""
@@ -55,11 +53,7 @@ class Evidence:
 
     @cached_property
     def _work(self) -> dict[str, list[Labelling]]:
-        work = defaultdict(list)
-        for labelling in self.labellings:
-            if labelling.finished and labelling.kind != ALGORITHM:
-                work[labelling.image].append(labelling)
-        return work
+        return work_by_image(self.labellings)
 
 
 def gather_evidence(
