@@ -13,7 +13,13 @@ from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.landmark_files import LandmarkFile
 from annotate.formats.matching.landmark_order import carried_edges, order_of
 from annotate.formats.matching.orientation import UPRIGHT
-from annotate.formats.parsing.contents import Specimen, check_letter_case, fault, place_in
+from annotate.formats.parsing.contents import (
+    Specimen,
+    check_letter_case,
+    declared_size,
+    fault,
+    place_in,
+)
 from annotate.formats.parsing.read_options import ReadOptions
 from annotate.labels import Links, State
 from annotate.text.wording import counted, listed
@@ -138,7 +144,22 @@ def _image_facts(
     declared = np.zeros((len(entries), 2))
     if any(entry.record.size[0] for entry in entries):
         declared[:] = [entry.record.size for entry in entries]
+    elif any(entry.record.metadata for entry in entries):
+        declared[:] = _sizes_in_columns(entries, size[same_image])
     # Opening every photograph takes time, which our own files are spared.
     is_upright = convention.exif == "applied" and not declared.any()
     orientation = np.full(len(indices), UPRIGHT) if is_upright else images.orientations(indices)
     return ImageFacts(size[same_image], declared, scale[same_image], orientation[same_image])
+
+
+def _sizes_in_columns(entries: Sequence[Entry], size: Floats) -> Floats:
+    """A table's width and height may be a specimen's, unless they have the image's proportions."""
+    declared = np.zeros((len(entries), 2))
+    for row, entry in enumerate(entries):
+        cells = {title.casefold(): text for title, text in entry.record.metadata}
+        for prefix in ("", "image_", "img_"):
+            if f"{prefix}width" in cells:
+                declared[row] = declared_size(cells[f"{prefix}width"], cells.get(f"{prefix}height"))
+    # Exactly, or a specimen's box would now and then pass by chance.
+    alike = declared[:, 0] * size[:, 1] == declared[:, 1] * size[:, 0]
+    return declared if alike.all() else np.zeros_like(declared)

@@ -102,7 +102,7 @@ def _is_stray_zero(points: Floats, is_zero: Mask, zeros_beside: Ints, position: 
 def _objection(values: Floats, named: Sequence[float]) -> TruemarkError:
     marks = ",".join(f"{mark:g}" for mark in (*named, *np.unique(values + 0.0)))
     return TruemarkError(
-        f"the point ({values[0]:g}, {values[0]:g}) looks like a placeholder, and there are "
-        f"{len(values):,} such in all.",
+        f"the point ({values[0]:g}, {values[0]:g}) looks like a placeholder "
+        f"({len(values):,} in all).",
         Remedy("If they stand for missing points", "missing", marks),
     )

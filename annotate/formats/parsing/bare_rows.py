@@ -42,6 +42,14 @@ def bare_layout(source: Source) -> tuple[ColumnRoles, Caveat]:
     else:
         if header and (other := next(filter(_OTHER_QUANTITY.search, header.keys), None)):
             raise fault(path, header.line, f"'{other[:40]}' is no coordinate", CHOOSE_COLUMNS)
+        if triples := _triples(values, body.columns, worded):
+            named = [n for n in body.columns if n not in triples]
+            about = {"image": named[0]} if named else {}
+            text = "No coordinate titles: each point is taken as x, y and an unread visibility."
+            coordinates = [n for n in triples if n not in triples[2::3]]
+            return ColumnRoles(coordinates, about, body.after, width), Caveat(
+                "assumed-columns", text
+            )
         named, columns = _name_and_numbers(values, body.columns, worded)
         columns = _without_codes(values, columns, len(source.template))
         _check_pairs(source, values, columns)
@@ -55,6 +63,17 @@ def bare_layout(source: Source) -> tuple[ColumnRoles, Caveat]:
         text += f" The {unread:,} others, such as class codes or a box, are not coordinates."
     note = Caveat("assumed-columns", text, Remedy("For other columns", "columns"))
     return ColumnRoles(columns, about, body.after, width), note
+
+
+def _triples(values: Floats, columns: range, worded: Sequence[int]) -> range | None:
+    """The columns beside the name, if every third holds a visibility flag or a confidence."""
+    if len(columns) % 3 == 1:
+        columns = columns[:-1] if list(worded) == [columns[-1]] else columns[1:]
+    if len(columns) % 3 or len(columns) < 6:
+        return None
+    points = values[:, columns].reshape(-1, 3)
+    is_flag = ((points[:, 2] >= 0) & (points[:, 2] <= 1)) | (points[:, 2] == 2)
+    return columns if is_flag.all() and np.mean(points[:, :2] > 10) > 0.5 else None
 
 
 def _name_and_numbers(

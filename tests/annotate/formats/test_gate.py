@@ -77,6 +77,10 @@ def labelled(tmp_path_factory):
 
 WRONG = {
     "half the declared size": (coco(resized(SIZE / 2), SIZE / 2), SHAPES),
+    "a table's size columns": (
+        wide(resized(SIZE / 2), [f"{n},200,150" for n in "abcd"]).replace("e,", "e,width,height,"),
+        SHAPES,
+    ),
     "a declared square": (coco(resized((256, 256)), (256, 256)), SHAPES),
     "a network's input": (wide(resized((192, 256))), SHAPES),
     "a third of the size": (wide(resized(SIZE / 3)), SHAPES),
@@ -121,6 +125,13 @@ def test_inches_are_stopped_with_no_labels_to_go_by_and_set_no_scale(tmp_path):
     import_files(study, path, ReadOptions(pixels_per_unit=300))
     assert_allclose(study.labels().points, SHAPES)
     assert np.isnan(study.labels().mm_per_pixel).all()
+
+
+def test_a_tables_width_and_height_declare_the_size_if_they_have_its_proportions(tmp_path):
+    study, table = new_study(tmp_path), "image,width,height,x1,y1\na,{},{},70,80\n"
+    with pytest.raises(TruemarkError, match="scale_factor=2"):
+        import_files(study, file(tmp_path, table.format(200, 150)))
+    assert import_files(study, file(tmp_path, table.format(200, 90))).records
 
 
 def test_a_small_animal_in_a_large_arena_is_let_in(tmp_path):

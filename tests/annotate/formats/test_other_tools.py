@@ -97,6 +97,7 @@ FILES = {
     "carp 2.txt": "3\n" + each("{x} {y}\n"),
     "carp 2.tem": "3\n" + each("{x}\t{y}\n") + "1\n0\n2\n0 1\n",
     "carp 2_points.txt": each("{x},{y}\n") + "2\n1\n3\n",
+    "triples.csv": "carp 2.png,120,60,2,300,90,0.8,210,240,1\n",
     "codes.csv": "carp 2.png,120,60,300,90,210,240,2,1,3\n",
     "wflw.txt": f"{FLAT} 100 50 310 250 0 1 0 0 0 0 fish/pike.png\n",
     "from_r.txt": f'"x1" "y1" "x2" "y2" "x3" "y3"\n"carp 2" {FLAT}\n',
