@@ -34,6 +34,9 @@ COMMANDS = {
     "agreement": "agreement cli",
     "review": "check cli",
     "report": "report cli cli.html",
+    "list": "list cli",
+    "measure": "measure cli",
+    "export final shapes": "export cli cli.tps --mean",
     "train": "train cli cli-model.h5",
     "fit up to 500 images": "fit cli-model.h5 images --only first.txt --out cli-fits.csv",
     "evaluate, up to 500": "evaluate cli --only first.txt --fitter simultaneous",
@@ -69,6 +72,7 @@ def through_python() -> dict[str, str]:
         cells[feature] = f"{time.perf_counter() - began:.2f} s"
         return result
 
+    means = annotate.ExportOptions(mean=True)
     # Linked, not copied, but under a new name, so that no fingerprint is remembered.
     shutil.copytree("images", "images-2", copy_function=lambda a, b: Path(b).hardlink_to(a))
     study = timed("new", lambda: annotate.create_study("py", "images-2"))
@@ -84,6 +88,9 @@ def through_python() -> dict[str, str]:
     timed("agreement", lambda: agreement(scores.truth))
     timed("review", lambda: annotate.suspects(scores.truth))
     timed("report", lambda: annotate.write_report(scores, Path("py.html"), study))
+    timed("list", lambda: annotate.find_doubt(annotate.read_dataset(study)))
+    timed("measure", lambda: annotate.measure(study))
+    timed("export final shapes", lambda: annotate.export_study(study, "py.tps", means))
     model = timed("train", lambda: annotate.train_study(study))
     targets = annotate.find_targets([Path("images")], Path("first.txt"))
     timed("fit up to 500 images", lambda: annotate.fit_files(model, targets, Path("py-fits.csv")))

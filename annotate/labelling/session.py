@@ -36,7 +36,7 @@ IDLE_SECONDS = 120
 """A longer pause between two actions is a break, and only this much of it counts as work."""
 
 
-class _Step(NamedTuple):
+class _Edit(NamedTuple):
     task: Task
     before: Labelling
     after: Labelling
@@ -92,8 +92,8 @@ class Session:
         self.finishes = 0
         """Rises whenever finished work changes, so that a model knows when it is stale."""
         self._clock = clock
-        self._undo: list[_Step] = []
-        self._redo: list[_Step] = []
+        self._undo: list[_Edit] = []
+        self._redo: list[_Edit] = []
         self._late: dict[Task, set[str]] = {}
         study.tidy_up()
         settle_looks(study, self.rater, was_watching)
@@ -453,10 +453,10 @@ class Session:
         self._save(after)
         if self._undo and self._undo[-1].task.round < after.round and after.kind == MANUAL:
             self._undo.clear()  # Or undo would be a way to look at the earlier round.
-        self._undo.append(_Step(self._task, before.unasked(late), after))
+        self._undo.append(_Edit(self._task, before.unasked(late), after))
         self._redo.clear()
 
-    def _travel(self, source: list[_Step], target: list[_Step]) -> bool:
+    def _travel(self, source: list[_Edit], target: list[_Edit]) -> bool:
         if not source:
             return False
         self._go(source[-1].task)

@@ -41,8 +41,8 @@ def test_it_has_the_same_labellings_decisions_and_scores_and_no_file_changes(rel
     assert [c.kind for c in study.caveats()] == ["half-line", "missing-images", "conflict"]
     assert study.labels().excluded.sum() == 1
     results = annotate.score(annotate.ground_truth(study.labels())).results
-    for measure in ("pixels", "mahalanobis"):
-        found = {result.name: getattr(result, measure).mean for result in results}
+    for measure, today in (("pixels", "adjusted_pixels"), ("mahalanobis", "mahalanobis")):
+        found = {result.name: getattr(result, today).mean for result in results}
         assert found == pytest.approx(EXPECTED[measure])
     assert files_in(released) == before
 
