@@ -104,6 +104,14 @@ def folder(tmp_path):
     return tmp_path / "study"
 
 
+def test_an_open_image_shows_every_labelling_under_their_mean(user, folder):
+    label_round(open_study(folder), "ann", shift=1)
+    user.open(folder, "Images")
+    user.press("Return")
+    np.testing.assert_allclose(user.marks[:10], np.vstack([PLACES + 1, PLACES]))
+    np.testing.assert_allclose(user.marks[-5:], PLACES + 0.5)
+
+
 def test_an_image_is_found_corrected_and_taken_back_by_the_keys_alone(user, folder):
     panel = user.open(folder, "Images")
     user.press("/", "1", ".", "P", "Return")
@@ -132,7 +140,7 @@ def test_the_list_searches_metadata_and_the_sheet_follows_it(user, folder, monke
     panel = user.open(folder, "Images")
     images, sheet = panel.images, panel.contact_sheet
     assert sheet.grid.isVisible() and "3 lack a scale" in images.counts.value
-    assert images.table.text(1, images.table.model().columnCount() - 1) == "<b>M</b>"
+    assert images.table.text(1, images.table.model().columnCount() - 2) == "<b>M</b>"
 
     images.search.setText("sex=f")
     assert sheet.order == [0, 2]

@@ -138,10 +138,11 @@ class ImageView(Panel):
         if not self._editable:
             raise TruemarkError("To approve a shape here, it must be the one that is on show.")
         name = self._name
-        if self.images.data.status[self._row] != CHECKED:
-            self.images.edit(lambda editor: editor.approve([name]))
-        if not self.images.step(self.order, 1):
-            self.workspace.notify(f"{name} is checked, and it is the last image.")
+        with self.canvas.drawing_once():
+            if self.images.data.status[self._row] != CHECKED:
+                self.images.edit(lambda editor: editor.approve([name]))
+            if not self.images.step(self.order, 1):
+                self.workspace.notify(f"{name} is checked, and it is the last image.")
 
     def arrow(self, dx: int, dy: int) -> None:
         """Nudge the ringed point or, if there is none, go to another image."""
