@@ -61,3 +61,15 @@ def test_files_from_a_newer_version_are_refused_clearly(released, monkeypatch):
     header.write_text(json.dumps(json.loads(header.read_bytes()) | {"version": 99}))
     for command in ("score study", "score truth.h5", "fit model.h5 study/images --out fits.csv"):
         assert "newer Truemark" in refused(*command.split())
+
+
+def test_version_2_keeps_its_checks_metadata_names_and_looks(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "fixtures/version-2", tmp_path / "released")
+    study = annotate.open_study(folder / "study")
+    data = annotate.read_dataset(study)
+    assert data.status[:4].tolist() == ["checked", "checked", "dropped", "labelled"]
+    assert (data.final[0, 0].tolist(), data.metadata["sex"][:2].tolist()) == ([40, 30], ["F", "M"])
+    assert [one.name for one in study.template.measurements] == ["length"]
+    assert study.seen_by("simulated-A") == {study.images["wing-3.png"].id}
+    assert "simulated-Bee" in study.people()
+    assert annotate.Session(study, "simulated-E").points[0].tolist() == [3, 3]
