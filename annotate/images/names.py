@@ -133,6 +133,9 @@ def choose_images(
     """
     index = {name: number for number, name in enumerate(names)}
     index = {copy: index[name] for copy, name in (copies or {}).items() if name in index} | index
+    asked = list(_listed_names(only))
+    if asked and all(name in index for _, name in asked):  # As in each edit from the window.
+        return list(dict.fromkeys(index[name] for _, name in asked))
     known = ImageNames(list(index))
     parts: dict[str, list[int]] = defaultdict(list)
     for number, name in enumerate(names):
@@ -140,7 +143,7 @@ def choose_images(
             parts[whole].append(number)
     wholes = ImageNames(list(parts))
     chosen: dict[int, None] = {}
-    for place, name in _listed_names(only):
+    for place, name in asked:
         candidates = known.candidates(name)
         if name in parts and name not in index:
             candidates = []

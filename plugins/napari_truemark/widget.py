@@ -1,5 +1,6 @@
 """The dock widget: the panels as tabs in working order, over one line for messages and progress."""
 
+import time
 from importlib import import_module
 
 from napari.components import ViewerModel
@@ -24,6 +25,8 @@ from napari_truemark.panels import PANELS
 from napari_truemark.widgets.controls import column, row, text
 from napari_truemark.workspace import Workspace
 
+# Each change redraws the whole window, which without a graphics card halves the work's speed.
+_PROGRESS_SECONDS = 0.3
 _MESSAGE_LENGTH = 600
 
 
@@ -49,7 +52,7 @@ class TruemarkWidget(QWidget):
         self.waive = QPushButton("Show them on every image")
         self.go_on = QPushButton("Go on without them")
         self._progress, self.cancel = QProgressBar(), QPushButton("Cancel")
-        self._task = text()
+        self._task, self._progress_shown = text(), 0.0
         self._busy = QWidget()
         busy = QHBoxLayout(self._busy)
         busy.setContentsMargins(0, 0, 0, 0)
@@ -168,11 +171,15 @@ class TruemarkWidget(QWidget):
     def _show_progress(self) -> None:
         shown = [job for job in self.workspace.jobs.running if job.title and not job.cancelled]
         self._busy.setVisible(bool(shown))
-        if shown:
+        if shown and time.monotonic() > self._progress_shown + _PROGRESS_SECONDS:
             task, done, total = shown[-1].step
             self._task.value = task or shown[-1].title
-            self._progress.setRange(0, total)
+            self._progress.setRange(0, max(total, 1))  # A range of 0 would be animated.
             self._progress.setValue(done)
+            self._progress.setTextVisible(total > 0)
+            self._progress_shown = time.monotonic()
+        elif not shown:
+            self._progress_shown = 0.0
 
     def _cancel(self) -> None:
         for job in self.workspace.jobs.running:

@@ -4,6 +4,7 @@ from qtpy.QtTest import QTest
 
 from aam.shape.procrustes import align, radius
 from annotate import ground_truth, open_study
+from annotate.geometry.curves import respaced
 from annotate.scores import shape_errors
 from napari_truemark.panels.fit.start_shape import _arm
 
@@ -98,6 +99,6 @@ def test_propose_drag_refit_and_accept_leave_the_ground_truth_alone(user, wings)
 
     after = ground_truth(open_study(wings).labels())
     assisted = after.labels.take(after.labels.kind == "assisted")
-    np.testing.assert_array_equal(assisted.points, [refitted])
+    np.testing.assert_array_equal(assisted.points, [respaced(refitted, assisted.curves)])
     np.testing.assert_array_equal(after.covariance, before.covariance)
     np.testing.assert_array_equal(after.mean, before.mean)

@@ -76,7 +76,8 @@ def test_held_out_labels_have_no_influence_on_the_training_shapes(wings, trainin
 
 
 def test_the_known_test_starts_from_the_mean_shape_at_each_true_pose(trainings):
-    found = evaluate(open_study(STUDY), replace(QUICK, test="known"), NAMES)
+    # Under mercier the distance along the sample's curve counts too, as in the formula below.
+    found = evaluate(open_study(STUDY), replace(QUICK, test="known", protocol="mercier"), NAMES)
     assert [set(training) for training in trainings] == held_out(found) == [set(NAMES)]
     assert "flatter" in found.notes[-1]
     shapes = found.truth.mean[found.images]

@@ -1,5 +1,7 @@
 """The contact sheet: every listed image, small, with its shape."""
 
+from functools import lru_cache
+
 import numpy as np
 from qtpy.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from qtpy.QtGui import QColor, QPainter, QPen, QPolygonF
@@ -7,6 +9,7 @@ from qtpy.QtGui import QColor, QPainter, QPen, QPolygonF
 from aam.arrays import Floats
 from annotate.colours import VERMILION
 from annotate.dataset import DOUBTFUL
+from annotate.geometry.curves import Curve
 from annotate.images.boxes import Box
 from napari_truemark.canvas.marks import connections
 from napari_truemark.panels.images.image_list import ImageList
@@ -47,23 +50,30 @@ class ContactSheet(TileSheet):
     def paint_marks(self, painter: QPainter, row: int, tile: QRect) -> None:
         """The shape in its status's colour, with doubtful points ringed."""
         data, (linear, shift) = self.images.data, self.frame(row)
-        centre = QRectF(tile).center()
         points = (data.shapes[row] - shift) / linear[0, 0] * tile.width() / 2
-        points += centre.x(), centre.y()
-        placed = np.isfinite(points[:, 0])
         template = self.workspace.study.template
-        ends = np.asarray(connections(points, template.edges, template.curves).segments)
+        lines, dots = _outline(points.tobytes(), template.edges, template.curves)
         colour = QColor(STATUS_COLOURS[data.status[row]])
+        painter.translate(QRectF(tile).center())
         painter.setPen(QPen(colour, 1))
-        painter.drawLines(
-            [QLineF(*x) for x in ends[np.isfinite(ends).all((1, 2))].reshape(-1, 4).tolist()]
-        )
-        dots = QPolygonF([QPointF(*xy) for xy in points[placed].tolist()])
+        painter.drawLines(lines)
         size = 4 if len(points) < 40 else 2.5
         for pen in (QPen(QColor("black"), size + 1.5), QPen(colour, size)):
             pen.setCapStyle(Qt.PenCapStyle.RoundCap)
             painter.setPen(pen)
             painter.drawPoints(dots)
         painter.setPen(QPen(QColor(VERMILION), 2))
-        for xy in points[placed & (self.images.doubt.point[row] > DOUBTFUL)].tolist():
+        doubtful = np.isfinite(points[:, 0]) & (self.images.doubt.point[row] > DOUBTFUL)
+        for xy in points[doubtful].tolist():
             painter.drawEllipse(QPointF(*xy), 6, 6)
+
+
+@lru_cache(maxsize=500)
+def _outline(
+    shape: bytes, edges: tuple[tuple[int, int], ...], curves: tuple[Curve, ...]
+) -> tuple[list[QLineF], QPolygonF]:
+    """A shape's lines and points for Qt, which take longer to make than to paint."""
+    points = np.frombuffer(shape).reshape(-1, 2)
+    ends = np.asarray(connections(points, edges, curves).segments)
+    lines = [QLineF(*x) for x in ends[np.isfinite(ends).all((1, 2))].reshape(-1, 4).tolist()]
+    return lines, QPolygonF([QPointF(*xy) for xy in points[np.isfinite(points[:, 0])].tolist()])

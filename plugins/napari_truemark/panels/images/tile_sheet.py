@@ -178,7 +178,7 @@ class TileSheet(Panel):
             painter.fillRect(tile, QColor("#262930"))
         else:
             painter.drawImage(tile, picture)
-        if not (withheld or self.marks_hidden):
+        if picture is not None and not (withheld or self.marks_hidden):
             self.paint_marks(painter, row, tile)
         painter.restore()
         if withheld or (picture is not None and picture.isNull()):
