@@ -104,12 +104,17 @@ class Labelling(NamedTuple):
 
     def agrees_with(self, other: "Labelling") -> bool:
         """Whether it would make no difference which of the two counts."""
+        if self.withdrawn != other.withdrawn:
+            return False
+        # Two copies that imported one file have thousands of exact twins.
+        if self._content() == other._content():
+            return True
         points, state = stack([self, other], tuple({*self.landmarks, *other.landmarks}))
-        return (
-            self.withdrawn == other.withdrawn
-            and np.array_equal(state[0], state[1])
-            and np.array_equal(points[0], points[1], equal_nan=True)
-        )
+        same_points = np.array_equal(points[0], points[1], equal_nan=True)
+        return same_points and np.array_equal(state[0], state[1])
+
+    def _content(self) -> tuple[tuple[str, ...], bytes, bytes]:
+        return self.landmarks, self.points.tobytes(), self.state.tobytes()
 
     def on(self, landmarks: tuple[str, ...]) -> "Labelling":
         """A copy with these landmarks in this order; new ones are unplaced."""

@@ -90,17 +90,17 @@ class Ledger:
 
     def rivals(self) -> list[tuple[Any, ...]]:
         """The claims on each place that has more than one."""
-        keys = [key for key, claims in self._claims.copy().items() if len(claims) > 1]
-        return list(map(self.claims, sorted(keys, key=repr)))
+        return [self.claims(key) for key, claims in self._claims.copy().items() if len(claims) > 1]
 
     def conflicts(self) -> list[tuple[Any, ...]]:
         """The rivals that differ, so that it matters which counts."""
-        return [
+        differing = (
             (first, *others)
             for first, *others in self.rivals()
             if self._can_conflict(first)
             and not all(first.agrees_with(other) or _is_empty(other) for other in others)
-        ]
+        )
+        return sorted(differing, key=lambda claims: repr(claims[0].key))
 
     def _can_conflict(self, record: Record) -> bool:
         if isinstance(record, Labelling):
