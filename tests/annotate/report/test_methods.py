@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import combinations
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,10 +10,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from annotate import ground_truth, score
+from annotate import ground_truth, open_study, score
 from annotate.agreement import agreement
 from annotate.report.methods import methods
 from benchmarks.simulated_raters import simulate
+from truemark_sample import STUDY
 
 IMAGES, LANDMARKS, MM = 20, 2, 0.1
 """Two landmarks: no image is turned or scaled, so that a few lines give the covariance."""
@@ -142,3 +144,27 @@ def test_nothing_is_claimed_that_was_not_done():
     paper = paragraph(labels, "mercier")
     assert f"mean error was {error:.3f}" in paper and "measured under the fair" in paper
     assert not any(words in paper for words in ("still scored", "scored against", "Procrustes"))
+
+
+def test_a_reference_rater_a_margin_and_many_algorithms_are_described():
+    study, labels = designed((1, 1), IMAGES)
+    fit = study.outsider()
+    fits = [replace(fit, rater=np.full(len(fit), name), points=fit.points + 1) for name in "xyz"]
+    text = paragraph(labels, fits=fits, margin=0.25)
+    comparisons = len(fits) + len(list(combinations(fits, 2)))
+    assert f"adjusted for {comparisons} comparisons (Bonferroni)." in text
+    assert text.endswith("within 0.25 was tested by two one-sided t tests.")
+    assert "Bonferroni" not in paragraph(labels, fits=fits[:1])
+
+    text = paragraph(labels, reference="a", by="pixels")
+    first, second = (labels.points[labels.rater == name] for name in "ab")
+    assert "The ground truth was the labellings of a," in text and "set aside" not in text
+    assert f"mean error was {np.linalg.norm(first - second, axis=-1).mean():.2f}" in text
+
+
+def test_the_samples_curve_is_counted_under_the_fair_protocol_alone():
+    study = open_study(STUDY)
+    (curve,) = study.template.curves
+    sentence = f"For {len(curve.points) - 2} semilandmarks on 1 curve, only the distance across"
+    assert sentence in paragraph(study.labels())
+    assert "semilandmark" not in paragraph(study.labels(), "mercier")
