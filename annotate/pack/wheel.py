@@ -22,10 +22,11 @@ _WHEEL = "Wheel-Version: 1.0\nGenerator: truemark\nRoot-Is-Purelib: true\nTag: p
 
 def write_wheel(folder: Path) -> Path:
     """Write the wheel into a folder. The same Truemark always gives the same bytes."""
-    try:
-        installed = metadata.distribution(_DISTRIBUTION)
-    except metadata.PackageNotFoundError:
-        raise TruemarkError("A pack carries Truemark, so install it with pip first.") from None
+    # In a clone, the first one found may be a build's egg-info, which lacks a wheel's metadata.
+    found = metadata.distributions(name=_DISTRIBUTION)
+    installed = next((one for one in found if one.read_text("METADATA")), None)
+    if installed is None:
+        raise TruemarkError("A pack carries Truemark, so install it with pip first.")
     name = f"{_DISTRIBUTION}-{installed.version}"
     files = dict(entry for package in _PACKAGES for entry in _files_of(package))
     for part in ("METADATA", "entry_points.txt", "licenses/LICENSE"):
