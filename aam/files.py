@@ -3,6 +3,7 @@
 import io
 import os
 import secrets
+import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -150,3 +151,15 @@ def read_hdf5(path: Path, file_format: FileFormat) -> Iterator[h5py.File]:
         raise DamagedFileError(
             f"{path} is damaged, half copied or not a {file_format.name} file ({error})."
         ) from error
+
+
+@contextmanager
+def removed_on_failure(folder: Path) -> Iterator[None]:
+    """If the block fails, remove the folder that it made. One that was there before is kept."""
+    is_new = not folder.exists()
+    try:
+        yield
+    except BaseException:
+        if is_new:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise

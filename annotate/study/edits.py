@@ -1,7 +1,6 @@
 """Making a study, and changing its template, rounds, scale, subjects and raters' names."""
 
 import math
-import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import count
@@ -12,7 +11,7 @@ import numpy as np
 from annotated_types import Gt, Interval
 
 from aam.errors import TruemarkError
-from aam.files import FilePath, write_file
+from aam.files import FilePath, removed_on_failure, write_file
 from aam.options import checked
 from aam.outputs import LABELS_FOLDER
 from aam.progress import Progress, silent
@@ -82,18 +81,13 @@ def create_study(
             fingerprint(Path(template.picture), {})
     scan = Scan() if root is None else scan_folder(Ledger(id), root, "report", progress)
 
-    is_new = not folder.exists()
-    try:
+    with removed_on_failure(folder):
         folder.mkdir(parents=True, exist_ok=True)
         Store(folder / LABELS_FOLDER, id).commit([*facts, *scan.facts])
         write_header(folder, id, root)
         study = Study(folder)
         if template is not None:
             set_template(study, template)
-    except BaseException:
-        if is_new:
-            shutil.rmtree(folder, ignore_errors=True)
-        raise
     if notes is not None:
         notes += scan.notes
     return study

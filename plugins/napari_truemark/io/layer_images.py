@@ -2,7 +2,6 @@
 
 import math
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +13,7 @@ from napari.layers import Image
 
 from aam.arrays import Array
 from aam.errors import TruemarkError
-from aam.files import write_file
+from aam.files import removed_on_failure, write_file
 from aam.progress import Progress, silent
 from annotate.images.folders import image_files
 from annotate.images.frames import split_frame
@@ -98,19 +97,14 @@ def study_from_layers(
     root = files[0][0].parent if in_place else folder / "images"
     if not in_place and root.exists():
         raise TruemarkError(f"{root} is there already. Choose a new folder for the study.")
-    is_new = not folder.exists()
-    study = create_study(folder, None, template)
-    try:
+    with removed_on_failure(folder):
+        study = create_study(folder, None, template)
         if not in_place:
             root.mkdir()
             files = [[_save(layer, root, progress)] for layer in layers]
             notes.append(f"The layers' pixels are saved in {root}.")
         names = [file.name for own in files for file in own]
         notes += add_images(study, root, progress=progress, only=names)
-    except BaseException:
-        if is_new:
-            shutil.rmtree(folder, ignore_errors=True)
-        raise
     for layer, own in zip(layers, files, strict=True):
         wanted = {file.name for file in own}
         images = [e.name for e in study.present_images() if split_frame(e.file)[0] in wanted]
