@@ -43,7 +43,7 @@ def as_points(z: Array) -> Floats:
 
 
 def as_coordinates(z: Array) -> Floats:
-    """Complex (..., V) as (..., 2V): x and y of each point in factor."""
+    """Complex (..., V) as (..., 2V): x and y of each point in turn."""
     return np.ascontiguousarray(z, complex).view(float)
 
 
