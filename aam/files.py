@@ -1,9 +1,11 @@
 """Writing files whole or not at all, and the versioned HDF5 that every file of ours is."""
 
+import errno
 import io
 import os
 import secrets
 import shutil
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +20,8 @@ import numpy as np
 from aam.errors import TruemarkError
 
 FilePath = str | os.PathLike[str]
+
+_UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY)
 
 
 @dataclass(frozen=True)
@@ -52,27 +56,59 @@ class DamagedFileError(TruemarkError):
     """A file of ours that is cut short or fails its checksums."""
 
 
+def sync_file(descriptor: int) -> None:
+    """Make what was written survive a power cut, as far as the volume is able to."""
+    # On macOS, fsync leaves the data in the drive's own cache.
+    if sys.platform == "darwin":
+        import fcntl
+
+        with _unless_refused():
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    _hand_to_drive(descriptor)
+
+
 def sync_folder(folder: Path) -> None:
-    """Make a new or renamed entry survive a power cut. Windows cannot sync a folder."""
-    if os.name == "posix":
+    """The same for a new or renamed entry. Windows and some network shares cannot do this."""
+    with _unless_refused(errno.EACCES, errno.EPERM, errno.EBADF):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync_file(descriptor)
         finally:
             os.close(descriptor)
 
 
+def _hand_to_drive(descriptor: int) -> None:
+    with _unless_refused():
+        os.fsync(descriptor)
+
+
 @contextmanager
-def whole_file(path: Path) -> Iterator[io.BufferedWriter]:
-    """A stream whose content replaces `path` only if the block ends without an error."""
+def _unless_refused(*further_refusals: int) -> Iterator[None]:
+    """A volume that has no such operation is no failure; a full or a broken one is."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (*_UNSUPPORTED, *further_refusals):
+            raise
+
+
+@contextmanager
+def whole_file(path: Path, *, more_follow: bool = False) -> Iterator[io.BufferedWriter]:
+    """A stream whose content replaces `path` only if the block ends without an error.
+
+    With `more_follow`, the slow part of syncing is left to the last file in the same folder.
+    """
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         with partial.open("xb") as stream:
             yield stream
             stream.flush()
-            os.fsync(stream.fileno())
+            sync = _hand_to_drive if more_follow else sync_file
+            sync(stream.fileno())
         partial.replace(path)
-        sync_folder(path.parent)
+        if not more_follow:
+            sync_folder(path.parent)
     except OSError as error:
         raise TruemarkError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:

@@ -11,10 +11,13 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compiled at the first call, cached on disk, and run without the GIL."""
+    """Compiled at the first call, cached on disk if possible, and run without the GIL."""
     options: dict[str, Any] = {
         "fastmath": _FAST_MATH,
         "error_model": "numpy",
         "no_cfunc_wrapper": True,
     }
-    return numba.njit(cache=True, nogil=True, **options)(function)
+    try:
+        return numba.njit(cache=True, nogil=True, **options)(function)
+    except RuntimeError:  # No folder can be written, as in a read-only install with no home.
+        return numba.njit(nogil=True, **options)(function)

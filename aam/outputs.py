@@ -65,12 +65,13 @@ class Output:
         """Write several files, and make their folders. If one may not be replaced, none is."""
         self._check_all(files, overwrite)
         digests = []
+        last_in_folder = {path.parent: path for path in files}
         try:
             for done, (path, content) in enumerate(files.items()):
                 progress(f"Writing {self.kind}", done, len(files))
                 with suppress(OSError):  # Writing the file then fails, and says why.
                     path.parent.mkdir(parents=True, exist_ok=True)
-                digests.append(_write(path, content))
+                digests.append(_write(path, content, path != last_in_folder[path.parent]))
         finally:
             with _own_outputs() as known:
                 rows = ((digest, self.kind) for digest in digests)
@@ -112,9 +113,9 @@ class Output:
         return paths[0]
 
 
-def _write(path: Path, content: Content) -> bytes:
+def _write(path: Path, content: Content, more_follow: bool) -> bytes:
     digest = hashlib.sha256()
-    with whole_file(path) as stream:
+    with whole_file(path, more_follow=more_follow) as stream:
         for piece in content:
             data = piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece
             digest.update(data)
