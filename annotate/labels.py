@@ -18,6 +18,9 @@ from annotate.text.wording import counted, listed
 MANUAL, ASSISTED, ALGORITHM = KINDS = ("manual", "assisted", "algorithm")
 MAX_LANDMARKS = 10_000
 
+UNCERTAINTY: dict[str, tuple[int, ...]] = {"confidence": (), "covariance": (2, 2)}
+"""What a prediction may say of each point, and the shape of that."""
+
 Links = tuple[tuple[int, int], ...]
 
 
@@ -63,6 +66,11 @@ class Labels:
         ``assisted`` or ``algorithm``.
     finished, reviewed, trained_on : ndarray of bool, (L,)
         Its rater has finished it; a reviewer has kept it; it is a fit to a training image.
+    confidence : ndarray, (L, V), or None
+        How sure an algorithm is of each point: any number, higher where it is surer.
+    covariance : ndarray, (L, V, 2, 2), or None
+        Each predicted point's own uncertainty in square pixels. Both are NaN where not stated,
+        and serve scoring only: a study does not store them.
     mm_per_pixel, subject : ndarray, (I,)
         Each image's scale, and who or what it shows; NaN and empty where unknown.
     size : ndarray of int, (I, 2)
@@ -108,6 +116,8 @@ class Labels:
     files: Mapping[str, str] = field(default_factory=dict)
     curves: tuple[Curve, ...] = ()
     measurements: tuple[Measurement, ...] = ()
+    confidence: Floats | None = None
+    covariance: Floats | None = None
 
     @classmethod
     def of(
@@ -152,6 +162,10 @@ class Labels:
             columns["state"] = np.where(np.isnan(points[..., 0]), State.ABSENT, State.PLACED)
         if unknown := sorted(columns.keys() - cls.__dataclass_fields__.keys()):
             raise TruemarkError(f"Labels have no column {listed(unknown)}.")
+
+        for name, each in UNCERTAINTY.items():
+            if columns.get(name) is not None:
+                columns[name] = checked_uncertainty(name, columns[name], (*points.shape[:2], *each))
 
         def column(name: str, default: Any, shape: tuple[int, ...]) -> Any:
             try:
@@ -199,23 +213,55 @@ class Labels:
 
     def take(self, rows: Mask | Ints) -> Self:
         """Only these labellings, by (L,) flags or by index. Images and landmarks all stay."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in ROW_COLUMNS})
+        names = (*ROW_COLUMNS, *self.uncertainty)
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+
+    @property
+    def uncertainty(self) -> dict[str, Floats]:
+        """Whichever of `confidence` and `covariance` there is, by name."""
+        return {name: own for name in UNCERTAINTY if (own := getattr(self, name)) is not None}
+
+
+def is_no_covariance(matrices: Floats) -> Mask:
+    """Which of (..., 2, 2) matrices no ellipse has, rounding aside. One that is all NaN passes."""
+    xx, xy, yx, yy = (matrices[..., row, column] for row in (0, 1) for column in (0, 1))
+    reach = np.sqrt(np.abs(xx * yy))
+    sound = (xx >= 0) & (yy >= 0) & (np.abs(xy) <= 1.01 * reach) & (np.abs(xy - yx) <= 0.01 * reach)
+    return ~sound & ~np.isnan(matrices).all((-2, -1))
+
+
+def checked_uncertainty(name: str, given: Any, shape: tuple[int, ...]) -> Floats:
+    """A `confidence` or a `covariance` as an array of that shape, or an error that says why not."""
+    values = _numbers(given, shape, f"The values of `{name}`")
+    if np.isinf(values).any():
+        raise TruemarkError(f"A {name} is infinite. Give NaN for one that is unknown.")
+    if name == "covariance" and (wrong := is_no_covariance(values)).any():
+        row, landmark = np.argwhere(wrong)[0]
+        raise TruemarkError(
+            f"covariance[{row}, {landmark}] is {values[row, landmark].tolist()}, but must be "
+            "symmetric and positive semidefinite, or else all NaN."
+        )
+    return values
+
+
+def _numbers(given: Any, shape: tuple[int, ...], what: str) -> Floats:
+    try:
+        values = np.asarray(given, float)
+    except (TypeError, ValueError):
+        raise TruemarkError(f"{what} must be an array of numbers of shape {shape}.") from None
+    # Axes of length 1 may be left out, but no others: (V, L, 2) would reshape without complaint.
+    if values.squeeze().shape != tuple(n for n in shape if n != 1) and (values.size or all(shape)):
+        raise TruemarkError(
+            f"{what} have the shape {values.shape}, but {counted(shape[0], 'labelling')} of "
+            f"{counted(shape[1], 'landmark')} need {shape}."
+        )
+    return values.reshape(shape)
 
 
 def _points(given: Any, shape: tuple[int, int, int]) -> Floats:
-    try:
-        points = np.asarray(given, float)
-    except (TypeError, ValueError):
-        raise TruemarkError(f"The points must be an array of numbers of shape {shape}.") from None
-    # Axes of length 1 may be left out, but no others: (V, L, 2) would reshape without complaint.
-    if points.squeeze().shape != tuple(n for n in shape if n != 1) and (points.size or all(shape)):
-        raise TruemarkError(
-            f"The points have the shape {points.shape}, but {counted(shape[0], 'labelling')} of "
-            f"{counted(shape[1], 'landmark')} need {shape}."
-        )
+    points = _numbers(given, shape, "The points")
     if np.isinf(points).any():
         raise TruemarkError("A point is infinite. Give NaN for one that is missing.")
-    points = points.reshape(shape)
     if (halves := np.isnan(points[..., 0]) != np.isnan(points[..., 1])).any():
         return np.where(halves[..., None], np.nan, points)
     return points

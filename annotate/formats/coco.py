@@ -45,6 +45,7 @@ def read(source: Source) -> Contents:
     flags = np.concatenate([np.zeros(0), *(some[:, 2] for some in triples)])
     ours = isinstance(content.get("info"), dict) and content["info"].get("description") == MARK
     one_is_occluded = ours or bool((flags == 2).any())
+    are_confidences = bool((flags % 1 > 0).any() and not np.isinf(flags).any())
 
     records = []
     for index, (annotation, some) in enumerate(zip(annotations, triples, strict=True)):
@@ -66,6 +67,7 @@ def read(source: Source) -> Contents:
         state[there & (some[:, 2] == 1) & one_is_occluded] = State.OCCLUDED
         fields |= {"kind": ALGORITHM} if "score" in annotation else {}
         fields |= read_provenance(path, place, annotation)
+        fields |= {"confidence": some[:, 2]} if are_confidences else {}
         points = np.where(there[:, None], some[:, :2], np.nan)
         records.append(Specimen(place, points=points, state=state, **fields))
     as_placed = not one_is_occluded and (flags == 1).any()

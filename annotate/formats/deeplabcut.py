@@ -1,7 +1,7 @@
 """DeepLabCut CSV: header rows for scorer, individual, body part and coordinate; a row per image."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from annotate.formats.parsing.contents import (
     three_dimensional,
 )
 from annotate.formats.parsing.rows import Row
+from annotate.formats.parsing.sheet import Block, Sheet
 from annotate.formats.parsing.source import Source
 from annotate.formats.parsing.writer import Writer, distinct, file_name, rows_by_photograph
 from annotate.images.names import box_number
@@ -68,15 +69,24 @@ def read(source: Source) -> Contents:
         for points in shapes if predicted else ():
             # DeepLabCut pads an animal that it did not find with -1.
             points[(points == -1).all(-1)] = np.nan
+        likelihoods = [_likelihoods(table, block, axes, columns) for *_, columns in groups]
         for index, (line, row) in enumerate(zip(block.lines, block.rows, strict=True)):
             image = "/".join(filter(None, map(cell_text, row[:start])))
             image = image.removeprefix(f"{_ROOT}/{_NO_VIDEO}/")
             records += (
-                Specimen(f"line {line}", image, points[index], **fields)
-                for fields, points in zip(about, shapes, strict=True)
+                Specimen(f"line {line}", image, points[index], confidence=sure[index], **fields)
+                for fields, points, sure in zip(about, shapes, likelihoods, strict=True)
             )
     note = "The likelihood columns mark these as predictions, of kind algorithm."
     return Contents(records, [note] if predicted else [])
+
+
+def _likelihoods(table: Sheet, block: Block, axes: Sequence[str], columns: list[int]) -> Any:
+    """For each row, (V,) from the column that follows each x and y; None unless all have one."""
+    after = [max(pair) + 1 for pair in zip(columns[::2], columns[1::2], strict=True)]
+    if all(column < len(axes) and axes[column] == "likelihood" for column in after):
+        return table.numbers(block, after)
+    return [None] * len(block.lines)
 
 
 def _column_groups(

@@ -29,6 +29,7 @@ from annotate.formats.parsing.contents import (
 from annotate.formats.parsing.distinct import DistinctValues
 from annotate.formats.parsing.rows import Row, has_x_and_y, unit_of
 from annotate.formats.parsing.source import Source
+from annotate.formats.parsing.stated_columns import STATED_TITLES, StatedColumns
 from annotate.formats.parsing.writer import Writer
 from annotate.images.names import relative_name
 from annotate.labels import Labels, State, name_key, tidy_name
@@ -69,7 +70,8 @@ def read(source: Source) -> Contents:
         DistinctValues([columns["landmark"]]),
     )
     how = DistinctValues([columns["state"]] if "state" in columns else [])
-    used = {*about.values(), *columns.values()}
+    stated = StatedColumns(source, header)
+    used = {*about.values(), *columns.values(), *stated.columns.values()}
     further = metadata_columns(header, used)
     extras = {title: DistinctValues([column]) for title, column in further.items()}
 
@@ -77,6 +79,7 @@ def read(source: Source) -> Contents:
     for block in table.blocks(header.line, header.width, header):
         point_blocks.append(table.points(block, (columns["x"], columns["y"]))[:, 0])
         line_blocks.append(_as_array(block.lines))
+        stated.add(block)
         for distinct in (where, who, what, how, *extras.values()):
             distinct.add(block)
     if not point_blocks:
@@ -120,6 +123,11 @@ def read(source: Source) -> Contents:
         Specimen(f"line {line}", images[code], shapes[n], names, states[n], **about_each[n])
         for n, line, code in starts
     ]
+    for name, values in stated.by_row(lines).items():
+        own = np.full((*states.shape, *values.shape[1:]), np.nan)
+        own[record, landmark] = values
+        records = [r._replace(**{name: one}) for r, one in zip(records, own[order], strict=True)]
+    used = {*about.values(), *columns.values(), *stated.columns.values()}
     # A column that changes within a labelling is about its points, and not about the specimen.
     metadata = {t: one.cells(first[order]) for t, one in extras.items() if one.same(first[record])}
     if metadata:
@@ -127,7 +135,7 @@ def read(source: Source) -> Contents:
         records = [r._replace(metadata=tuple(zip(metadata, c, strict=True))) for r, c in rows]
     return Contents(
         records,
-        unused_columns(header, {*used, *(further[title] for title in metadata)}),
+        [*unused_columns(header, {*used, *(further[title] for title in metadata)}), *stated.notes],
         exif="applied",
         units=unit_of(header.cells[columns["x"]]),
         empty_is_meant="state" in columns,
@@ -205,10 +213,16 @@ def _occurrence(keys: Ints) -> Ints:
 
 
 def streamed(batches: Iterable[Labels]) -> Iterator[str]:
-    """The text of finished labellings, made as they arrive."""
-    yield HEADER + "\n"
+    """The text of fits with their covariances, made as they arrive."""
+    yield f"{HEADER},var_x,cov_xy,var_y\n"
     for batch in batches:
-        yield from _rows(batch, [batch.trained_on])
+        unknown = np.full((*batch.points.shape, 2), np.nan)
+        covariance = unknown if batch.covariance is None else batch.covariance
+        ends = [
+            [f",{xx:.6g},{xy:.6g},{yy:.6g}" if xx == xx else ",,," for (xx, xy), (_, yy) in row]
+            for row in np.where(np.isnan(batch.points)[..., None], np.nan, covariance).tolist()
+        ]
+        yield from _rows(batch, [batch.trained_on], ends)
 
 
 def _text(labels: Labels) -> Iterator[str]:
@@ -220,21 +234,29 @@ def _text(labels: Labels) -> Iterator[str]:
 
 
 def _is_point_title(row: Row) -> bool:
-    return any(row.keys[0] in titles for titles in (*_POINT_TITLES.values(), ["z"]))
+    taken = (*_POINT_TITLES.values(), *STATED_TITLES.values(), ["z"])
+    return any(row.keys[0] in titles for titles in taken)
 
 
-def _rows(labels: Labels, last_columns: Sequence[Array]) -> Iterator[str]:
+def _rows(
+    labels: Labels, last_columns: Sequence[Array], ends: Sequence[Sequence[str]] = ()
+) -> Iterator[str]:
+    """ends: (L, V) further cells of each point, each after its comma."""
     landmarks, states = [cell(name) for name in labels.landmarks], list(_STATES)
     for row in range(len(labels)):
         image, kind = labels.images[labels.image[row]], labels.kind[row]
         before = f"{cell(image)},{cell(labels.rater[row])},{labels.round[row]}"
         after = ",".join(cell(column[row]) for column in last_columns)
         points = zip(
-            landmarks, labels.points[row].tolist(), labels.state[row].tolist(), strict=True
+            landmarks,
+            labels.points[row].tolist(),
+            labels.state[row].tolist(),
+            ends[row] if ends else [""] * len(landmarks),
+            strict=True,
         )
         yield "".join(
-            f"{before},{name},{f'{x},{y}' if x == x else ','},{kind},{states[state]},{after}\n"
-            for name, (x, y), state in points
+            f"{before},{name},{f'{x},{y}' if x == x else ','},{kind},{states[state]},{after}{end}\n"
+            for name, (x, y), state, end in points
         )
 
 

@@ -61,6 +61,7 @@ def read(source: Source) -> Contents:
                 state=np.select([absent, occluded], [State.ABSENT, State.OCCLUDED], State.PLACED),
                 kind=ALGORITHM if predicted else _KINDS.get(name, ""),
                 object=f"class {name.lstrip('0') or 0}",
+                confidence=flags if predicted and not (flags == 2).all() else None,
             )
         )
     return Contents(records, units="image", exif="applied", several_objects=True)

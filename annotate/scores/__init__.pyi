@@ -12,3 +12,5 @@ from .results import Score as Score
 from .results import Scores as Scores
 from .tables import labellings_table as labellings_table
 from .tables import score_tables as score_tables
+from .tables import usual_figures_table as usual_figures_table
+from .uncertainty import uncertainty_tables as uncertainty_tables

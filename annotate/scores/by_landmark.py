@@ -10,6 +10,7 @@ from annotate.scores.distances import mean_of_known
 from annotate.scores.headings import FORMATS, TITLES, success_columns
 from annotate.scores.measures import within
 from annotate.scores.results import Score, Scores
+from annotate.scores.uncertainty import landmark_ellipses_tables
 from annotate.tables import Column, Table
 from annotate.truth.pooling import ratio
 
@@ -72,10 +73,14 @@ def point_tables(scores: Scores, result: Score) -> tuple[Table, Table]:
 
 
 def all_point_tables(scores: Scores) -> list[Table]:
-    """`point_tables` of every result, each kind joined in one table under a column of names."""
+    """`point_tables` of every result, each kind joined in one table under a column of names.
+
+    Any stated ellipses by landmark follow.
+    """
     each = [point_tables(scores, result) for result in scores.results]
     names = [result.label for result in scores.results]
-    return [Table.joined(tables, names) for tables in zip(*each, strict=True)]
+    joined = [Table.joined(tables, names) for tables in zip(*each, strict=True)]
+    return joined + landmark_ellipses_tables(scores)
 
 
 def _landmarks_table(scores: Scores, points: _Points) -> Table:

@@ -18,15 +18,32 @@ from annotate.truth.estimate import GroundTruth
 
 
 def as_sources(
-    fits: Any, images: Sequence[str] | None, landmarks: Sequence[str], name: str
+    fits: Any, images: Sequence[str] | None, landmarks: Sequence[str], name: str, **stated: Any
 ) -> dict[str, Labels]:
-    """Whatever `score` takes as predictions, each set under the name that messages give it."""
+    """Whatever `score` takes as predictions, each set under the name that messages give it.
+
+    stated: the `confidence` and the `covariance`, each None or laid out as `fits` is.
+    """
+    stated = {key: given for key, given in stated.items() if given is not None}
     if images is not None:
-        arrays = fits if isinstance(fits, Mapping) else {name: fits}
+        if not isinstance(fits, Mapping):
+            fits, stated = {name: fits}, {key: {name: given} for key, given in stated.items()}
+        for key, given in stated.items():
+            if not isinstance(given, Mapping) or not given.keys() <= fits.keys():
+                raise TruemarkError(f"`{key}` must be a dict with names of the predictions' dict.")
         return {
-            str(who): Labels.of(images, landmarks, points, rater=str(who), kind=ALGORITHM)
-            for who, points in arrays.items()
+            str(who): Labels.of(
+                images,
+                landmarks,
+                points,
+                rater=str(who),
+                kind=ALGORITHM,
+                **{key: given.get(who) for key, given in stated.items()},
+            )
+            for who, points in fits.items()
         }
+    if stated:
+        raise TruemarkError(f"`{min(stated)}` goes with an array of predictions, and `images`.")
     if not isinstance(fits, Mapping):
         sets = [fits] if isinstance(fits, Labels) else fits
         fits = {f"set {number}": labels for number, labels in enumerate(sets, 1)}
@@ -110,10 +127,11 @@ def _on_truth(fits: Labels, truth: GroundTruth, source: str, caveats: list[Cavea
         )
     if note:
         caveats.append(Caveat("landmark-order", f"{source}: {note}"))
-    points = np.full((len(fits), len(study.landmarks), 2), np.nan)
-    points[:, target] = fits.points
-    kept = {name: getattr(fits, name) for name in ("round", "kind", "finished", "trained_on")}
-    return Labels.of(study.images, study.landmarks, points, fits.image, fits.rater, **kept)
+    columns = {name: getattr(fits, name) for name in ("round", "kind", "finished", "trained_on")}
+    for name, values in {"points": fits.points, **fits.uncertainty}.items():
+        columns[name] = np.full((len(fits), len(study.landmarks), *values.shape[2:]), np.nan)
+        columns[name][:, target] = values
+    return Labels.of(study.images, study.landmarks, image=fits.image, rater=fits.rater, **columns)
 
 
 def _images_of(fits: Labels, study: Labels, caveats: list[Caveat]) -> Ints:

@@ -32,6 +32,8 @@ def score(
     *,
     name: str = "algorithm",
     landmarks: Sequence[str] | None = None,
+    confidence: ArrayLike | Mapping[str, ArrayLike] | None = None,
+    covariance: ArrayLike | Mapping[str, ArrayLike] | None = None,
     as_is: bool = False,
     only: Only | None = None,
     normalise_by: tuple[str, str] | None = None,
@@ -58,6 +60,10 @@ def score(
         The algorithm that made a lone array.
     landmarks : sequence of str, optional
         The name of each landmark of an array; by default the truth's, in its order.
+    confidence : array_like (I, V), or a dict of such arrays by name, optional
+        How sure the algorithm is of each point of an array: any number, higher where it is surer.
+    covariance : array_like (I, V, 2, 2), or a dict of such arrays by name, optional
+        Each point's own uncertainty in square pixels. `uncertainty_tables` scores both.
     as_is : bool
         Score an array even if it seems to be in other units, or to have y before x.
     only : path or sequence of str, optional
@@ -104,9 +110,8 @@ def score(
         truth = truth.against(options.reference)
     if not truth.count.any():
         raise TruemarkError(f"No ground truth: it takes finished labellings of kind {MANUAL}.")
-    given = as_sources(
-        fits, images, truth.labels.landmarks if landmarks is None else landmarks, name
-    )
+    landmarks = truth.labels.landmarks if landmarks is None else landmarks
+    given = as_sources(fits, images, landmarks, name, confidence=confidence, covariance=covariance)
     caveats: list[Caveat] = []
     given = matched(truth, given, caveats)
     if images is not None and not as_is:

@@ -11,6 +11,7 @@ from annotate.scores.by_landmark import point_tables
 from annotate.scores.headings import FORMATS, TITLES, success_columns
 from annotate.scores.measures import MEASURES
 from annotate.scores.results import EVERY_PAIR_UP_TO, Score, Scores
+from annotate.scores.uncertainty import landmark_ellipses_tables, uncertainty_tables
 from annotate.scores.yardsticks import CLINICAL_MM
 from annotate.tables import Column, Table, notes_json, plain
 from annotate.text.wording import counted
@@ -198,13 +199,13 @@ def score_tables(scores: Scores) -> list[Table]:
     Returns
     -------
     list of Table
-        The ranking, the raters together, the verdicts, the usual figures and any split; none is
-        empty.
+        The ranking, the raters together, the verdicts, the usual figures, any split and any
+        `uncertainty_tables`; none is empty.
     """
     makers = [results_table, band_table, comparisons_table, usual_figures_table]
     if scores.groups:
         makers.append(groups_table)
-    return [table for make in makers if len(table := make(scores))]
+    return [table for make in makers if len(table := make(scores))] + uncertainty_tables(scores)
 
 
 def scores_json(scores: Scores) -> dict[str, Any]:
@@ -219,6 +220,12 @@ def scores_json(scores: Scores) -> dict[str, Any]:
             for result, (row, usual) in zip(scores.results, rows, strict=True)
         ],
         "groups": groups_table(scores).records() if scores.groups else [],
+        "ellipses": [],
+        "giving_up": [],
+        **{table.key: table.records() for table in uncertainty_tables(scores)},
+        "ellipses_by_landmark": [
+            record for table in landmark_ellipses_tables(scores) for record in table.records()
+        ],
         "measure": scores.measure,
         "raters": next(iter(band_table(scores).records()), None),
         "comparisons": comparisons_table(scores).records(),

@@ -13,6 +13,7 @@ from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.landmark_files import LandmarkFile
 from annotate.formats.matching.landmark_order import carried_edges, order_of
 from annotate.formats.matching.orientation import UPRIGHT
+from annotate.formats.matching.uncertainty import Stated, in_pixels, stated_by
 from annotate.formats.parsing.contents import (
     Specimen,
     check_letter_case,
@@ -47,6 +48,7 @@ class Aligned(NamedTuple):
     misfits: list[str]
     notes: list[str]
     obstacle: TruemarkError | None
+    stated: Stated
 
 
 def align(
@@ -76,6 +78,7 @@ def align(
     points = np.full((len(records), len(landmarks), 2), np.nan)
     state = np.zeros(points.shape[:2], np.uint8)
     edges: Links = ()
+    stated: Stated = {}
     notes = []
     for (names, count), rows in layouts.items():
         alike = [records[row] for row in rows]
@@ -95,6 +98,10 @@ def align(
             causes[rows[n]] = f"the template has no landmark {strays}; it has {listed(landmarks)}"
         into = np.ix_(np.array(rows), target[target >= 0])
         points[into], state[into] = given[:, target >= 0], their_state[:, target >= 0]
+        for name, values in stated_by(alike).items():
+            if name not in stated:
+                stated[name] = np.full((*state.shape, *values.shape[2:]), np.nan)
+            stated[name][into] = values[:, target >= 0]
         edges = edges or carried_edges(alike[0].edges, target)
         notes.append(note)
 
@@ -113,7 +120,8 @@ def align(
     other_size = convention.other_size(facts)
     obstacle = _error(entries, other_size) if other_size else None
     points = convention.to_pixels(points[fitting], facts)
-    return Aligned(entries, points, state[fitting], edges, misfits, notes, obstacle)
+    stated = in_pixels({name: own[fitting] for name, own in stated.items()}, convention, facts)
+    return Aligned(entries, points, state[fitting], edges, misfits, notes, obstacle, stated)
 
 
 def _error(entries: Sequence[Entry], objection: Objection) -> TruemarkError:

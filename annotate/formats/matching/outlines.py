@@ -119,6 +119,8 @@ class _Tracing:
             names=tuple(record.names[index] for index in kept),
             state=None if record.state is None else record.state[kept],
             outlines=outlines,
+            confidence=None,
+            covariance=None,
         )
 
     def _curves_of_other_counts(self, names: tuple[str, ...]) -> Iterator[tuple[str, list[int]]]:

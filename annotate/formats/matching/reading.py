@@ -22,6 +22,7 @@ from annotate.formats.matching.objects import choose_object
 from annotate.formats.matching.outlines import with_curves
 from annotate.formats.matching.placeholders import sift
 from annotate.formats.matching.rounds import number_rounds
+from annotate.formats.matching.uncertainty import joined
 from annotate.formats.parsing.contents import Specimen, check_names, check_size
 from annotate.formats.parsing.read_options import Kind, ReadOptions
 from annotate.images.boxes import Box
@@ -153,6 +154,7 @@ def preview_labels(
     kinds = [_kind(entry.record, kind) for entry in entries]
     raters = _raters(entries, kinds, options, known)
     state = np.concatenate([part.state for part in parts])
+    stated = joined([(part.stated, part.points) for part in parts])
     if divided := divide(entries, points, raters, kinds, images, known):
         boxed = {row: image for row, image in enumerate(divided.images) if image is not None}
         skipped += len(entries) - len(boxed)
@@ -161,6 +163,7 @@ def preview_labels(
         entries = [entries[row]._replace(image=image) for row, image in boxed.items()]
         kinds, raters = ([column[row] for row in boxed] for column in (kinds, raters))
         points, state = points[list(boxed)], state[list(boxed)]
+        stated = {name: values[list(boxed)] for name, values in stated.items()}
         images.learn_again(((entry.image, entry.record) for entry in entries), options)
     rounds, round_notes = number_rounds(entries, raters, kinds, points, options)
     everything = range(len(images.names))
@@ -182,6 +185,7 @@ def preview_labels(
         subject=[images.subject.get(index, "") for index in everything],
         metadata=metadata,
         curves=curves,
+        **stated,
     )
     kept = np.flatnonzero(rounds)
     labels, entries_kept = labels.take(kept), [entries[row] for row in kept.tolist()]

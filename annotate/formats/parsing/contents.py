@@ -53,6 +53,10 @@ class Specimen(NamedTuple):
     metadata: tuple[tuple[str, str], ...] = ()
     """The titles and cells of further columns, such as sex."""
     outlines: tuple[Outline, ...] = ()
+    confidence: Floats | None = None
+    """(V,) of a prediction's points."""
+    covariance: Floats | None = None
+    """(V, 2, 2) in the file's own units and axes."""
 
 
 @dataclass(frozen=True)

@@ -146,6 +146,10 @@ class Sheet:
         )
         return points.reshape(len(block.lines), -1, 2)
 
+    def numbers(self, block: Block, columns: Sequence[int]) -> Floats:
+        """(rows, columns) of values that are not coordinates, read by the same rules."""
+        return self.points(block, np.repeat(columns, 2).tolist())[..., 0]
+
     def _parts(self, after: int) -> Iterator[tuple[range, str]]:
         """The text below a line, in whole rows: few enough at a time to stay in the cache."""
         task, start, line = f"Reading {self.path.name}", 0, after + 1
