@@ -22,22 +22,27 @@ def checked_points(count: int, points: Floats, what: str) -> Floats:
     return points
 
 
+def moved(points: Floats, x: float, y: float) -> Floats:
+    """Mostly by nothing, and then adding would be a tenth of a fast fit's time."""
+    return np.add(points, (x, y)) if x or y else points
+
+
 def checked_start(
     model: ShapeModel, start: Floats, image_shape: tuple[int, ...], origin: tuple[int, int]
 ) -> Floats:
-    start = checked_points(len(model.mean), start, "The start") - origin
-    if math.isnan(size_of(start)):
+    start = moved(checked_points(len(model.mean), start, "The start"), -origin[0], -origin[1])
+    if math.isnan(size := size_of(start)):
         known = start[np.isfinite(start).all(-1)]
         if len(np.unique(known, axis=0)) < 2:
             raise TruemarkError("The start needs at least two different points.")
-        start = model.complete(start)
+        size = size_of(start := model.complete(start))
     if is_outside(start, image_shape):
         x, y = start.mean(0)
         raise TruemarkError(
             f"The start lies outside the image: its centre is at ({x:.6g}, {y:.6g}), "
             f"and the image has {image_shape[1]} x {image_shape[0]} pixels."
         )
-    if (size := size_of(start)) < 1:
+    if size < 1:
         raise TruemarkError("The start has no size: its points all lie within about a pixel.")
     if size > 10 * max(image_shape):
         raise TruemarkError("The start is far larger than the image: a point must be astray.")
@@ -46,12 +51,14 @@ def checked_start(
 
 def divergence(shapes: Floats, image_shape: tuple[int, ...]) -> str | None:
     """Why a fit's (steps, V, 2) shapes show that it ran away, or None. Lost points do not count."""
-    if math.isnan(size_of(shapes[-1])):
-        shapes = np.ascontiguousarray(shapes[:, np.isfinite(shapes[-1]).all(1)])
-        if shapes.shape[1] < 2:
+    start, end = shapes[0], shapes[-1]
+    if math.isnan(size := size_of(end)):
+        kept = np.isfinite(end).all(1)
+        if kept.sum() < 2:
             return "The fit diverged: it lost its points."
-    if is_outside(shapes[-1], image_shape):
+        start, end, size = start[kept], end[kept], size_of(end[kept])
+    if is_outside(end, image_shape):
         return "The fit diverged: it left the image."
-    if not 0.4 * size_of(shapes[0]) < size_of(shapes[-1]) < 2.5 * size_of(shapes[0]):
+    if not size / 2.5 < size_of(start) < size / 0.4:
         return "The fit diverged: it ended at a very different size from its start."
     return None

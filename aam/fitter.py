@@ -10,7 +10,8 @@ from aam.arrays import Array, Floats, Mask
 from aam.layouts import Tree
 from aam.progress import Progress
 from aam.settings import Settings
-from aam.shape.procrustes import is_mirrored
+from aam.shape.procrustes import from_coordinates, mirror_fits_better
+from aam.shape.shape_model import size_of
 from aam.training_set import TrainingSet
 
 NOT_FOUND = "The object was not found: it is not in the image, or is unlike the training images."
@@ -98,8 +99,13 @@ def either_handed(
     start: Floats,
     pinned: Floats | None,
 ) -> Fit:
-    """Fitters know one handedness, so a mirrored start is fitted in the flipped image."""
-    if not is_mirrored(start, mean):
+    """Fitters know one handedness, so a mirrored start is fitted in the flipped image.
+
+    `mean` is centred and `start` is whole, which spares the masking that is a third of a fast fit.
+    """
+    z, w = from_coordinates(start).ravel(), from_coordinates(mean).ravel()
+    energy = (len(z) * size_of(start) * size_of(mean)) ** 2
+    if not mirror_fits_better(energy, complex(np.vdot(z, w)), complex(z.dot(w))):
         return fit(image, start, pinned)
 
     def flip(points: Floats) -> Floats:

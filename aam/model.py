@@ -1,5 +1,6 @@
 """A trained model, and fitting it to an image."""
 
+import math
 import time
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +11,7 @@ import numpy as np
 from aam.appearance.appearance_model import Appearance
 from aam.arrays import Array, Floats
 from aam.errors import TruemarkError
-from aam.fit_checks import checked_points, checked_start, divergence
+from aam.fit_checks import checked_points, checked_start, divergence, moved
 from aam.fitter import SEVERAL, Fit, either_handed
 from aam.fitters.cascade.cascade_fitting import Cascade
 from aam.layouts import Tree
@@ -158,8 +159,7 @@ def fit(
     if start is not None:
         start = checked_start(model.shape, start, image.shape, origin)
     result, *others = _fits(model, name, image, start, pinned, any_way_round, most=2)
-    result = replace(result, shapes=np.asarray(result.shapes, float) + origin)
-    return _finished(result, name, began, SEVERAL if others else None)
+    return _finished(result, name, began, SEVERAL if others else None, origin)
 
 
 def fit_all(
@@ -188,7 +188,7 @@ def fit_all(
     fits = _fits(model, name, checked_image(image), None, None, any_way_round, MOST_OBJECTS + 1)
     if len(fits) > MOST_OBJECTS:
         raise TruemarkError(f"The image has over {MOST_OBJECTS} objects; cut it into parts.")
-    return [_finished(result, name, began, None) for result in _in_reading_order(fits)]
+    return [_finished(result, name, began) for result in _in_reading_order(fits)]
 
 
 def _fits(
@@ -208,8 +208,8 @@ def _fits(
         return [_run(model, name, image, start, pinned)]
 
     def checked(result: Fit) -> Fit:
-        failure = result.failure or divergence(np.asarray(result.shapes, float), image.shape)
-        return replace(result, failure=failure)
+        ran_away = not result.failure and divergence(np.asarray(result.shapes, float), image.shape)
+        return replace(result, failure=ran_away) if ran_away else result
 
     def from_start(start: Floats) -> Fit:
         run = partial(_run, model, name)
@@ -249,12 +249,29 @@ def _run(model: Model, name: str, image: Array, start: Floats | None, pinned: Fl
     return Fit(np.vstack([free.shapes, [model.shape.through(whole, pinned)]]), free.failure)
 
 
-def _finished(result: Fit, name: str, began: float, failure: str | None) -> Fit:
-    unplaced = ~np.isfinite(result.shape[:, 0] + result.shape[:, 1])
-    absent = np.zeros_like(unplaced) if result.absent is None else result.absent
-    lost = unplaced & ~absent if result.lost is None else result.lost | (unplaced & ~absent)
-    failure, seconds = failure or result.failure, time.perf_counter() - began
-    return replace(result, failure=failure, fitter=name, seconds=seconds, lost=lost, absent=absent)
+def _finished(
+    result: Fit,
+    name: str,
+    began: float,
+    failure: str | None = None,
+    origin: tuple[int, int] = (0, 0),
+) -> Fit:
+    shapes = moved(np.asarray(result.shapes, float), *origin)
+    lost, absent = (
+        np.zeros(shapes.shape[1], bool) if flags is None else flags
+        for flags in (result.lost, result.absent)
+    )
+    if not math.isfinite(shapes[-1].sum()):
+        lost = lost | ~(np.isfinite(shapes[-1]).all(1) | absent)
+    return replace(
+        result,
+        shapes=shapes,
+        failure=failure or result.failure,
+        fitter=name,
+        seconds=time.perf_counter() - began,
+        lost=lost,
+        absent=absent,
+    )
 
 
 def _in_reading_order(fits: list[Fit]) -> list[Fit]:

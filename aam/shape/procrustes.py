@@ -1,6 +1,7 @@
 """Aligning shapes by similarity. Points that are NaN drop out; leading axes broadcast."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -73,8 +74,16 @@ def is_mirrored(shapes: Floats, reference: Floats) -> Mask:
     """
     z, w = _centred(shapes, reference)[:2]
     energy = np.vecdot(z, z).real * np.vecdot(w, w).real
-    direct, mirrored = energy - abs(np.vecdot(z, w)) ** 2, energy - abs((z * w).sum(-1)) ** 2
-    return direct > MIRROR_GAIN * mirrored + MIRROR_MARGIN * energy
+    return mirror_fits_better(energy, np.vecdot(z, w), (z * w).sum(-1))
+
+
+def mirror_fits_better(energy: Any, direct: Any, mirrored: Any) -> Any:
+    """The rule of `is_mirrored`, for centred complex shapes z and w.
+
+    energy: |z|² |w|². direct and mirrored: the sums of conj(z) w and of z w.
+    """
+    left_direct, left_mirrored = energy - abs(direct) ** 2, energy - abs(mirrored) ** 2
+    return left_direct > MIRROR_GAIN * left_mirrored + MIRROR_MARGIN * energy
 
 
 def _centred(source: Floats, target: Floats) -> tuple[Array, Array, Array, Array]:
