@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from aam.arrays import Ints
-from aam.files import sync_folder
+from aam.files import sync_file, sync_folder
 from annotate.study.records import Fact, Labelling, LabellingKey, Record
 from annotate.study.store.layout import FIELDS, JOURNAL_FORMAT, VERSION, Log, fact_as_json
 from annotate.study.store.migrations import migrated_fact, migrated_labellings
@@ -23,20 +23,29 @@ SUFFIX = ".journal"
 
 
 class _Actions:
-    """What a journal has said so far, less the drafts that a later click has replaced."""
+    """What a journal has said so far, less the drafts that a later click has replaced.
+
+    A draft that may have taken back a finish stays. What follows it can prove to have come after a
+    look in another copy, and the finish would then count again.
+    """
 
     def __init__(self) -> None:
         self.length = 0
         self.kept: dict[str, Record] = {}
         self.latest: dict[LabellingKey, Labelling] = {}
+        self._drafts: set[str] = set()
+        self._passing: set[str] = set()
 
     def add(self, records: Sequence[Record]) -> None:
         self.length += 1
         for record in records:
+            if isinstance(record, Labelling) and not record.finished:
+                if self._drafts.issuperset(record.replaces):
+                    self._passing.add(record.id)
+                self._drafts.add(record.id)
             replaces: list[str] = []
             for old in record.replaces:
-                draft = self.kept.get(old)
-                passing = isinstance(draft, Labelling) and not draft.finished
+                passing = old in self._passing and old in self.kept
                 replaces += self.kept.pop(old).replaces if passing else [old]
             self.kept[record.id] = record._replace(replaces=tuple(dict.fromkeys(replaces)))
             if isinstance(record, Labelling):
@@ -65,7 +74,7 @@ class Journal:
         line = memoryview(self._unwritten_header + _line(action))
         while line:
             line = line[self._stream.write(line) :]
-        os.fsync(self._stream.fileno())
+        sync_file(self._stream.fileno())
         # A deleted file takes writes without complaint, and loses them.
         if not os.path.samestat(self.path.stat(), os.fstat(self._stream.fileno())):
             raise OSError("another program replaced the journal")

@@ -95,6 +95,17 @@ def test_a_look_in_another_copy_counts_once_the_two_meet(study, tmp_path):
     assert first_x_by_kind(study, later) == [("assisted", 10)]
 
 
+def test_a_finish_that_was_undone_before_a_look_in_another_copy_stays_undone(study, tmp_path):
+    copy = open_study(shutil.copytree(study.folder, tmp_path / "copy"))
+    session = Session(study, "ann")
+    name = label(session)
+    session.undo()
+    Session(copy, "ann").see_marks(*copy.images_by_id)
+    session.finish()
+    merge_studies(study, copy)
+    assert first_x_by_kind(restarted(study), name) == [("assisted", 10)]
+
+
 def test_a_review_after_a_look_leaves_the_labelling_manual(study):
     label_round(study, "ann")
     Session(study, "ann").see_marks(*study.images_by_id)
