@@ -1,7 +1,7 @@
 """Dividing a photograph of several specimens into boxes, each of them an image of the study."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,10 +13,12 @@ from annotate.images.boxes import Box, match_boxes
 from annotate.images.pixels import part_digest
 from annotate.labels import ALGORITHM
 from annotate.study.catalogue import ImageEntry, images_worked_on
-from annotate.study.records import Fact, Labelling, Record
+from annotate.study.records import Fact, Labelling, Record, same
 from annotate.study.view import Study
 
 LEAST_SIDE = 8
+SAME_SPECIMEN = 0.5
+"""Two people's boxes that share more of the area that they cover are around one specimen."""
 
 
 class BoxPlan:
@@ -167,6 +169,42 @@ def copy_box(entry: ImageEntry, photograph: ImageEntry) -> Fact:
     """The record that puts a box on another study's copy of its photograph, as the same image."""
     assert entry.box is not None
     return photograph.boxed(entry.box, entry.box_number, entry.id).fact()
+
+
+def join_boxes_drawn_apart(study: Study, ours: Collection[str], theirs: Collection[str]) -> None:
+    """After a merge, make one of any two boxes around one specimen.
+
+    `ours` and `theirs` are the ids of the images that each side knew. Boxes that either side held
+    apart stay apart, however much they overlap.
+    """
+    ours, theirs = (set(map(study.current_id, ids)) for ids in (ours, theirs))
+    sides: dict[str, tuple[dict[Box, str], dict[Box, str]]] = defaultdict(lambda: ({}, {}))
+    for entry in study.images.values():
+        if entry.box and (entry.id in ours) != (entry.id in theirs):
+            sides[entry.whole.id][entry.id in theirs][entry.box] = entry.id
+    links, joined = [], []
+    for own, other in sides.values():
+        for one, another in _overlapping_pairs(list(own), list(other)):
+            links.append(same("same image", own[one], other[another]))
+            older = study.images_by_id[min(own[one], other[another], key=study.time_added)]
+            both = Box(*map(min, one[:2], another[:2]), *map(max, one[2:], another[2:]))
+            joined.append((older, both))
+    study.commit(links)
+    study.commit(
+        entry.whole.boxed(box, entry.box_number, study.current_id(entry.id)).fact()
+        for entry, box in joined
+    )
+
+
+def _overlapping_pairs(some: list[Box], others: list[Box]) -> list[tuple[Box, Box]]:
+    if not (some and others):
+        return []
+    from scipy.optimize import linear_sum_assignment
+
+    overlap = np.array([[box.overlap(other) for other in others] for box in some])
+    overlap[overlap <= SAME_SPECIMEN] = 0
+    pairs = zip(*linear_sum_assignment(overlap, maximize=True), strict=True)
+    return [(some[row], others[column]) for row, column in pairs if overlap[row, column]]
 
 
 def _box_called(study: Study, name: str) -> ImageEntry:

@@ -12,6 +12,7 @@ from aam.errors import Caveat, TruemarkError
 from aam.files import FilePath
 from aam.progress import Progress, silent
 from annotate.labels import name_key
+from annotate.study.boxing import join_boxes_drawn_apart
 from annotate.study.catalogue import ImageEntry, pair_names, stored_images
 from annotate.study.edits import set_template
 from annotate.study.records import Fact, same
@@ -58,7 +59,7 @@ def merge_studies(
     notes: list[str] = []
     for other in sources:
         before = {labelling.id for labelling in study.labellings()}
-        our_images = stored_images(study._store.ledger)
+        our_images, our_ids = stored_images(study._store.ledger), list(study.images_by_id)
         logs = other._store.logs()
         for done, log in enumerate(logs):
             progress(f"Merging {other.folder.name}", done, len(logs))
@@ -70,6 +71,7 @@ def merge_studies(
         _link(study, _added_in_two_copies(study._store.ledger))
         _link(study, _our_landmarks_elsewhere(study._store.ledger))
         _link(study, _same_images(study._store.ledger, our_images, other))
+        join_boxes_drawn_apart(study, our_ids, other.images_by_id)
         new = sum(x.id not in before for x in study.labellings())
         notes.append(f"{other.folder}: {counted(new, 'new or changed labelling')}.")
         notes += [*other._store.problems, *_differing_scales(study, other)]

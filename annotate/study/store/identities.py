@@ -132,9 +132,9 @@ class Identities:
         return layout
 
     def _join_images(self, images: list[Fact], links: list[Fact]) -> dict[str, str]:
-        """The same pixels are the same image. No link by name joins two that differ."""
+        """The same pixels are the same image. No link joins two photographs that differ."""
         pictured = [fact for fact in images if fact.value["fingerprint"]]
-        groups = _Groups({fact.about: "pixels" for fact in pictured})
+        groups = _Groups({fact.about: "pixels" for fact in pictured if not fact.value["box"]})
         for fact in pictured:
             for digest in fact.value["fingerprint"][:2]:
                 if (first := self._by_content.setdefault(digest, fact.about)) != fact.about:

@@ -101,6 +101,31 @@ def test_copies_that_draw_boxes_apart_agree_after_merging(study):
         }
 
 
+@pytest.mark.parametrize("set_up_apart", [False, True])
+def test_two_peoples_boxes_around_one_specimen_become_one(study, tmp_path, set_up_apart):
+    apart = create_study(tmp_path / "other", study.root, TEMPLATE, rounds=1)
+    other = apart if set_up_apart else copy_of(study)
+    add_boxes(study, "plate.png", [LEFT, RIGHT])
+    add_boxes(other, "plate.png", [(97, 52, 160, 100), (2, 1, 70, 47)])
+    for one, rater in ((study, "ann"), (other, "bo")):
+        session = Session(one, rater)
+        while session.task:
+            label(session, PLACES + SHIFT * (session.image.box.left > 50))
+    merge_studies(study, other)
+    merge_studies(other, study)
+    for one in (study := open_study(study.folder), other):
+        assert np.bincount(one.labels().image).tolist() == [2, 2] and not one.caveats()
+    assert [e.box for e in study.images.values()] == [(0, 0, 70, 48), (97, 50, 164, 100)]
+
+
+def test_overlapping_boxes_that_one_copy_holds_apart_stay_apart(study):
+    add_boxes(study, "plate.png", [LEFT])
+    other = copy_of(study)
+    add_boxes(other, "plate.png", [(2, 1, 70, 47)])
+    merge_studies(study, other)
+    assert len(study.images) == 2
+
+
 def test_the_same_box_in_a_study_set_up_apart_is_the_same_image(study, tmp_path):
     other = create_study(tmp_path / "other", study.root, TEMPLATE)
     add_boxes(study, "plate.png", [RIGHT, LEFT])
