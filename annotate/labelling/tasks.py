@@ -145,12 +145,12 @@ def blind_queue(study: Study, rater: str) -> Queue:
     it at all, it comes once, last in its round, as an assisted labelling.
     """
     wanted, seen, design = rounds_wanted(study, rater), images_seen(study, rater), design_of(study)
-    own = {Task.of(x): x for x in study.stored_labellings(rater)}
+    own = {Task.of(x): x for x in study.stored_labellings(rater) if x.image in wanted}
     finished = {task for task, x in own.items() if x.finished and not x.withdrawn}
     labelled_blind = {task.image for task in finished if task.kind == MANUAL}
     assisted = {image: Task(image, 1, ASSISTED) for image in seen - labelled_blind}
-    for task, x in sorted(own.items()):
-        if task.kind == ASSISTED and not x.corrects and (x.is_draft or task.image in assisted):
+    for task in sorted(task for task in own if task.kind == ASSISTED):
+        if not own[task].corrects and (own[task].is_draft or task.image in assisted):
             assisted[task.image] = task
 
     queue: list[Task] = []

@@ -194,13 +194,17 @@ def same(topic: str, one: str, other: str) -> Fact:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Records form no cycles, and scanning them over and over takes a sixth of the time."""
+    """Records form no cycles, and scanning them over and over takes a third of the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
         if was_enabled:
+            if not gc.get_freeze_count():
+                # Makes them old at once. They would be scanned on the way through each generation.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

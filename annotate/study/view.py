@@ -1,11 +1,11 @@
 """A study as it stands: the queries that everything else works from."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from aam.arrays import Array
 from aam.errors import Caveat, Remedy, TruemarkError
@@ -20,7 +20,7 @@ from annotate.labels import ALGORITHM, Labels, name_key
 from annotate.study.catalogue import ImageEntry, catalogue, copies_of, stored_scales
 from annotate.study.caveats import refuse_damage, study_caveats
 from annotate.study.header import read_header, write_header
-from annotate.study.records import CHECKED, Fact, Labelling, LabellingKey, Record
+from annotate.study.records import CHECKED, Fact, Labelling, LabellingKey, Record, collector_paused
 from annotate.study.store.folder import Store
 from annotate.study.store.identities import IDENTITY_TOPICS
 from annotate.study.tabulating import tabulate
@@ -30,6 +30,7 @@ from annotate.text.wording import counted
 
 DEFAULT_ROUNDS = 2
 _SIGHTINGS = ("seen", "seen here")
+_Answer = TypeVar("_Answer")
 
 
 class Study:
@@ -58,7 +59,7 @@ class Study:
         self.id = self._header.id
         self._store = Store(folder / LABELS_FOLDER, self.id)
         self.revision = 0
-        self._counting: tuple[object, list[Labelling]] = None, []
+        self._answers: dict[str, tuple[int, Any]] = {}
         self._locate(progress)
 
     def __repr__(self) -> str:
@@ -105,7 +106,8 @@ class Study:
 
     def caveats(self) -> list[Caveat]:
         """Damaged files, conflicting records, and images that are missing or have changed."""
-        return study_caveats(self._store, self.images_by_id)
+        found = self._remembered("caveats", lambda: study_caveats(self._store, self.images_by_id))
+        return list(found)
 
     # Settings
 
@@ -234,16 +236,17 @@ class Study:
 
     def labellings(self) -> list[Labelling]:
         """The labellings that count: not withdrawn in review, nor empty, nor of changed images."""
-        revision = self.revision
-        if self._counting[0] != revision:
+
+        def counting() -> list[Labelling]:
             place = {entry.id: n for n, entry in enumerate(self.images.values()) if entry.usable}
             current = [
                 (place[key.image], key, x)
                 for key, x in self._store.ledger.labellings.copy().items()
                 if key.image in place and not x.withdrawn and (x.finished or x.is_draft)
             ]
-            self._counting = revision, [labelling for *_, labelling in sorted(current)]
-        return list(self._counting[1])
+            return [labelling for *_, labelling in sorted(current)]
+
+        return list(self._remembered("counting", counting))
 
     def has_labellings(self) -> bool:
         """Whether anything at all has been labelled or imported."""
@@ -255,8 +258,15 @@ class Study:
 
     def stored_labellings(self, rater: str | None = None) -> list[Labelling]:
         """Everyone's labellings or one rater's, even those that are withdrawn or empty."""
-        wanted, stored = name_key(rater or ""), self._store.ledger.labellings.copy()
-        return [x for key, x in stored.items() if rater is None or key.rater == wanted]
+        if rater is None:
+            return list(self._store.ledger.labellings.values())
+
+        def own() -> list[Labelling]:
+            stored = self._store.ledger.labellings.copy()
+            return [x for key, x in stored.items() if key.rater == wanted]
+
+        wanted = name_key(rater)
+        return list(self._remembered(f"by {wanted}", own))
 
     def history(self, image: str | None = None) -> list[Labelling]:
         """Every finished version of the labellings and checks, of all or one image (by id)."""
@@ -291,6 +301,14 @@ class Study:
         """The ids of the images on which this rater is recorded to have seen marks."""
         return set(self._store.ledger.seen.get(name_key(rater), ()))
 
+    def _remembered(self, question: str, answer: Callable[[], _Answer]) -> _Answer:
+        """Until the next change. One from another thread meanwhile makes the answer stale."""
+        revision = self.revision
+        if self._answers.get(question, (None,))[0] != revision:
+            self._answers[question] = revision, answer()
+        return self._answers[question][1]
+
+    @collector_paused()
     def _locate(self, progress: Progress = silent) -> None:
         entries = catalogue(self._store.ledger, self.root, progress)
         self.images: dict[str, ImageEntry] = {e.name: e for e in entries if e.listed}
