@@ -195,7 +195,7 @@ def _after_change(entry: ImageEntry, now: Fingerprint, on_change: OnChange) -> I
 
 def _refuse_to_lose_images(study: Study, root: Path) -> None:
     there = {e.id for e in locate(stored_images(study._store.ledger), root) if e.present}
-    if lost := [entry.name for entry in study.present_images() if entry.id not in there]:
+    if lost := [entry.name for entry in study.present_images() if entry.whole.id not in there]:
         raise TruemarkError(
             f"A study has one image folder, and {root} lacks {len(lost)} of the images now in "
             f"{study.root}, such as {lost[0]}. Put the new images there, or name a folder that "

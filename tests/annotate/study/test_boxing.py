@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from aam.errors import TruemarkError
-from annotate import create_study, load_image, merge_studies, open_study
+from annotate import add_images, create_study, load_image, merge_studies, open_study
 from annotate.images.boxes import Box
 from annotate.labelling.session import Session
 from annotate.study.boxing import BoxPlan, add_boxes, move_box, reference_image, remove_box
@@ -64,6 +64,13 @@ def test_a_template_that_is_drawn_on_a_box_has_that_box_as_its_reference(study):
     (name,) = points_by_image(study)
     set_template(study, drawn_on(study, name))
     assert reference_image(study) == study.image(name).id
+
+
+def test_a_study_with_boxes_can_take_a_folder_that_holds_its_images(study, tmp_path):
+    add_boxes(study, "plate.png", [LEFT, RIGHT])
+    write_image(tmp_path / "more.png", 1, (200, 100))
+    add_images(study, tmp_path)
+    assert list(study.images) == ["images/plate.png#1", "images/plate.png#2", "more.png"]
 
 
 def test_no_edit_of_a_box_loses_a_label(study):
