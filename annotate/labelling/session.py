@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from aam.arrays import Floats, Ints, Mask
 from aam.errors import TruemarkError
 from annotate.geometry.curves import Curve, respaced
-from annotate.geometry.splines import spline
 from annotate.images.boxes import Cutout
 from annotate.labelling import tracing
 from annotate.labelling.tasks import (
@@ -238,9 +237,7 @@ class Session:
         if proposal is not None:
             self.see_marks(self._task.image)
             self._become_assisted()
-        labelling = self.labelling
-        if proposal is not None:
-            labelling = self._filled_from(proposal, range(len(proposal)))
+        labelling = self._filled_from(proposal, range(len(self.study.template)))
         if not labelling.state.any():
             raise TruemarkError("Nothing is marked yet. Skip the image, or mark landmarks absent.")
         if proposal is not None or not self.queue.is_done(self._task):
@@ -274,18 +271,11 @@ class Session:
         proposal : (V, 2) array, optional
             Gives an end that the rater has not placed.
         """
-        handles, template = np.asarray(handles, float).reshape(-1, 2), self.study.template
+        handles = np.asarray(handles, float).reshape(-1, 2)
         self._check_open(curve.sliding, handles)
-        if len(handles) > tracing.MOST_HANDLES:
-            raise TruemarkError(f"A curve can have up to {tracing.MOST_HANDLES} handles.")
-        labelling = self.labelling if proposal is None else self._filled_from(proposal, curve.ends)
-        for end in curve.ends if len(handles) else ():
-            if np.isnan(labelling.points[end, 0]):
-                raise TruemarkError(
-                    f"{curve.name!r} ends at {template.names[end]!r}, which is not placed. "
-                    "Place that first, if only as a guess, or mark the curve absent."
-                )
-        labelling = tracing.with_handles(labelling, template, curve, handles)
+        labelling = tracing.traced(
+            self._filled_from(proposal, curve.ends), self.study.template, curve, handles
+        )
         self._change(labelling._replace(cursor=labelling.landmarks[curve.sliding[0]]))
         self.current = curve.sliding[0]
 
@@ -303,20 +293,10 @@ class Session:
         proposal : (V, 2) array, optional
             Gives the points that the rater has not placed.
         """
-        from annotate.labelling.snapping import snap_to_edge  # scipy is slow to import.
-
         self._check_open(curve.sliding)
-        labelling = (
-            self.labelling if proposal is None else self._filled_from(proposal, curve.points)
-        )
-        ends, handles = labelling.points[list(curve.ends)], tracing.handles_of(labelling, curve)
-        if np.isnan(ends).any() or (curve.closed and len(handles) < 2):
-            raise TruemarkError(f"Trace {curve.name!r} roughly first.")
-        path = spline(np.vstack([ends[0], handles, ends[1]]), curve.closed)
-        cutout = cutout or self.study.cutout(self.image.name)
-        edge = snap_to_edge(cutout.pixels, path - cutout.origin) + cutout.origin
-        handles = np.clip(tracing.handles_along(edge, ends, curve.closed), *self.edges)
-        self.trace(curve, handles, proposal)
+        labelling = self._filled_from(proposal, curve.points)
+        handles = tracing.snapped(labelling, curve, cutout or self.study.cutout(self.image.name))
+        self.trace(curve, np.clip(handles, *self.edges), proposal)
 
     def mark_curve(self, curve: Curve, state: State) -> None:
         """Mark all of a curve as absent, and move on; or as occluded, or as placed again."""
@@ -426,9 +406,11 @@ class Session:
         self._change(labelling._replace(cursor=labelling.landmarks[current]))
         self.current = current
 
-    def _filled_from(self, proposal: Floats, indices: Iterable[int]) -> Labelling:
+    def _filled_from(self, proposal: Floats | None, indices: Iterable[int]) -> Labelling:
         """The labelling, with the proposal's points for those of these that are unplaced."""
         labelling, curves = self.labelling, self.study.template.curves
+        if proposal is None:
+            return labelling
         unplaced = (self.state == State.UNPLACED) & np.isfinite(proposal[:, 0])
         rows = [index for index in indices if unplaced[index]]
         labelling.points[rows], labelling.state[rows] = proposal[rows], State.PLACED

@@ -9,9 +9,11 @@ import json
 import numpy as np
 
 from aam.arrays import Floats
+from aam.errors import TruemarkError
 from aam.shape.procrustes import is_mirrored
 from annotate.geometry.curves import Curve
 from annotate.geometry.splines import evenly_spaced, resampled, spline
+from annotate.images.boxes import Cutout
 from annotate.labels import State
 from annotate.study.records import Labelling
 from annotate.study.template import Template
@@ -55,6 +57,31 @@ def with_handles(
         points[sliding], state[sliding] = np.nan, State.UNPLACED
         stored.pop(key, None)
     return labelling._replace(points=points, state=state, handles=json.dumps(stored))
+
+
+def traced(labelling: Labelling, template: Template, curve: Curve, handles: Floats) -> Labelling:
+    """`with_handles`, or an error that tells the rater what is lacking."""
+    if len(handles) > MOST_HANDLES:
+        raise TruemarkError(f"A curve can have up to {MOST_HANDLES} handles.")
+    for end in curve.ends if len(handles) else ():
+        if np.isnan(labelling.points[end, 0]):
+            raise TruemarkError(
+                f"{curve.name!r} ends at {template.names[end]!r}, which is not placed. "
+                "Place that first, if only as a guess, or mark the curve absent."
+            )
+    return with_handles(labelling, template, curve, handles)
+
+
+def snapped(labelling: Labelling, curve: Curve, cutout: Cutout) -> Floats:
+    """The (K, 2) handles with which a curve follows the nearest edge in the image."""
+    from annotate.labelling.snapping import snap_to_edge  # scipy is slow to import.
+
+    ends, handles = labelling.points[list(curve.ends)], handles_of(labelling, curve)
+    if np.isnan(ends).any() or (curve.closed and len(handles) < 2):
+        raise TruemarkError(f"Trace {curve.name!r} roughly first.")
+    path = spline(np.vstack([ends[0], handles, ends[1]]), curve.closed)
+    edge = snap_to_edge(cutout.pixels, path - cutout.origin) + cutout.origin
+    return handles_along(edge, ends, curve.closed)
 
 
 def following(labelling: Labelling, template: Template, moved: set[int]) -> Labelling:
