@@ -1,13 +1,13 @@
 """What the labellings, the template and the fits say of each image, before anyone has checked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from aam.arrays import Array, Floats, Mask
+from aam.arrays import Floats, Mask
 from aam.progress import Progress, silent
 from annotate.dataset.latest_words import mean_of_latest_words
 from annotate.dataset.shapes import LABELLED, PROPOSED, UNLABELLED, Dataset
@@ -68,7 +68,7 @@ def gather_evidence(
     names = [entry.name for entry in entries]
     usable = np.array([entry.usable for entry in entries], bool)
     wanted = usable if only is None else usable & np.isin(names, study.choose_images(only))
-    labels, labellings = _on_every_image(study, entries), study.labellings()
+    labels, labellings = study.labels_on(entries), study.labellings()
     chosen = wanted[labels.image] & (True if rows is None else rows)
     if not chosen.all():
         labels, labellings = labels.take(chosen), list(compress(labellings, chosen))
@@ -91,8 +91,8 @@ def gather_evidence(
         size=labels.size,
         bounds=np.reshape([entry.bounds or [np.nan] * 4 for entry in entries], (-1, 2, 2)) - 0.5,
         mm_per_pixel=labels.mm_per_pixel,
-        subject=labels.subject,
-        metadata=labels.metadata,
+        subject=labels.subject.astype(object),
+        metadata={title: cells.astype(object) for title, cells in labels.metadata.items()},
         caveats=labels.caveats,
     )
     checkable = wanted & (rows is None)
@@ -102,25 +102,6 @@ def gather_evidence(
             _take_template(data, row, study.template.shape)
     _take_fits(data, labels, labellings, study.template.ids)
     return Evidence(data, entries, study.template.ids, labels, labellings, checkable)
-
-
-def _on_every_image(study: Study, entries: list[ImageEntry]) -> Labels:
-    """The study's labels, with a place too for the images whose pixels have changed."""
-    labels = study.labels()
-    metadata, subjects, scales = study.facts("metadata"), study.facts("subject"), study.scales()
-    cells = [metadata.get(entry.id) or {} for entry in entries]
-    return replace(
-        labels,
-        images=tuple(entry.name for entry in entries),
-        image=np.flatnonzero([entry.usable for entry in entries])[labels.image],
-        size=np.array([entry.size or (0, 0) for entry in entries], int).reshape(-1, 2),
-        mm_per_pixel=np.array([scales[entry.name] for entry in entries], float),
-        subject=_texts([subjects.get(entry.id) for entry in entries]),
-        metadata={
-            column: _texts([own.get(column) for own in cells])
-            for column in dict.fromkeys(column for own in cells for column in own)
-        },
-    )
 
 
 def _take_template(data: Dataset, row: int, places: Floats) -> None:
@@ -158,7 +139,3 @@ def _labelled_by(raters: tuple[str, ...]) -> str:
     if len(raters) > 1:
         return f"mean of {', '.join(raters)}"
     return f"labelled by {raters[0]}" if raters else ""
-
-
-def _texts(values: list[str | None]) -> Array:
-    return np.array([value or "" for value in values], object)

@@ -8,12 +8,12 @@ import numpy as np
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.shape.procrustes import align, radius
 from annotate.dataset.shapes import DROPPED, Dataset
+from annotate.truth.covariance import MEDIAN_DISTANCE
 from annotate.truth.object_frames import has_frame, mean_pose
 from annotate.truth.shape_prior import ShapePrior, shape_prior
 
 _LEAST_SHAPES = 3
 _MOST_SHAPES = 500
-_MEDIAN_DISTANCE = float(np.sqrt(2 * np.log(2)))
 _SD_PER_DEVIATION = 1.4826
 # However alike the others are, smaller differences than these mean nothing.
 _LEAST_MISFIT = 0.01
@@ -25,7 +25,7 @@ _LEAST_POSE_SD = 0.05
 
 
 @dataclass(frozen=True)
-class Spread:
+class RobustScale:
     """The median and a robust standard deviation of each of K columns."""
 
     median: Floats
@@ -50,8 +50,8 @@ class Norms:
     """(V, 2) the mean shape, lying as it usually does."""
     prior: ShapePrior | None
     """None while the shapes are too few to show how they vary."""
-    poses: Spread
-    uncertainties: Spread
+    poses: RobustScale
+    uncertainties: RobustScale
     blind_unit: float = 1.0
     assisted_unit: float = 1.0
     """Fits are smoother than clicks, so each is measured against its own kind."""
@@ -66,8 +66,8 @@ class Norms:
         norms = cls(
             pose,
             shape_prior(np.where(trusted[:, None, None], data.shapes, np.nan)),
-            Spread.of(_poses(data, sample, pose), _LEAST_POSE_SD),
-            Spread.of(
+            RobustScale.of(_poses(data, sample, pose), _LEAST_POSE_SD),
+            RobustScale.of(
                 _log_uncertainty(data, _some(_with_covariance(data, rows))), _LEAST_UNCERTAINTY_SD
             ),
         )
@@ -102,7 +102,7 @@ class Norms:
     def _unit(self, data: Dataset, own: Ints, everyone: Ints) -> float:
         rows = own if len(own) >= _LEAST_SHAPES else everyone
         typical = _median(self._distances(data, rows).reshape(-1, 1))[0]
-        return float(np.fmax(typical / _MEDIAN_DISTANCE, 1))
+        return float(np.fmax(typical / MEDIAN_DISTANCE, 1))
 
 
 def usual_pose(data: Dataset) -> Floats:

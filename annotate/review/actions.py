@@ -7,7 +7,7 @@ from aam.errors import Remedy, TruemarkError
 from annotate.labels import ALGORITHM, MANUAL, Links
 from annotate.review.suspect_queue import suspects
 from annotate.study import decisions
-from annotate.study.records import Labelling
+from annotate.study.records import Labelling, labelling_name
 from annotate.study.view import Study
 from annotate.truth.estimate import ground_truth, landmarks_named
 
@@ -52,7 +52,7 @@ def decide(
     landmarks: the points to exclude (else all), or the pairs to swap (else those found swapped).
     """
     image = study.images_by_id[labelling.image].name
-    what = f"{labelling.rater}'s round {labelling.round} of {image}"
+    what = labelling_name(labelling.rater, labelling.round, image)
     points = landmarks_named(study.template.names, landmarks)
     if labelling.withdrawn and action != Action.UNDO:
         raise TruemarkError(f"{what} is excluded or sent back already; undo that first.")

@@ -7,6 +7,7 @@ import numpy as np
 from aam.arrays import Floats, Ints, Mask
 from aam.shape.procrustes import align, as_complex, is_mirrored
 from annotate.labels import Links
+from annotate.study.records import exchanged
 from annotate.text.wording import listed
 from annotate.truth.covariance import mahalanobis
 from annotate.truth.estimate import GroundTruth
@@ -95,13 +96,6 @@ def against_shapes(truth: GroundTruth, row: int, prior: ShapePrior) -> Diagnosis
         )
     detail = f"{named(labels.landmarks, ranked[:1])}: out of place for this study's shapes"
     return Diagnosis(STRAY, detail, distance, (int(ranked[0]),))
-
-
-def exchanged(points: Floats, swaps: Links) -> Floats:
-    order = np.arange(len(points))
-    for a, b in swaps:
-        order[[a, b]] = order[[b, a]]
-    return points[order]
 
 
 def named(names: tuple[str, ...], landmarks: Ints) -> str:

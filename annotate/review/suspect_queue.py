@@ -15,6 +15,7 @@ from annotate.review.diagnosis import (
     against_shapes,
     named,
 )
+from annotate.study.records import labelling_name
 from annotate.truth.estimate import FAIR, GroundTruth
 from annotate.truth.means import finished
 from annotate.truth.shape_prior import ShapePrior, shape_prior
@@ -45,7 +46,7 @@ class Suspect:
     expected: Floats
 
     def __repr__(self) -> str:
-        which = f"{self.rater}'s round {self.round} of {self.image}"
+        which = labelling_name(self.rater, self.round, self.image)
         return f"<Suspect: {which}, {self.diagnosis.reason}: {self.diagnosis.detail}>"
 
 

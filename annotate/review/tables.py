@@ -1,11 +1,10 @@
 """Suspects and decisions as tables."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from annotate.review.suspect_queue import Suspect
 from annotate.study.decisions import decisions
-from annotate.study.records import RELABEL
+from annotate.study.records import RELABEL, time_saved
 from annotate.study.view import Study
 from annotate.tables import Column, Table
 
@@ -32,7 +31,6 @@ def decisions_table(study: Study) -> Table:
     """Row for row as `decisions(study)`."""
     made, entries = decisions(study), study.images_by_id
     images = [entries[d.image].name if d.image in entries else d.image for d in made]
-    times = [datetime.fromtimestamp(d.time).strftime("%Y-%m-%d %H:%M") for d in made]
     return Table(
         "decisions",
         "Exclusions and other decisions",
@@ -48,6 +46,6 @@ def decisions_table(study: Study) -> Table:
             ),
             Column("reason", "reason", [d.note for d in made]),
             Column("reviewer", "reviewer", [d.reviewer for d in made]),
-            Column("time", "time", times),
+            Column("time", "time", list(map(time_saved, made))),
         ),
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from aam.errors import Caveat, Remedy, TruemarkError
 from annotate.labels import MANUAL
 from annotate.study.catalogue import FileStatus, ImageEntry
-from annotate.study.records import CHECKED, Labelling, Record
+from annotate.study.records import CHECKED, Labelling, Record, labelling_name
 from annotate.study.store.folder import Store
 from annotate.study.store.ledger import Ledger
 from annotate.study.store.logs import DAMAGED
@@ -50,7 +50,7 @@ def place_of(record: Record, ledger: Ledger, images: Mapping[str, ImageEntry]) -
         return f"the {record.topic} of {about}"
     if record.kind == CHECKED:
         return f"the checked shape of {name_of(record.image)}"
-    place = f"{record.rater}'s round {record.round} of {name_of(record.image)}"
+    place = labelling_name(record.rater, record.round, name_of(record.image))
     return place if record.kind == MANUAL else f"{place} ({record.kind})"
 
 

@@ -3,14 +3,13 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
 
 from aam.errors import Remedy, TruemarkError
 from annotate.labels import tidy_name
 from annotate.study.caveats import place_of
-from annotate.study.records import CHECKED, Labelling, Record
+from annotate.study.records import CHECKED, Labelling, Record, time_saved
 from annotate.study.view import Study
 from annotate.tables import Column, Table
 from annotate.text.wording import counted, readable
@@ -129,7 +128,6 @@ def conflicts_table(conflicts: Sequence[Conflict]) -> Table:
         for number, conflict in enumerate(conflicts, 1)
         for version, record in enumerate(conflict.versions, 1)
     ]
-    times = [datetime.fromtimestamp(record.time).strftime("%Y-%m-%d %H:%M") for *_, record in rows]
     return Table(
         "conflicts",
         "Conflicts",
@@ -139,7 +137,7 @@ def conflicts_table(conflicts: Sequence[Conflict]) -> Table:
             Column("place", "over", [conflict.place for _, conflict, *_ in rows]),
             Column("version", "version", [version for *_, version, _ in rows], "d"),
             Column("counts", "counts", ["yes" if c.counting == v else "no" for _, c, v, _ in rows]),
-            Column("time", "saved", times),
+            Column("time", "saved", [time_saved(record) for *_, record in rows]),
             Column("content", "holds", [_content(record, c) for _, c, _, record in rows]),
         ),
     )

@@ -1,9 +1,7 @@
 """A reviewer's decisions. Each is a record that replaces the labelling, and can be undone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
-
-import numpy as np
 
 from aam.errors import TruemarkError
 from annotate.labels import MANUAL, tidy_name
@@ -17,6 +15,7 @@ from annotate.study.records import (
     SWAPPED,
     Labelling,
     LabellingKey,
+    exchanged,
 )
 from annotate.study.sightings import images_seen
 from annotate.study.view import Study
@@ -54,17 +53,15 @@ def exclude(
 
 
 def swap(
-    study: Study, labelling: Labelling, pairs: Iterable[tuple[int, int]], reviewer: str = ""
+    study: Study, labelling: Labelling, pairs: Sequence[tuple[int, int]], reviewer: str = ""
 ) -> Labelling:
     """Exchange the points of each pair of landmarks."""
-    order, names, notes = np.arange(len(labelling.state)), study.template.names, []
-    for a, b in pairs:
-        order[[a, b]] = order[[b, a]]
-        notes.append(f"{names[a]} and {names[b]}")
-    if not notes:
+    if not pairs:
         raise TruemarkError("Name the two landmarks to swap.")
-    swapped = labelling._replace(points=labelling.points[order], state=labelling.state[order])
-    return _decide(study, swapped, SWAPPED, reviewer, "; ".join(notes))
+    names = study.template.names
+    points, state = exchanged(labelling.points, pairs), exchanged(labelling.state, pairs)
+    note = "; ".join(f"{names[a]} and {names[b]}" for a, b in pairs)
+    return _decide(study, labelling._replace(points=points, state=state), SWAPPED, reviewer, note)
 
 
 def send_back(
@@ -96,8 +93,7 @@ def _with_later_clicks(study: Study, before: Labelling, now: Labelling) -> Label
         return before
     decided = next(x for x in study.history(now.image) if x.undoes_to == before.id)
     before, decided = before.on(now.landmarks), decided.on(now.landmarks)
-    moved = ~np.isclose(now.points, decided.points, rtol=0, atol=0, equal_nan=True).all(1)
-    changed = moved | (now.state != decided.state)
+    changed = now.differs_from(decided)
     before.points[changed], before.state[changed] = now.points[changed], now.state[changed]
     return before._replace(clicked=now.clicked, seconds=now.seconds, handles=now.handles)
 

@@ -3,12 +3,13 @@
 import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from aam.arrays import Floats, Ints
+from aam.arrays import Array, Floats, Ints, Mask
 from annotate.labels import MANUAL, State, name_key
 
 EXCLUDED, RELABEL, KEPT = "excluded", "relabel", "kept"
@@ -113,6 +114,11 @@ class Labelling(NamedTuple):
         same_points = np.array_equal(points[0], points[1], equal_nan=True)
         return same_points and np.array_equal(state[0], state[1])
 
+    def differs_from(self, other: "Labelling") -> Mask:
+        """(V,) the points that have another place or state in a version on the same landmarks."""
+        moved = ~np.isclose(self.points, other.points, rtol=0, atol=0, equal_nan=True).all(1)
+        return moved | (self.state != other.state)
+
     def _content(self) -> tuple[tuple[str, ...], bytes, bytes]:
         return self.landmarks, self.points.tobytes(), self.state.tobytes()
 
@@ -184,6 +190,24 @@ class Fact(NamedTuple):
 
 
 Record = Labelling | Fact
+
+
+def labelling_name(rater: str, round: int, image: str) -> str:
+    """A labelling as messages name it: ``Ann's round 1 of wing-03.jpg``."""
+    return f"{rater}'s round {round} of {image}"
+
+
+def time_saved(record: Record) -> str:
+    """In local time, to the minute."""
+    return datetime.fromtimestamp(record.time).strftime("%Y-%m-%d %H:%M")
+
+
+def exchanged(points: Array, swaps: Iterable[tuple[int, int]]) -> Array:
+    """A labelling's (V, ...) points or states, with each pair in each other's place."""
+    order = np.arange(len(points))
+    for a, b in swaps:
+        order[[a, b]] = order[[b, a]]
+    return points[order]
 
 
 def same(topic: str, one: str, other: str) -> Fact:

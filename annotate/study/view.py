@@ -1,7 +1,7 @@
 """A study as it stands: the queries that everything else works from."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -227,10 +227,14 @@ class Study:
         Labels
             Row for row as `labellings`.
         """
+        usable = [entry for entry in self.images.values() if entry.usable]
+        return self.labels_on(usable, ignore_damage)
+
+    def labels_on(self, images: Sequence[ImageEntry], ignore_damage: bool = False) -> Labels:
+        """`labels` with a place for each of these images, among which are all the usable ones."""
         caveats = self.caveats()
         if not (ignore_damage or self.ignore_damage):
             refuse_damage(caveats)
-        images = [entry for entry in self.images.values() if entry.usable]
         rows, ledger = self.labellings(), self._store.ledger
         return tabulate(rows, images, self.template, ledger, self.raters(), caveats, self.root)
 

@@ -8,6 +8,8 @@ from aam.shape.procrustes import as_points
 # The variance of rounding to a whole pixel: clicks that coincide do not show perfect precision.
 VARIANCE_FLOOR = 1 / 12
 RADIUS_95 = float(np.sqrt(-2 * np.log(0.05)))
+MEDIAN_DISTANCE = float(np.sqrt(-2 * np.log(0.5)))
+"""The Mahalanobis distances within which 95% and half of a two-dimensional Gaussian lie."""
 
 
 def scatter(z: Array, weights: Array | float = 1.0) -> Floats:

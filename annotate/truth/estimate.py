@@ -28,11 +28,7 @@ from annotate.truth.means import (
 from annotate.truth.object_frames import Frames, has_frame, mean_pose
 from annotate.truth.pooling import MIN_DOF, by_landmark, means_of, ratio
 from annotate.truth.shape_prior import shape_prior
-from annotate.truth.sliding import (
-    Straightened,
-    sliding_mask,
-    straightened,
-)
+from annotate.truth.sliding import Straightened, sliding_mask, straightened
 from annotate.truth.slips import slip_limit
 from annotate.truth.spreads import estimates, fair_spreads
 from annotate.truth.suspicion import has_witness, manual_suspects

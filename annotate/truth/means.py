@@ -10,10 +10,7 @@ from aam.progress import Progress, silent
 from aam.shape.procrustes import as_points
 from annotate.labels import MANUAL, Labels
 from annotate.truth.pooling import Design, by_landmark, means_of
-from annotate.truth.sliding import (
-    distances_across,
-    level_with,
-)
+from annotate.truth.sliding import distances_across, level_with
 from annotate.truth.slips import Screening, screen
 
 _NOWHERE = complex(np.nan, np.nan)

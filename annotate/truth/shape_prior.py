@@ -7,7 +7,7 @@ import numpy as np
 from aam.arrays import Floats, Ints, Mask
 from aam.shape.prediction import PointGaussian
 from aam.shape.procrustes import align, as_complex, as_points, is_mirrored
-from annotate.truth.covariance import VARIANCE_FLOOR
+from annotate.truth.covariance import MEDIAN_DISTANCE, VARIANCE_FLOOR
 from annotate.truth.object_frames import has_frame, mean_pose
 from annotate.truth.slips import SLIP_DISTANCE
 
@@ -16,7 +16,6 @@ _FOLDS = 5
 _MAX_SHAPES = 500
 _MAX_MODES = 60
 _RARE = 0.1
-_MEDIAN_DISTANCE = float(np.sqrt(2 * np.log(2)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +72,7 @@ def shape_prior(means: Floats) -> ShapePrior | None:
         distances = np.ma.masked_invalid(prior.distances(image, shapes))
         # A landmark's own median is too noisy to trust where it is below that of them all.
         typical = np.fmax(np.ma.median(distances, 0).filled(0), np.ma.median(distances))
-        prior = replace(prior, unit=np.fmax(typical / _MEDIAN_DISTANCE, np.sqrt(VARIANCE_FLOOR)))
+        prior = replace(prior, unit=np.fmax(typical / MEDIAN_DISTANCE, np.sqrt(VARIANCE_FLOOR)))
         worst = (distances / prior.unit).max(1).filled(np.inf)
         usual = worst <= max(SLIP_DISTANCE, np.median(worst))
     return prior

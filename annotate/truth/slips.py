@@ -11,15 +11,7 @@ from aam.progress import Progress
 from aam.shape.procrustes import as_points
 from annotate.truth.covariance import VARIANCE_FLOOR, principal_axes
 from annotate.truth.object_frames import Frames, mean_pose
-from annotate.truth.pooling import (
-    MIN_DOF,
-    Design,
-    means_of,
-    pooled,
-    quantile_by,
-    ratio,
-    votes,
-)
+from annotate.truth.pooling import MIN_DOF, Design, means_of, pooled, quantile_by, ratio, votes
 from annotate.truth.swaps import swap_gaps
 
 SLIP_DISTANCE = 6.0

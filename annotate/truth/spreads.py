@@ -10,9 +10,7 @@ from annotate.geometry.curves import Curve
 from annotate.truth.means import among, count_by_image
 from annotate.truth.object_frames import Frames
 from annotate.truth.pooling import MIN_DOF, Design, means_of, pooled
-from annotate.truth.sliding import (
-    sliding_mask,
-)
+from annotate.truth.sliding import sliding_mask
 
 Spread = tuple[Floats, Floats, int, bool]
 """A landmark's covariance, its part within a rater, its dof, and whether it spans raters."""

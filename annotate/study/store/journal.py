@@ -152,8 +152,7 @@ def _encode(record: Record, earlier: _Actions) -> dict[str, Any]:
     last = earlier.latest.get(record.key)
     if last is None or (last.landmarks, last.finished) != (record.landmarks, record.finished):
         return fields | {"points": record.points, "state": record.state}
-    moved = ~np.isclose(record.points, last.points, rtol=0, atol=0, equal_nan=True).all(1)
-    rows = np.flatnonzero(moved | (record.state != last.state))
+    rows = np.flatnonzero(record.differs_from(last))
     del fields["landmarks"]
     return fields | {"rows": rows, "points": record.points[rows], "state": record.state[rows]}
 
