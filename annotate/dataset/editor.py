@@ -88,9 +88,17 @@ class DatasetEditor:
         return self.study.revision != self._revision
 
     def correct(self, image: str, points: Floats, state: Ints | None = None) -> Edit:
-        """Make (V, 2) points, in pixels, the image's checked shape.
+        """Make these points the image's checked shape.
 
-        Without a (V,) `state`, each point keeps its own; one that has become NaN is absent.
+        Parameters
+        ----------
+        image : str
+            Its name.
+        points : (V, 2) array
+            In pixels, and NaN where there is none.
+        state : (V,) array of int, optional
+            0 unplaced, 1 placed, 2 occluded, 3 absent. By default each point keeps its own, and
+            one that has become NaN is absent.
         """
         row = self._row(image)
         points, before = np.array(points, float), self.data.state[row]
@@ -108,13 +116,33 @@ class DatasetEditor:
         return self._do(f"corrected {image}", [self._check(row, points, state, CORRECTED)])
 
     def move(self, image: str, landmark: int, xy: Sequence[float] | Floats) -> Edit:
-        """Correct one point, which checks the whole shape as it is shown."""
+        """Correct one point, which checks the whole shape as it is shown.
+
+        Parameters
+        ----------
+        image : str
+            Its name.
+        landmark : int
+            Its index in the template.
+        xy : (float, float)
+            In pixels.
+        """
         points = self.data.shapes[self._row(image)].copy()
         points[landmark] = xy
         return self.correct(image, points)
 
     def mark(self, image: str, landmark: int, state: State) -> Edit:
-        """Correct one point's state, such as to absent."""
+        """Correct one point's state, which checks the whole shape as it is shown.
+
+        Parameters
+        ----------
+        image : str
+            Its name.
+        landmark : int
+            Its index in the template.
+        state : int
+            0 unplaced, 1 placed, 2 occluded, 3 absent.
+        """
         row = self._row(image)
         points, states = self.data.shapes[row].copy(), self.data.state[row].copy()
         states[landmark] = state
@@ -131,20 +159,27 @@ class DatasetEditor:
         return self.correct(image, version.points, version.state)
 
     def approve(self, images: Only | None = None) -> Edit:
-        """Check these images' shapes as they are shown; by default, all proposals.
+        """Check these images' shapes as they are shown.
 
         A failed fit, a dispute and a check that was taken back are approved only alone.
+
+        Parameters
+        ----------
+        images : iterable of str, or path, optional
+            Their names, or a file that lists them. By default, all proposals that lack no point.
         """
         data = self.data
         rows = np.flatnonzero(data.status == PROPOSED) if images is None else self._rows(images)
         together = images is None or len(rows) > 1
         rows = rows[data.status[rows] != CHECKED]
+        lacks_a_point = (data.state == State.UNPLACED).any(1)
         obstacles = {
             "dropped": data.status == DROPPED,
             "without a shape": ~data.state.any(1),
             "with a failed fit, to be approved alone": together & (data.failure != ""),
             "with a disputed point, to be approved alone": together & data.disputed.any(1),
             "changed since a check, to be approved alone": together & data.taken_back,
+            "with an unplaced point, to be corrected or named": (images is None) & lacks_a_point,
         }
         caveats = []
         for why, stopped in obstacles.items():
@@ -172,7 +207,15 @@ class DatasetEditor:
         return self._do(what, map(_withdrawn, chosen))
 
     def drop(self, images: Only, reason: str) -> Edit:
-        """Take images out of the final shapes, training and the queues. Their labellings stay."""
+        """Take images out of the final shapes, training and the queues. Their labellings stay.
+
+        Parameters
+        ----------
+        images : iterable of str, or path
+            Their names, or a file that lists them.
+        reason : str
+            Such as "torn wing". Exports give it for each image that they leave out.
+        """
         if not reason.strip():
             raise TruemarkError("An image is dropped for a reason.", Remedy("To say why", "reason"))
         facts = [Fact("drop", id, reason.strip()) for id in self._ids(images)]

@@ -11,7 +11,7 @@ from annotate.labels import State
 from annotate.study.edits import rename_landmark, rename_rater
 from annotate.study.merge import merge_studies
 from small_studies import PLACES, files_in
-from specimens import NAMES, TRUE, add, add_rater, moved, specimen_study
+from specimens import NAMES, TRUE, add, add_rater, labelling, moved, specimen_study
 
 FIRST = NAMES[0]
 
@@ -93,6 +93,22 @@ def test_approving_together_passes_over_what_needs_a_look_and_names_it(study):
     edit = editor.approve(NAMES)
     assert edit.images == tuple(NAMES[3:])
     assert sorted(name for caveat in edit.caveats for name in caveat.about) == NAMES[:3]
+    assert editor.approve([FIRST]).images == (FIRST,)
+
+
+def test_a_proposal_that_lacks_a_point_is_approved_only_when_named(study):
+    add_rater(study, "model", NAMES[1:3], kind="algorithm")
+    lost = moved(PLACES * 1.0, 2, np.nan)
+    study.commit(
+        [
+            labelling(study, FIRST, "model", PLACES, kind="algorithm")._replace(
+                points=lost, state=np.isfinite(lost[:, 0]).astype(np.uint8)
+            )
+        ]
+    )
+    editor = DatasetEditor(study)
+    edit = editor.approve()
+    assert (edit.images, edit.caveats[0].about) == (tuple(NAMES[1:3]), (FIRST,))
     assert editor.approve([FIRST]).images == (FIRST,)
 
 
