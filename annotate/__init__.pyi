@@ -9,7 +9,6 @@ from . import truth as truth
 from .dataset.doubt import find_doubt as find_doubt
 from .dataset.editor import DatasetEditor as DatasetEditor
 from .dataset.final import read_dataset as read_dataset
-from .dataset.metadata import scale_study as scale_study
 from .dataset.metadata import set_metadata as set_metadata
 from .dataset.shapes import Dataset as Dataset
 from .evaluation.charts import save_evaluation as save_evaluation

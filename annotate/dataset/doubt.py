@@ -113,7 +113,7 @@ def find_doubt(data: Dataset) -> Doubt:
     """Rank a data set's images and points by how likely they are to be wrong.
 
     Each point is judged by how far it lies from where the image's other points put it, given how
-    the study's shapes vary, and by how unsure its model was. docs/dataset.md has the details.
+    the study's shapes vary, and by how unsure its model was.
 
     Parameters
     ----------

@@ -4,14 +4,14 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-from aam.errors import Caveat, Remedy, TruemarkError
+from aam.errors import Caveat, TruemarkError
 from aam.files import FilePath
 from annotate.dataset.image_columns import SCALE, SUBJECT, column_title, read_image_columns
 from annotate.formats.parsing.numerals import number
 from annotate.images.names import Only
 from annotate.labels import name_key
 from annotate.study.catalogue import copies_of
-from annotate.study.edits import scale_fact
+from annotate.study.edits import scale_fact, set_scale
 from annotate.study.records import Fact
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed
@@ -92,27 +92,8 @@ def metadata_facts(study: Study, cells: Cells) -> list[Fact]:
 
 
 def scale_study(study: Study, mm_per_pixel: float, override: bool = False) -> list[str]:
-    """Set the scale of the whole study, and say which images have another of their own.
-
-    Parameters
-    ----------
-    study : Study
-    mm_per_pixel : float
-    override : bool
-        Take those images' own scales away, so that this one holds for all.
-    """
-    scales = study.facts("scale")
-    own = {entry.name: entry.id for entry in study.images.values() if scales.get(entry.id)}
-    cleared = [Fact("scale", id, None) for id in own.values()] if override else []
-    study.commit([scale_fact("", mm_per_pixel), *cleared])
-    others = [name for name, id in own.items() if not math.isclose(scales[id], mm_per_pixel)]
-    if not others:
-        return []
-    images = f"{counted(len(others), 'image')}: {listed(others)}."
-    if override:
-        return [f"Replaced the own scale of {images}"]
-    remedy = Remedy("To replace those too", "override", True)
-    return [Caveat("own-scale", f"Kept the own scale of {images}", remedy, about=others)]
+    """`set_scale` for the whole study."""
+    return set_scale(study, mm_per_pixel, override=override)
 
 
 def _scale(study: Study, id: str, text: str) -> Fact | None:

@@ -196,7 +196,7 @@ class Session:
         return np.array([(-np.inf,) * 2, (np.inf,) * 2]) if bounds is None else bounds.edges
 
     def select(self, index: int) -> None:
-        """Make this landmark the current one."""
+        """Make a landmark the current one, by its index in the template."""
         self.current = index % len(self.study.template)
         labelling = self.labelling
         if not labelling.finished:
@@ -207,11 +207,27 @@ class Session:
         self.current = self._next_unplaced(self.state, self.current - 1, self.current)
 
     def place(self, xy: ArrayLike, occluded: bool = False) -> None:
-        """Place the current landmark, and move on to the next one that is unplaced."""
+        """Place the current landmark, and move on to the next one that is unplaced.
+
+        Parameters
+        ----------
+        xy : (float, float)
+            In pixels of the whole image.
+        occluded : bool
+            The landmark is hidden, and this is a guess.
+        """
         self._set([self.current], xy, State.OCCLUDED if occluded else State.PLACED, move_on=True)
 
     def move(self, index: int, xy: ArrayLike) -> None:
-        """Put a landmark at (x, y), leaving the current one as it is."""
+        """Put a landmark somewhere, leaving the current one as it is.
+
+        Parameters
+        ----------
+        index : int
+            The landmark's, in the template.
+        xy : (float, float)
+            In pixels of the whole image.
+        """
         occluded = self.state[index] == State.OCCLUDED
         self._set([index], xy, State.OCCLUDED if occluded else State.PLACED)
 
@@ -233,7 +249,13 @@ class Session:
         self._set([index], None, State.UNPLACED)
 
     def finish(self, proposal: Floats | None = None) -> None:
-        """Finish, and go to the next image. A (V, 2) proposal fills the unplaced landmarks."""
+        """Finish the labelling in hand, and go to the next image.
+
+        Parameters
+        ----------
+        proposal : (V, 2) array, optional
+            In pixels. It fills the unplaced landmarks, and makes the labelling assisted.
+        """
         if proposal is not None:
             self.see_marks(self._task.image)
             self._become_assisted()

@@ -14,6 +14,7 @@ from aam.errors import Remedy, TruemarkError
 from aam.options import checked
 from annotate.labels import MANUAL, name_key, tidy_name
 from annotate.study.boxing import reference_image
+from annotate.study.edits import rounds_fact
 from annotate.study.records import Fact
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed, readable
@@ -74,6 +75,7 @@ def set_design(
     rest: Rest | None = None,
     share: Sequence[str] | None = None,
     wait: float | None = None,
+    rounds: int | None = None,
 ) -> StudyDesign:
     """Say which images everyone repeats, and who labels the rest. What is not given stays.
 
@@ -91,6 +93,8 @@ def set_design(
         reaches it first, which suits raters who work in one folder.
     wait : float, optional
         Days before a rater gets an image again, so that memory of it fades.
+    rounds : int, optional
+        How often each rater labels each repeated image blind.
 
     Returns
     -------
@@ -121,6 +125,8 @@ def set_design(
     if wait is not None:
         days = checked("wait", wait, Annotated[float, Interval(ge=0, le=1000)])
         facts.append(Fact("setting", "wait", days))
+    if rounds is not None:
+        facts.append(rounds_fact(rounds))
     study.commit(facts)
     return design_of(study)
 

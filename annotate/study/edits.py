@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Gt, Interval
 
-from aam.errors import TruemarkError
+from aam.errors import Caveat, Remedy, TruemarkError
 from aam.files import FilePath, removed_on_failure, write_file
 from aam.options import checked
 from aam.outputs import LABELS_FOLDER
@@ -29,7 +29,7 @@ from annotate.study.store.ledger import Ledger
 from annotate.study.template import Landmark, Template, default_name
 from annotate.study.template_facts import template_facts, with_ids
 from annotate.study.view import DEFAULT_ROUNDS, Study
-from annotate.text.wording import listed, readable
+from annotate.text.wording import counted, listed, readable
 
 MAX_ROUNDS = 100
 
@@ -53,7 +53,7 @@ def create_study(
     template : Template, optional
         Without one, the first import or the viewer sets it.
     rounds : int
-        How often each rater labels each image blind.
+        How often each rater labels each image blind; 2 by default.
     progress : callable, optional
         Called with (task, steps done, steps in all); raise from it to cancel.
     notes : list, optional
@@ -74,7 +74,7 @@ def create_study(
         raise TruemarkError(f"{folder} already holds a study.")
     if folder.is_file():
         raise TruemarkError(f"{folder} is a file; a study needs a folder.")
-    id, facts = new_id(), [_rounds_fact(rounds)]
+    id, facts = new_id(), [rounds_fact(rounds)]
     if template is not None:
         template.check()
         if template.picture is not None:
@@ -186,10 +186,12 @@ def rename_rater(study: Study, old: str, new: str) -> None:
 
 def set_rounds(study: Study, rounds: int) -> None:
     """Say how often each rater labels each image blind."""
-    study.commit([_rounds_fact(rounds)])
+    study.commit([rounds_fact(rounds)])
 
 
-def set_scale(study: Study, mm_per_pixel: float, images: Only | None = None) -> None:
+def set_scale(
+    study: Study, mm_per_pixel: float, images: Only | None = None, override: bool = False
+) -> list[str]:
     """Say how large a pixel is, so that errors can be given in millimetres.
 
     Parameters
@@ -198,9 +200,29 @@ def set_scale(study: Study, mm_per_pixel: float, images: Only | None = None) -> 
     mm_per_pixel : float
     images : iterable of str, or path, optional
         Their names, or a text file that lists them. By default, all with no scale of their own.
+    override : bool
+        Without `images`, take the images' own scales away, so that this one holds for all.
+
+    Returns
+    -------
+    list of str
+        Which images had another scale of their own, and whether they keep it.
     """
-    ids = [""] if images is None else [study.image(n).id for n in study.choose_images(images)]
-    study.commit(scale_fact(id, mm_per_pixel) for id in ids)
+    if images is not None:
+        ids = (study.image(name).id for name in study.choose_images(images))
+        study.commit(scale_fact(id, mm_per_pixel) for id in ids)
+        return []
+    scales, whole = study.facts("scale"), scale_fact("", mm_per_pixel)
+    own = {entry.name: entry.id for entry in study.images.values() if scales.get(entry.id)}
+    study.commit([whole, *(Fact("scale", id, None) for id in own.values() if override)])
+    others = [name for name, id in own.items() if not math.isclose(scales[id], whole.value)]
+    if not others:
+        return []
+    named = f"{counted(len(others), 'image')}: {listed(others)}."
+    if override:
+        return [f"Replaced the own scale of {named}"]
+    remedy = Remedy("To replace those too", "override", True)
+    return [Caveat("own-scale", f"Kept the own scale of {named}", remedy, about=others)]
 
 
 def scale_fact(image_id: str, mm_per_pixel: float) -> Fact:
@@ -230,7 +252,8 @@ def set_subjects(study: Study, subjects: Mapping[str, str]) -> None:
     study.commit(Fact("subject", study.image(name).id, str(who)) for name, who in subjects.items())
 
 
-def _rounds_fact(rounds: int) -> Fact:
+def rounds_fact(rounds: int) -> Fact:
+    """The record of how often each rater labels each image blind."""
     if not (isinstance(rounds, int) and 1 <= rounds <= MAX_ROUNDS):
         rounds = checked("rounds", rounds, Annotated[int, Interval(ge=1, le=MAX_ROUNDS)])
     return Fact("setting", "rounds", rounds)

@@ -198,6 +198,11 @@ class Study:
 
         The study's points are positions in this array. For a box it has the size of the whole
         frame, and is blank outside the box.
+
+        Parameters
+        ----------
+        name : str
+            One of `images`, such as ``wing-01.jpg``, ``stack.tif[3]`` or ``plate.jpg#2``.
         """
         return self.cutout(name).in_frame()
 

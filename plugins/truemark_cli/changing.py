@@ -51,14 +51,14 @@ def change(
     ] = None,
 ) -> None:
     """Change the template, a name, the rounds, the design, the scale or the metadata."""
-    from annotate.dataset.metadata import scale_study, set_metadata
+    from annotate.dataset.metadata import set_metadata
     from annotate.exchange.subjects import read_subjects
     from annotate.study import edits
     from annotate.study.design import set_design
     from annotate.study.template_file import read_template
 
-    design = next((value for value in (repeat, rest, share, wait) if value is not None), None)
-    changes = (template, rename, rename_rater, rounds, design, scale, subjects, metadata)
+    design = next((x for x in (rounds, repeat, rest, share, wait) if x is not None), None)
+    changes = (template, rename, rename_rater, design, scale, subjects, metadata)
     if sum(value is not None for value in changes) != 1:
         raise TruemarkError("Give one thing to change; `truemark set --help` lists them.")
     if (image or override) and (scale is None or (image and override)):
@@ -73,14 +73,10 @@ def change(
         edits.rename_landmark(study, *rename)
     elif rename_rater is not None:
         edits.rename_rater(study, *rename_rater)
-    elif rounds is not None:
-        edits.set_rounds(study, rounds)
     elif design is not None:
-        note(set_design(study, repeat, rest, share, wait))
-    elif scale is not None and image:
-        edits.set_scale(study, scale, image)
+        note(set_design(study, repeat, rest, share, wait, rounds))
     elif scale is not None:
-        note(*scale_study(study, scale, override))
+        note(*edits.set_scale(study, scale, image or None, override))
     elif subjects is not None:
         edits.set_subjects(study, read_subjects(subjects, list(study.images)))
     elif metadata is not None:

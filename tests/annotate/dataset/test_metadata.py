@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from aam.errors import TruemarkError
-from annotate.dataset import edit_metadata, read_dataset, scale_study, set_metadata
+from annotate.dataset import edit_metadata, read_dataset, set_metadata
 from annotate.study.boxing import add_boxes
 from annotate.study.edits import set_scale
 from small_studies import files_in
@@ -82,11 +82,11 @@ def test_a_search_takes_words_and_whole_values(study):
 
 def test_a_study_wide_scale_names_the_images_that_keep_their_own_and_can_override_them(study):
     set_scale(study, 0.5, NAMES[:2])
-    (caveat,) = scale_study(study, 0.1)
+    (caveat,) = set_scale(study, 0.1)
     assert (caveat.about, caveat.remedies[0].option) == (tuple(NAMES[:2]), "override")
     assert read_dataset(study).mm_per_pixel.tolist() == [0.5] * 2 + [0.1] * 18
-    scale_study(study, 0.2, override=True)
-    assert scale_study(study, 0.3) == []
+    set_scale(study, 0.2, override=True)
+    assert set_scale(study, 0.3) == []
     assert read_dataset(study).mm_per_pixel.tolist() == [0.3] * 20
 
 
