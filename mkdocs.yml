@@ -42,7 +42,11 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
-            filters: ["!^_"]
+            filters:
+              - "!^_"
+              # A study's methods for the rest of Truemark, not for scripts.
+              - "!^(append|commit|current_id|facts|now|setting)$"
+              - "!^(labelling_at|labels_on|stored_labellings)$"
             heading_level: 3
             members_order: source
             show_bases: false

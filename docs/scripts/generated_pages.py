@@ -21,13 +21,13 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
 
 
 def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
-    """Link each name in the tables of python.md to its docstring."""
+    """Lead links to the README to the front page, and python.md's names to their docstrings."""
     if page.file.src_uri == "python.md":
         for package in PACKAGES:
             for job, names in table_of_names(package):
                 links = NAME.sub(rf"[`\1`][{package}.\1]", names)
                 markdown = markdown.replace(f"| {job} | {names} |", f"| {job} | {links} |")
-    return markdown
+    return markdown.replace("](../README.md", "](index.md")
 
 
 def outside_page(name: str) -> str:
