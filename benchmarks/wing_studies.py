@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import numpy as np
+import tifffile
 from PIL import Image
+from pydicom import Dataset, uid
 
 from annotate import Labels, open_study
 from annotate.exchange.exporting import write_labels
@@ -40,3 +42,17 @@ def write_wings(folder: Path, count: int, width: int = 640) -> None:
     raters = np.char.add("simulated-", rater.astype(str))
     labels = Labels.of(names, range(LANDMARKS), points.round(2), image, raters, round=round + 1)
     write_labels(labels, folder / "labels.csv")
+
+
+def write_stack_and_dicom(folder: Path) -> None:
+    """The pictures of `images/`, grey and at half size, as `stack/all.tif` and in `dicom/`."""
+    for name in ("stack", "dicom"):
+        (folder / name).mkdir()
+    with tifffile.TiffWriter(folder / "stack/all.tif") as stack:
+        for path in sorted((folder / "images").iterdir()):
+            pixels = np.asarray(Image.open(path).convert("L").reduce(2))
+            stack.write(pixels, contiguous=True)
+            scan = Dataset()
+            scan.SOPClassUID, scan.PixelSpacing = uid.SecondaryCaptureImageStorage, [0.1, 0.1]
+            scan.set_pixel_data(pixels, "MONOCHROME2", 8)
+            scan.save_as(folder / "dicom" / f"{path.stem}.dcm", enforce_file_format=True)
