@@ -84,10 +84,7 @@ def whole_job_dlib(images, shapes, test_images, folder, oversampling):
 
 
 def whole_job_sleap(paths, shapes, test_paths, minutes):
-    """sleap-nn's single-instance U-Net at half size, for as many minutes of wall time."""
-    from datetime import timedelta
-    from functools import partial
-
+    """sleap-nn's single-instance U-Net at half size, trained for as many minutes of CPU time."""
     import lightning
     import sleap_io
     from PIL import Image
@@ -110,9 +107,19 @@ def whole_job_sleap(paths, shapes, test_paths, minutes):
     ]
     sleap_io.Labels(frames).save("train.slp")
 
-    # sleap-nn has no time limit of its own, but its trainer does.
-    limit = timedelta(minutes=float(minutes))
-    lightning.Trainer = partial(lightning.Trainer, max_time=limit)
+    # sleap-nn has no time limit, and its trainer's is by the clock, which other programs can starve.
+    class Budget(lightning.Callback):
+        def on_train_start(self, *_):
+            self.end = time.process_time() + 60 * float(minutes)
+
+        def on_train_batch_end(self, trainer, *_):
+            self.steps = trainer.global_step
+            trainer.should_stop |= time.process_time() > self.end
+
+    budget, make_trainer = Budget(), lightning.Trainer
+    lightning.Trainer = lambda callbacks, **rest: make_trainer(
+        callbacks=[*callbacks, budget], **rest
+    )
     train(
         ["train.slp"],
         data_pipeline_fw="torch_dataset_cache_img_memory",
@@ -139,7 +146,7 @@ def whole_job_sleap(paths, shapes, test_paths, minutes):
     for frame in answers:
         if frame.instances:
             found[frame.frame_idx] = frame.instances[0].numpy()
-    return {"shapes": found}
+    return {"shapes": found, "steps": budget.steps}
 
 
 def menpo_image(pixels, shape):

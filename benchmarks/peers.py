@@ -21,7 +21,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 
 def ask_peer(job: str, **arrays: Any) -> dict[str, Array]:
-    """Run a function of peer_side.py on one thread, or for sleap-nn on all."""
+    """Run a function of peer_side.py on one thread."""
     deep = job.endswith("sleap")
     interpreter = "TRUEMARK_DEEP_PYTHON" if deep else "TRUEMARK_PEERS_PYTHON"
     if interpreter not in os.environ:
@@ -34,11 +34,10 @@ def ask_peer(job: str, **arrays: Any) -> dict[str, Array]:
     with tempfile.TemporaryDirectory() as folder:
         given, answer = Path(folder, "given.npz"), Path(folder, "answer.npz")
         np.savez(given, **arrays)
-        environment = os.environ | ({} if deep else ONE_THREAD)
         subprocess.run(
             [*script, job, given, answer],
             check=True,
-            env=environment,
+            env=os.environ | ONE_THREAD,
             stdout=sys.stderr,
             cwd=folder,
         )
