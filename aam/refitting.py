@@ -34,9 +34,10 @@ def refitter(
     shape : array
         (V, 2) in pixels: the proposal that the user corrects.
     any_way_round : bool
-        As in the fit that gave it.
+        Whether the fit that gave `shape` searched at every rotation, and for the mirror image.
     origin : (x, y)
-        Likewise.
+        Where ``image[0, 0]`` lies, if the image is cut from a larger one. All points are then in
+        the larger one's pixels.
 
     Returns
     -------

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,18 +17,19 @@ from aam.model import Model, fit, fit_all
 from aam.outputs import Output
 from aam.progress import Progress, silent
 from aam.threads import in_threads
-from annotate.exchange.exporting import ExportOptions, write_labels
 from annotate.fitting.targets import Target
 from annotate.fitting.targets import find_targets as find_targets
 from annotate.formats import FORMATS, long_csv
 from annotate.images.boxes import Cutout
 from annotate.images.fingerprints import read_cutout
 from annotate.images.pixels import file_digest, load_image, pixel_digest
-from annotate.labels import ALGORITHM, ROW_COLUMNS, Labels, State
+from annotate.labels import ALGORITHM, Labels, State
 from annotate.text.wording import counted, listed
 
 FITS_OUTPUT = Output("a file of fits", (".csv", ".txt"))
 _DECIMALS = 3
+_WRITTEN_TOGETHER = 100
+"""Images. Making a table for each would keep the fitting threads waiting."""
 _SEVERAL_OBJECTS = Caveat(
     "several-objects",
     "Some images show several objects.",
@@ -166,23 +168,25 @@ def fit_files(
                 raise error.at(f"{place}, {target.name}" if place else target.name) from error
         return [_Fitted(target.name, fits, seen, cutout.frame_size)]
 
-    def batches() -> Iterator[Labels]:
+    def results() -> Iterator[_Fitted]:
         for done, result in enumerate(in_threads(fit_one, targets)):
             progress(f"Fitting with {summary.fitter}", done, len(targets))
             if isinstance(result, str):
                 summary.unreadable.append(result)
             else:
-                yield from (_recorded(model, fitted, summary) for fitted in result)
+                yield from (_counted(model, fitted, summary) for fitted in result)
         if not summary.fits:
             raise TruemarkError(" ".join(summary.unreadable[:5]) or "There is no image to fit.")
 
     # The images are the parallel work; threads inside each would only contend.
     with threadpool_limits(1):
         if out.suffix.lower() in FITS_OUTPUT.suffixes:
-            FITS_OUTPUT.write(out, long_csv.streamed(batches()), overwrite)
+            FITS_OUTPUT.write(out, long_csv.streamed(_in_tables(model, results())), overwrite)
         else:
+            from annotate.exchange.exporting import ExportOptions, write_labels
+
             options = ExportOptions(overwrite=overwrite)
-            write_labels(_joined(list(batches())), out, options, kind=FITS_OUTPUT.kind)
+            write_labels(_table(model, list(results())), out, options, kind=FITS_OUTPUT.kind)
     return summary
 
 
@@ -224,38 +228,42 @@ def _check_output(model: Model, targets: Sequence[Target], out: Path, overwrite:
             Output(FITS_OUTPUT.kind, suffixes).check(path, overwrite)
 
 
-def _joined(batches: list[Labels]) -> Labels:
-    """The fits of each image as one table, with the sizes that formats whose y runs up need."""
-    names, sizes = [batch.images[0] for batch in batches], [batch.size[0] for batch in batches]
-    columns = {name: np.concatenate([getattr(b, name) for b in batches]) for name in ROW_COLUMNS}
-    columns["image"] = np.arange(len(batches)).repeat([len(batch) for batch in batches])
-    return Labels.of(names, batches[0].landmarks, size=sizes, **columns)
-
-
-def _recorded(model: Model, fitted: _Fitted, summary: FitSummary) -> Labels:
-    name, fits, seen, size = fitted
-    summary.fits += len(fits)
-    if seen:
-        summary.trained_on += len(fits)
-    for number, result in enumerate(fits, 1):
-        place = f"{name}, start {number}" if len(fits) > 1 else name
-        lost = [model.landmarks[v] for v in np.flatnonzero(states_of(result) == State.UNPLACED)]
-        if lost and not result.failure:
-            summary.incomplete.append(f"{place}: could not find {listed(lost)}.")
+def _counted(model: Model, fitted: _Fitted, summary: FitSummary) -> _Fitted:
+    summary.fits += len(fitted.fits)
+    if fitted.trained_on:
+        summary.trained_on += len(fitted.fits)
+    for number, result in enumerate(fitted.fits, 1):
+        place = f"{fitted.name}, start {number}" if len(fitted.fits) > 1 else fitted.name
         if result.failure:
             summary.flagged.append(f"{place}: {result.failure}")
-    points = np.array([result.points for result in fits], float).round(_DECIMALS)
+        elif result.lost is not None and result.lost.any():
+            lost = [model.landmarks[v] for v in np.flatnonzero(result.lost)]
+            summary.incomplete.append(f"{place}: could not find {listed(lost)}.")
+    return fitted
+
+
+def _in_tables(model: Model, results: Iterator[_Fitted]) -> Iterator[Labels]:
+    while some := list(islice(results, _WRITTEN_TOGETHER)):
+        yield _table(model, some)
+
+
+def _table(model: Model, images: list[_Fitted]) -> Labels:
+    """With the images' sizes, which formats whose y runs up need."""
+    fits = [result for image in images for result in image.fits]
+    counts = [len(image.fits) for image in images]
+    unknown = np.full((len(model.landmarks), 2, 2), np.nan)
     return Labels.of(
-        [name],
+        [image.name for image in images],
         model.landmarks,
-        points,
-        np.zeros(len(fits), int),
-        summary.fitter,
+        np.array([result.points for result in fits], float).round(_DECIMALS),
+        np.arange(len(images)).repeat(counts),
+        fits[0].fitter,
         state=list(map(states_of, fits)),
-        round=np.arange(1, len(fits) + 1),
+        round=[number for count in counts for number in range(1, count + 1)],
         kind=ALGORITHM,
-        trained_on=seen,
-        size=size,
+        trained_on=np.repeat([image.trained_on for image in images], counts),
+        size=[image.size for image in images],
+        covariance=[unknown if result.covariance is None else result.covariance for result in fits],
     )
 
 

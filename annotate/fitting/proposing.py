@@ -69,13 +69,24 @@ def propose_shapes(
         By default one is trained on the final shapes.
     any_way_round : bool
         Look for the object at any rotation, and mirrored too.
-    progress : callable, optional
+    progress : callable
+        Called with (task, steps done, steps in all). Raise from it to cancel.
     all_objects : bool
         Where a photograph shows several objects, give each a box and a fit of its own.
 
     Returns
     -------
     Proposals
+        The model, the names of the images that were fitted, and caveats on those that need a look.
+
+    Examples
+    --------
+    >>> import annotate
+    >>> study = annotate.open_study("wings")
+    >>> model = annotate.train_study(study, ["wing-01.jpg", "wing-02.jpg"], ["cascade"])
+    >>> new = annotate.create_study("unlabelled", "wings/images", study.template)
+    >>> annotate.propose_shapes(new, model).images[:2]
+    ('wing-01.jpg', 'wing-02.jpg')
     """
     ids = study.template.ids if model is None else _landmark_ids(study, model)
     data = read_dataset(study, progress=progress)

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import aam
 import annotate
 from command_line import refused, run, succeeds
 from small_studies import files_in
@@ -62,6 +63,13 @@ def test_a_renamed_copy_of_a_training_image_still_counts_as_trained_on():
     table = pd.read_csv("fits.csv").groupby("image").first()
     assert dict(table.trained_on) == {"copy.png": True, held_out: False}
     assert set(table.kind) == {"algorithm"}
+
+
+def test_the_file_of_fits_holds_each_points_covariance():
+    succeeds(*fit("images/wing-30.jpg"))
+    found = aam.fit(aam.load_model("results/model.h5"), annotate.load_image("images/wing-30.jpg"))
+    written = annotate.read_labels("fits.csv").labels.covariance
+    np.testing.assert_allclose(written[0], found.covariance, rtol=1e-4, atol=1e-4)
 
 
 def test_each_start_gives_a_round_in_the_files_order():
