@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import minimum_spanning_tree
 
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.shape.procrustes import as_points
@@ -48,6 +47,8 @@ class Skeleton:
 
 def learn_skeleton(shapes: Array) -> Skeleton:
     """From (I, V) complex shapes with NaN for missing points."""
+    from scipy.sparse.csgraph import minimum_spanning_tree  # Slow to load, and fits do without.
+
     count, present = shapes.shape[1], np.isfinite(shapes)
     first, second = np.triu_indices(count, 1)
     pairs = _spreads(shapes[:, second] - shapes[:, first], least=2.0)

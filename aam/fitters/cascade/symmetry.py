@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from aam.arrays import Array, Ints
 from aam.fitters.cascade.patches import axes_of, build_pyramid, describe
@@ -51,6 +50,8 @@ def mirror_partners(data: TrainingSet, least: float = LEAST_RESEMBLANCE) -> Ints
 
 def _best_reflection(mean: Array) -> tuple[Ints, complex, float]:
     """The pairing and rotation that bring the mirrored mean nearest itself, and how near."""
+    from scipy.optimize import linear_sum_assignment  # Slow to load, and only training needs it.
+
     rotations = np.exp(2j * np.pi * np.arange(72) / 72)
     rotation = min(rotations, key=lambda t: abs(t * mean.conj()[:, None] - mean).min(1).sum())
     partners = linear_sum_assignment(abs(rotation * mean.conj()[:, None] - mean) ** 2)[1]
