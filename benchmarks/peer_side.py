@@ -107,7 +107,7 @@ def whole_job_sleap(paths, shapes, test_paths, minutes):
     ]
     sleap_io.Labels(frames).save("train.slp")
 
-    # sleap-nn has no time limit, and its trainer's is by the clock, which other programs can starve.
+    # The trainer's own limit is by the clock, which other programs can starve.
     class Budget(lightning.Callback):
         def on_train_start(self, *_):
             self.end = time.process_time() + 60 * float(minutes)
