@@ -1,17 +1,31 @@
 """Driving a real napari window with the mouse and key events that a user's hands would make."""
 
 import time
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import numpy as np
+from napari.settings import get_settings
 from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
 from qtpy.QtGui import QKeySequence, QMouseEvent
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication
+from qtpy.QtWidgets import QApplication, QDialog
 
 from napari_truemark.launch import dock
 
 LEFT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 PLAIN = Qt.KeyboardModifier.NoModifier
+
+
+@contextmanager
+def private_settings(folder):
+    """Keep what napari and the plugin remember in a folder, and out of the user's own files."""
+    settings = get_settings()
+    with (
+        patch("napari_truemark.preferences.user_config_path", lambda *_, **__: folder),
+        patch.object(settings, "config_path", None),
+    ):
+        yield
 
 
 class User:
@@ -25,6 +39,21 @@ class User:
         self.dock_widget = dock(self.viewer)
         self.workspace = self.dock_widget.workspace
         self.window.activateWindow()
+        self.wait()
+
+    def start_afresh(self):
+        """As if the window had just been opened, at a tenth of the cost."""
+        for dialog in self.window.findChildren(QDialog):
+            if dialog.isVisible() and self.dock_widget.isAncestorOf(dialog.parent()):
+                dialog.close()
+        if self.dock_widget.parent() is None:
+            self.open_plugin()
+        canvas = self.workspace.canvas
+        for layer in [x for x in self.viewer.layers if not canvas.owns(x)]:
+            self.viewer.layers.remove(layer)
+        self.workspace.close_study()
+        self.window.activateWindow()
+        self.surface.setFocus()
         self.wait()
 
     def close_plugin(self):
@@ -51,12 +80,30 @@ class User:
 
     @property
     def message(self):
-        return self.dock_widget.message.value
+        return self.dock_widget.footer.message.value
 
     @property
     def marks(self):
-        """The (x, y) of every mark on show."""
-        return self.viewer.layers["marks"].data[:, ::-1] if "marks" in self.viewer.layers else []
+        """The (x, y) of every mark on show, without the casings that come before them."""
+        points = (
+            self.viewer.layers["marks"].data if "marks" in self.viewer.layers else np.empty((0, 2))
+        )
+        return points[len(points) // 2 :, ::-1]
+
+    @property
+    def lines(self):
+        """The (x, y) of both ends of every line on show, without their casings."""
+        vectors = self.viewer.layers["lines"].data
+        return vectors[len(vectors) * 2 // 3 :, :, ::-1].cumsum(1)
+
+    @property
+    def names(self):
+        """What is written beside the marks."""
+        return [tag.text for tag in self.dock_widget.napari_window.name_tags.tags()]
+
+    @property
+    def caption(self):
+        return self.viewer.canvas.overlays.text.text
 
     def wait(self, seconds=180):
         """Until the background work is done."""
@@ -67,6 +114,7 @@ class User:
             QApplication.processEvents()
             time.sleep(0.005)
         QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def push(self, button):
         QTest.mouseClick(getattr(button, "native", button), LEFT)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from aam.arrays import Floats, Mask
+from aam.errors import Caveat
 from aam.shape.procrustes import align, is_mirrored, radius
 from annotate.study.template import Template
 
@@ -28,8 +29,11 @@ def guess(template: Template, points: Floats, index: int, size: tuple[int, int])
     return np.clip(expected[index], 0, 2 * middle)
 
 
-def oddity(template: Template, points: Floats) -> str | None:
-    """A question for the rater, if the (V, 2) points look mirrored or two of them swapped."""
+def oddity(template: Template, points: Floats) -> Caveat | None:
+    """A question for the rater, if the (V, 2) points look mirrored or two of them swapped.
+
+    It is `about` the two that may be swapped.
+    """
     known = _shared(template.shape, points)
     shape, points = template.shape[known], points[known]
     if len(shape) < 4:
@@ -37,10 +41,12 @@ def oddity(template: Template, points: Floats) -> str | None:
     mirrored = bool(is_mirrored(points, shape))
     pair = _swapped_pair(shape, points, mirrored) if len(shape) > 4 else None
     if pair is not None:
-        first, second = np.array(template.names)[known][list(pair)]
-        return f"Could “{first}” and “{second}” have changed places?"
+        first, second = np.array(template.names)[known][list(pair)].tolist()
+        question = f"Could “{first}” and “{second}” have changed places?"
+        return Caveat("swapped", question, about=(first, second))
     if mirrored:
-        return "This looks like a mirror image of the template. Could left and right be exchanged?"
+        question = "This looks like a mirror image of the template."
+        return Caveat("mirrored", f"{question} Could left and right be exchanged?")
     return None
 
 

@@ -1,10 +1,11 @@
 name: napari-truemark
 display_name: Truemark
-categories: [Annotation, Measurement]
+visibility: public
+categories: [Annotation, Dataset, IO, Measurement]
 contributions:
   commands:
     - id: napari-truemark.widget
-      title: Truemark
+      title: Label and measure landmarks
       python_name: napari_truemark.widget:TruemarkWidget
     - id: napari-truemark.read_study
       title: Read a Truemark study or ground truth
@@ -20,7 +21,7 @@ contributions:
       python_name: napari_truemark.io.study_layers:sample_layers
   widgets:
     - command: napari-truemark.widget
-      display_name: Truemark
+      display_name: Landmarks
   readers:
     - command: napari-truemark.read_study
       filename_patterns: ["*.h5", "*truemark.json"]

@@ -8,11 +8,16 @@ from magicgui.widgets import Container, PushButton
 from qtpy.QtCore import Qt
 
 from aam.arrays import Floats
+from annotate.colours import BLUE
 from annotate.truth import GroundTruth
 from napari_truemark.jobs import Job
 from napari_truemark.workspace import Workspace
 
 PICK_PIXELS = 9
+_PRIMARY = (
+    f"QPushButton:enabled {{ background: {BLUE}; color: white }}"
+    "QPushButton:hover:enabled { background: #1A8CCC }"
+)
 
 Drag = Callable[[Floats, bool], None]
 """Called with how far the mouse has moved in the image, and whether it has been let go."""
@@ -72,10 +77,17 @@ class Panel:
         Panel.leave(self)
         self._truth_job = self.workspace.with_truth(show)
 
-    def button(self, label: str, action: Callable[[], object], tooltip: str = "") -> PushButton:
-        """A button that leaves the keyboard where it is, and whose errors reach the user."""
+    def button(
+        self, label: str, action: Callable[[], object], tooltip: str = "", primary: bool = False
+    ) -> PushButton:
+        """A button that leaves the keyboard where it is, and whose errors reach the user.
+
+        A `primary` one stands out, as the thing to do next.
+        """
         button = PushButton(text=label, tooltip=tooltip)
         button.native.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        if primary:
+            button.native.setStyleSheet(_PRIMARY)
         self.on(button.clicked, action)
         return button
 
@@ -91,5 +103,6 @@ class Panel:
     def nearest(self, points: Floats, xy: Floats) -> int | None:
         """Which of (V, 2) points is under the mouse."""
         distances = np.nan_to_num(np.linalg.norm(points - xy, axis=-1), nan=np.inf)
-        close = len(points) and distances.min() * self.canvas.zoom <= PICK_PIXELS
+        reach = PICK_PIXELS * max(self.canvas.style.size, 1)
+        close = len(points) and distances.min() * self.canvas.zoom <= reach
         return int(distances.argmin()) if close else None

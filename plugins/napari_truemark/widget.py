@@ -1,15 +1,18 @@
-"""The dock widget: the panels as tabs in working order, over one line for messages and progress."""
+"""The dock widget: the panels as tabs in working order, over the lines for messages."""
 
-import time
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
+from pathlib import Path
 
 from napari.components import ViewerModel
 from qtpy.QtCore import QEvent, QSize, Qt
+from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import (
     QApplication,
+    QDockWidget,
     QFrame,
-    QHBoxLayout,
-    QProgressBar,
+    QMainWindow,
     QPushButton,
     QScrollArea,
     QStackedWidget,
@@ -18,16 +21,15 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
-from annotate.colours import VERMILION
+from annotate.study.view import Study, open_study
+from napari_truemark.frame.footer import Footer
+from napari_truemark.frame.napari_window import NapariWindow
+from napari_truemark.frame.start_page import StartPage
 from napari_truemark.mouse import Mouse
 from napari_truemark.panel import Panel, Prerequisite
 from napari_truemark.panels import PANELS
-from napari_truemark.widgets.controls import column, row, text
+from napari_truemark.widgets.controls import outermost, text
 from napari_truemark.workspace import Workspace
-
-# Each change redraws the whole window, which without a graphics card halves the work's speed.
-_PROGRESS_SECONDS = 0.3
-_MESSAGE_LENGTH = 600
 
 
 class TruemarkWidget(QWidget):
@@ -37,68 +39,54 @@ class TruemarkWidget(QWidget):
         super().__init__()
         # napari hands plugins a proxy, through which no layer is ever identical to itself.
         self.workspace = workspace = Workspace(getattr(napari_viewer, "__wrapped__", napari_viewer))
+        self.napari_window: NapariWindow | None = None
+        """From when the widget is first shown in one."""
         self._panels: dict[str, Panel] = {}
         self._front: Panel | None = None
         self._mouse: Mouse | None = Mouse(workspace, lambda: self._front)
-        self.tabs = QTabWidget()
+        self.tabs, self.footer = QTabWidget(), Footer(workspace)
         self.tabs.setUsesScrollButtons(False)
-        self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 5px; min-width: 0 }")
+        self.tabs.tabBar().setStyleSheet("QTabBar::tab { padding: 5px 7px; min-width: 0 }")
         self._pages = {name: _Page(workspace) for name in PANELS}
         for name, page in self._pages.items():
-            self.tabs.addTab(page, name)
-
-        self.message = text()
-        self.reveal = QPushButton("Show them")
-        self.waive = QPushButton("Show them on every image")
-        self.go_on = QPushButton("Go on without them")
-        self._progress, self.cancel = QProgressBar(), QPushButton("Cancel")
-        self._task, self._progress_shown = text(), 0.0
-        self._busy = QWidget()
-        busy = QHBoxLayout(self._busy)
-        busy.setContentsMargins(0, 0, 0, 0)
-        busy.addWidget(self._task.native, 2)
-        busy.addWidget(self._progress, 1)
-        busy.addWidget(self.cancel)
-        advice = (
-            "Marks are hidden, as this is still to be labelled blind. "
-            "Whoever sees an image's marks can never label it blind again."
-        )
-        self._withheld = column(text(advice), row(self.reveal, self.waive))
+            self.tabs.setTabToolTip(self.tabs.addTab(page, name), PANELS[name].purpose)
+        self.all_tabs = QPushButton("Show all tabs")
+        self.all_tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.tabs.setCornerWidget(self.all_tabs)
+        self.all_tabs.hide()
+        self.start_page = StartPage(workspace, self._open_to_label)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(2, 2, 2, 2)
+        layout.setSpacing(2)
         layout.addWidget(self.tabs, 1)
-        for widget in (self._withheld.native, self.message.native, self.go_on, self._busy):
-            layout.addWidget(widget)
-            widget.hide()
+        layout.addWidget(self.footer)
 
         self.tabs.currentChanged.connect(self._enter)
-        self.reveal.clicked.connect(lambda: workspace.attempt(workspace.reveal))
-        self.waive.clicked.connect(workspace.waive_blindness)
-        self.go_on.clicked.connect(workspace.ignore_damage)
-        workspace.found_damage.connect(lambda: self.go_on.show())
-        self.cancel.clicked.connect(self._cancel)
+        self.all_tabs.clicked.connect(self._show_all_tabs)
         workspace.opened.connect(self._forget_panels)
         workspace.changed.connect(self._enter)
-        workspace.notified.connect(self._show_message)
         workspace.panel_wanted.connect(self.go_to)
-        workspace.withholding.connect(self._show_withholding)
-        workspace.jobs.ticked.connect(self._show_progress)
+        workspace.canvas.foreign_changed.connect(self._offer_start_page)
         if application := QApplication.instance():
             application.aboutToQuit.connect(self.shut_down)
         self._enter()
 
     def go_to(self, name: str) -> Panel:
         """Bring a tab of `PANELS` to the front, and return its panel."""
+        if not self.tabs.isTabVisible(self.tabs.indexOf(self._pages[name])):
+            self._show_all_tabs()
         self.tabs.setCurrentWidget(self._pages[name])
         if name not in self._panels:  # It was in front already, for another study.
             self._enter()
         return self._panel(name)
 
-    def show_only(self, name: str) -> Panel:
-        """Put every other tab away for good, and return this one's panel."""
+    def show_only(self, name: str, for_good: bool = False) -> Panel:
+        """Put the other tabs away, behind a button or for good, and return this one's panel."""
         panel = self.go_to(name)
-        self.tabs.tabBar().hide()
-        self.workspace.panel_wanted.disconnect(self.go_to)
+        for index, other in enumerate(self._pages):
+            self.tabs.setTabVisible(index, other == name)
+        self.tabs.tabBar().setVisible(not for_good)
+        self.all_tabs.setVisible(not for_good)
         return panel
 
     def shut_down(self) -> None:
@@ -106,12 +94,26 @@ class TruemarkWidget(QWidget):
         if self._mouse is not None:
             self._leave()
             self._mouse.close()
-            self.workspace.close()
             self._mouse = None
+            self.workspace.close()
+            # A window that has closed is gone already.
+            with suppress(RuntimeError):
+                self.start_page.put_away()
+                if self.napari_window is not None:
+                    self.napari_window.restore()
 
     def sizeHint(self) -> QSize:
         """Wide enough for every tab."""
-        return QSize(max(self.tabs.tabBar().sizeHint().width() + 16, 380), 700)
+        return QSize(max(self.tabs.tabBar().sizeHint().width() + 16, 400), 700)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Settle into napari's window."""
+        window, dock = outermost(self), self.parent()
+        if self.napari_window is not None:
+            return
+        if isinstance(window, QMainWindow) and isinstance(dock, QDockWidget):
+            self.napari_window = NapariWindow(window, dock, self.workspace)
+            self._offer_start_page()
 
     def event(self, event: QEvent) -> bool:
         """Shut down when the dock is closed."""
@@ -122,14 +124,35 @@ class TruemarkWidget(QWidget):
 
     def _panel(self, name: str) -> Panel:
         if name not in self._panels:
-            module, panel_class = PANELS[name].split(":")
+            module, panel_class = PANELS[name].panel.split(":")
             panel = getattr(import_module(f"napari_truemark.panels.{module}"), panel_class)
             self._panels[name] = panel(self.workspace)
         return self._panels[name]
 
+    def _open_to_label(self, folder: Path) -> None:
+        def label(study: Study) -> None:
+            self.workspace.use(study, "Label")
+            self.show_only("Label")
+
+        self.workspace.run("Opening the study", partial(open_study, folder), label)
+
+    def _show_all_tabs(self) -> None:
+        for index in range(self.tabs.count()):
+            self.tabs.setTabVisible(index, True)
+        self.tabs.tabBar().show()
+        self.all_tabs.hide()
+
+    def _offer_start_page(self) -> None:
+        if self.workspace.has_study or self.workspace.canvas.shows_foreign_layers:
+            self.start_page.put_away()
+        elif self.napari_window is not None:
+            self.start_page.show_beside(self)
+
     def _forget_panels(self) -> None:
         self._leave()
         self._panels.clear()
+        self._show_all_tabs()
+        self._offer_start_page()
 
     def _leave(self) -> None:
         if self._front is not None:
@@ -143,6 +166,7 @@ class TruemarkWidget(QWidget):
         missing = panel.prerequisite()
         if panel is not self._front or missing is not None:
             self._leave()
+            self.footer.purpose.value = PANELS[name].purpose
             self.workspace.notify()
             self.workspace.withhold(False)
             canvas.draw()
@@ -155,37 +179,6 @@ class TruemarkWidget(QWidget):
             if self.workspace.has_study:
                 canvas.hide_foreign_layers()
             self.workspace.attempt(panel.enter)
-
-    def _show_message(self, message: str, error: bool) -> None:
-        too_long = len(message) > _MESSAGE_LENGTH
-        self.message.value = f"{message[:_MESSAGE_LENGTH]} …" if too_long else message
-        style = f"border: 2px solid {VERMILION}; font-weight: bold; padding: 4px" if error else ""
-        self.message.native.setStyleSheet(style)
-        self.message.native.setVisible(bool(message))
-        self.go_on.hide()
-
-    def _show_withholding(self, withheld: bool) -> None:
-        self._withheld.native.setVisible(withheld)
-        self.reveal.setVisible(self.workspace.canvas.withheld)
-
-    def _show_progress(self) -> None:
-        shown = [job for job in self.workspace.jobs.running if job.title and not job.cancelled]
-        self._busy.setVisible(bool(shown))
-        if shown and time.monotonic() > self._progress_shown + _PROGRESS_SECONDS:
-            task, done, total = shown[-1].step
-            self._task.value = task or shown[-1].title
-            self._progress.setRange(0, max(total, 1))  # A range of 0 would be animated.
-            self._progress.setValue(done)
-            self._progress.setTextVisible(total > 0)
-            self._progress_shown = time.monotonic()
-        elif not shown:
-            self._progress_shown = 0.0
-
-    def _cancel(self) -> None:
-        for job in self.workspace.jobs.running:
-            if job.title:
-                job.cancel()
-        self.workspace.notify("Cancelled.")
 
 
 class _Page(QStackedWidget):

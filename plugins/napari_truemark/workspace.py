@@ -9,7 +9,7 @@ from napari.components import ViewerModel
 from napari.layers import Layer
 from psygnal import Signal
 
-from aam.errors import TruemarkError, worded
+from aam.errors import TruemarkError
 from aam.outputs import OVERWRITE
 from aam.progress import Progress
 from annotate.labelling.blindness import Blindness
@@ -23,8 +23,8 @@ from napari_truemark.canvas.picture import Picture
 from napari_truemark.foreign_layers import WATCHED, images_marked_by
 from napari_truemark.io.shown_images import on_the_canvas
 from napari_truemark.jobs import CancelledError, Job, Jobs
+from napari_truemark.preferences import read_preferences, remember_study
 from napari_truemark.widgets.controls import ask_to_replace
-from napari_truemark.widgets.remedies import in_the_window
 
 T = TypeVar("T")
 
@@ -33,17 +33,17 @@ class Workspace:
     """One for each dock widget. Panels speak to each other only through it."""
 
     opened = Signal()
-    """Another study is open: forget everything about the last one."""
+    """Another study is open, or none: forget everything about the last one."""
     changed = Signal()
     """The study's contents changed: the panel in front is entered again."""
-    notified = Signal(str, bool)
+    notified = Signal(tuple, bool)
     panel_wanted = Signal(str)
     withholding = Signal(bool)
     found_damage = Signal()
     """The last error was that some labels cannot be read."""
 
     def __init__(self, viewer: ViewerModel) -> None:
-        self.canvas = Canvas(viewer)
+        self.canvas = Canvas(viewer, read_preferences().style)
         self.jobs = Jobs(self.attempt)
         self.image: str | None = None
         """The name of the image that was last looked at."""
@@ -78,29 +78,34 @@ class Workspace:
         self.run("Opening the study", partial(open_study, folder), partial(self.use, tab=tab))
 
     def use(self, study: Study, tab: str | None = None) -> None:
-        """Take up a study in place of the last, in the tab that is in front or in another."""
+        """Take up a study in place of the last, in a tab or else in that of its next step."""
         self._release()
-        self._study, self.image, self._truth = study, None, None
+        self._study = study
         self.blindness = Blindness(study)
         WATCHED.add(study)
         self.pictures = ReadAhead(study, Picture.of)
         self.canvas.metadata = {SOURCE: str(study.folder.resolve())}
-        self.canvas.show(None)
+        self.canvas.hide_foreign_layers()
+        remember_study(study.folder)
         self.opened.emit()
-        if tab is None:
-            self.changed.emit()
-        else:
-            self.panel_wanted.emit(tab)
+        self.panel_wanted.emit(tab or next_step(study))
+
+    def close_study(self) -> None:
+        """Go back to the start page."""
+        self._release()
+        self.canvas.metadata = {}
+        self.opened.emit()
+        self.panel_wanted.emit("Study")
 
     def close(self) -> None:
         """Seal the study's journal, stop all work and leave the canvas."""
         self._release()
-        self.jobs.close()
         self.canvas.close()
+        self.jobs.close()
 
     def notify(self, *lines: object, error: bool = False) -> None:
         """Show text, errors or caveats on the message line; clear it if there are none."""
-        self.notified.emit("\n".join(worded(line, in_the_window) for line in lines), error)
+        self.notified.emit(lines, error)
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Run an action, and show the user what they can mend if it fails."""
@@ -246,3 +251,14 @@ class Workspace:
         if self._study is not None:
             WATCHED.discard(self._study)
             self._study.close()
+        self._study = self.image = self._truth = None
+        self.canvas.show(None)
+
+
+def next_step(study: Study) -> str:
+    """The tab in which a study's work goes on."""
+    if study.has_labellings():
+        return "Images"
+    if not study.images:
+        return "Study"
+    return "Label" if study.template.landmarks else "Template"

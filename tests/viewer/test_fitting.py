@@ -70,7 +70,7 @@ def test_label_reopen_train_and_run_every_fitter(user, wings):
 def test_training_can_be_cancelled(user, wings):
     panel = user.open(wings, "Fit")
     panel.models.train.native.click()
-    user.dock_widget.cancel.click()
+    user.dock_widget.footer.cancel.click()
     user.wait()
     assert panel.models.model is None
     assert user.message == "Cancelled."

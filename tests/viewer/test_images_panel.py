@@ -196,7 +196,7 @@ def test_a_conflict_is_drawn_and_both_versions_are_kept(user, tmp_path):
     with open_study(tmp_path / "ours") as study:
         merge_studies(study, [open_study(tmp_path / "copy")])
     panel = user.open(tmp_path / "ours", "Images")
-    assert "3 conflicts" in panel.caveats.details.toPlainText()
+    assert "3 conflicts" in panel.caveats.details.value
 
     view = panel.conflicts
     panel.show_view(view)
@@ -221,9 +221,9 @@ def test_a_damaged_study_shows_no_shapes_until_asked(user, folder):
     anns.write_bytes(anns.read_bytes()[:900])
     panel = user.open(folder, "Images")
     assert anns.name in user.message and not panel.images.ready
-    user.push(user.dock_widget.go_on)
+    user.push(user.dock_widget.footer.go_on)
     assert panel.images.data.raters == (("bob",),) * 3
-    assert anns.name in panel.caveats.details.toPlainText()
+    assert anns.name in panel.caveats.details.value
 
 
 def test_no_view_shows_the_marks_of_an_image_with_blind_work_left(user, folder):
@@ -240,12 +240,12 @@ def test_no_view_shows_the_marks_of_an_image_with_blind_work_left(user, folder):
     assert len(user.marks) == 0 and "checked" not in stored(folder).status
     assert not open_study(folder).seen_by("ann")
 
-    user.push(user.dock_widget.reveal)
+    user.push(user.dock_widget.footer.reveal)
     assert len(user.marks) >= 5
     revealed = session.study.image(user.workspace.image).id
     assert open_study(folder).seen_by("ann") == {revealed}
     user.press("C")
-    user.push(user.dock_widget.waive)
+    user.push(user.dock_widget.footer.waive)
     assert (user.picture_of(sheet.grid, 1) != bare).any()
     assert open_study(folder).seen_by("ann") == {revealed}
     user.press("L")

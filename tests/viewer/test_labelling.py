@@ -52,7 +52,7 @@ def test_from_a_folder_of_images_through_two_blind_rounds(user, tmp_path):
         session = user.workspace.session
         clicked[session.image.name, session.task.round] = PLACES + turn
         click_all(user, PLACES + turn)
-        assert len(user.viewer.layers["lines"].data) == 1
+        assert len(user.lines) == 1
         user.press("Return")
     user.close_plugin()
 
@@ -192,7 +192,7 @@ def test_other_panels_do_not_leak_into_a_blind_labelling(user, folder, tab):
     assert set(stored(folder).kind) == {"manual"}
 
     user.go_to(tab)
-    user.push(user.dock_widget.reveal)
+    user.push(user.dock_widget.footer.reveal)
     assert len(user.marks) >= 5
     user.go_to("Label")
     click_all(user, PLACES[2:])
@@ -209,7 +209,7 @@ def test_signing_out_is_no_way_round_blindness(user, folder):
     user.push(panel.change_rater)
     user.go_to("Images")
     assert len(user.marks) == 0
-    user.push(user.dock_widget.reveal)
+    user.push(user.dock_widget.footer.reveal)
     user.sign_in("ann")
     assert user.workspace.session.task.kind == "assisted"
 

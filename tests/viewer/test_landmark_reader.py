@@ -43,7 +43,8 @@ def test_other_files_are_left_to_other_readers(tmp_path):
         assert landmark_reader(str(tmp_path / name)) is None
 
 
-def test_over_a_studys_layers_points_land_on_their_images_by_name(tmp_path):
+def test_over_a_studys_layers_points_land_on_their_images_by_name(tmp_path, monkeypatch):
+    monkeypatch.setattr("napari.current_viewer", lambda: None)  # Other tests leave a window open.
     study = small_study(tmp_path / "study")
     label_round(study, "ann")
     add_boxes(study, "1.png", [(0, 0, 64, 48)])

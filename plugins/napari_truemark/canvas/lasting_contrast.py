@@ -1,4 +1,4 @@
-"""The contrast that the user sets in napari's layer controls lasts from image to image."""
+"""The contrast that the user sets lasts from image to image."""
 
 from napari.layers import Image
 
@@ -19,12 +19,17 @@ class Contrast:
     def remember(self, layer: Image | None, study: object) -> None:
         """Note what the user has set on a layer, before it shows another image."""
         if study != self._study:
-            self._study, self._chosen, self._gamma = study, {}, 1.0
+            self._study = study
+            self.forget()
         elif layer is not None and self._applied is not None:
             applied, own = self._applied
             if _limits(layer) != applied:
                 self._chosen[layer.rgb] = _limits(layer), own
             self._gamma = layer.gamma
+
+    def forget(self) -> None:
+        """Go back to each picture's own contrast."""
+        self._chosen, self._gamma = {}, 1.0
 
     def apply(self, layer: Image, picture: Picture) -> None:
         """Give a layer that shows a picture the user's contrast, or else the picture's own."""

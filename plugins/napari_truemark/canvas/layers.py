@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from napari.components import ViewerModel
 from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
-from napari.utils.colormaps.standardize_color import transform_color
 from numpy.typing import ArrayLike
 from psygnal import Signal
 from qtpy.QtCore import QTimer
 
-from aam.arrays import Array, Floats
-from napari_truemark.canvas.axes import from_napari, to_napari, to_vectors
+from aam.arrays import Floats
+from napari_truemark.canvas.axes import from_napari, to_napari
 from napari_truemark.canvas.lasting_contrast import Contrast
-from napari_truemark.canvas.marks import SOURCE, Lines, Marks, Overlay
+from napari_truemark.canvas.layer_data import enlargement, finite, line_data, mark_data
+from napari_truemark.canvas.marks import SOURCE, Lines, Marks, Names, Overlay, Spread
 from napari_truemark.canvas.picture import Picture
+from napari_truemark.canvas.style import MarkStyle
 
-_LINE_PIXELS = 1.5
+T = TypeVar("T")
 _UNTRANSFORMED = {
     "scale": (1, 1),
     "rotate": np.eye(2),
@@ -33,9 +34,15 @@ class Canvas:
 
     foreign_changed = Signal()
     """A layer that is not ours has come or gone, been shown or filled, or shows another plane."""
+    drawn = Signal()
+    """The image or what is over it has changed."""
+    moved = Signal()
+    """The view was panned or zoomed."""
 
-    def __init__(self, viewer: ViewerModel) -> None:
-        self.viewer = viewer
+    def __init__(self, viewer: ViewerModel, style: MarkStyle) -> None:
+        self.viewer, self.style = viewer, style
+        self.enlargement: int | None = None
+        """That of the ellipses on show, if there are any."""
         self.metadata: dict[str, Any] = {}
         """Given to the layers, so that napari's Save can tell which study they show."""
         self.withheld = False
@@ -43,7 +50,7 @@ class Canvas:
         self.picture: Picture | None = None
         self._drawing: tuple[Overlay, ...] = ()
         self._layers: dict[str, Any] = {}
-        self._mark_sizes = np.empty(0)
+        self._caption, self._drawn_at_zoom = "", 0.0
         self._contrast = Contrast()
         self._writing = self._deferred = False
         self._repair, self._rescale = _timer(self._restore, 0), _timer(self._follow_zoom, 30)
@@ -56,7 +63,7 @@ class Canvas:
         self._listeners = (
             (viewer.layers.events.removed, self._schedule_restore),
             (viewer.layers.events.reordered, self._schedule_restore),
-            (viewer.scene.camera.events.zoom, self._zoomed),
+            (viewer.scene.camera.events, self._camera_changed),
             (viewer.layers.events, self._layer_changed),
             (viewer.dims.events.point, self._plane_changed),
         )
@@ -74,6 +81,18 @@ class Canvas:
         return self.picture is not None
 
     @property
+    def image_layer(self) -> Image | None:
+        """The layer that shows the image, while there is one."""
+        return self._layers.get("image") if self.has_image else None
+
+    @property
+    def names(self) -> list[Names]:
+        """Those to write beside the marks, while the marks are to be seen, flat and in place."""
+        marks, viewer = self._layers.get("marks"), self.viewer
+        flat = viewer.dims.ndisplay == 2 and not viewer.canvas.grid.enabled
+        return self._overlays(Names) if marks is not None and marks.visible and flat else []
+
+    @property
     def _origin(self) -> tuple[int, int]:
         """A box lies at its place in the frame, so that the canvas is in the frame's pixels."""
         return self.picture.cutout.origin if self.picture else (0, 0)
@@ -85,6 +104,7 @@ class Canvas:
         if picture is None or picture is not before:
             self.draw()
             self._write_image()
+            self.drawn.emit()
         if picture is not None and (before is None or before.cutout.box != picture.cutout.box):
             self.show_all()
 
@@ -99,10 +119,16 @@ class Canvas:
         if self._layers and not self._deferred:
             self._writing = True
             try:
-                self._write_lines([item for item in self._drawing if isinstance(item, Lines)])
-                self._write_marks([item for item in self._drawing if isinstance(item, Marks)])
+                self._write_overlays()
             finally:
                 self._writing = False
+            self._write_caption()
+            self.drawn.emit()
+
+    def restyle(self, style: MarkStyle) -> None:
+        """Draw the same again, and all that follows, in another style."""
+        self.style = style
+        self.draw(*self._drawing)
 
     @contextmanager
     def drawing_once(self) -> Iterator[None]:
@@ -116,8 +142,14 @@ class Canvas:
 
     def caption(self, text: str) -> None:
         """Write in the canvas's corner; nothing if `text` is empty."""
-        overlay = self.viewer.canvas.overlays.text
-        overlay.update({"text": text, "visible": bool(text), "font_size": 9, "box": True})
+        self._caption = text
+        self._write_caption()
+
+    def reset_contrast(self) -> None:
+        """Forget the user's contrast, for this image and those to come."""
+        self._contrast.forget()
+        if self.picture is not None:
+            self._contrast.apply(self._layers["image"], self.picture)
 
     def show_all(self) -> None:
         """Fit the whole image into view."""
@@ -128,7 +160,7 @@ class Canvas:
 
     def frame(self, points: ArrayLike, margin: float = 0.2) -> None:
         """Fill the canvas with the bounds of (..., 2) points."""
-        corners = _finite(points, (2,))
+        corners = finite(points, (2,))
         if len(corners):
             low, high = corners.min(0), corners.max(0)
             self.zoom_to((low + high) / 2, np.maximum(high - low, 20) * (1 + 2 * margin))
@@ -149,9 +181,23 @@ class Canvas:
             return None
         return from_napari(image.world_to_data(world)) + self._origin
 
+    def on_screen(self, points: Floats) -> Floats:
+        """Where (..., 2) points of the image are, from the top left of napari's canvas."""
+        camera, (rows, columns) = self.viewer.scene.camera, self.viewer.dims.displayed
+        world = to_napari(points) if rows < columns else points
+        vertical, horizontal = camera.orientation2d
+        flips = [1 if vertical == "down" else -1, 1 if horizontal == "right" else -1]
+        offsets = (world - camera.center[-2:]) * self.zoom * flips
+        return from_napari(offsets + np.array(self.viewer.canvas.size) / 2)
+
     def owns(self, layer: Layer) -> bool:
         """Whether a layer is one of our three."""
         return any(layer is ours for ours in self._layers.values())
+
+    @property
+    def shows_foreign_layers(self) -> bool:
+        """Whether any layer but ours is visible."""
+        return bool(self._foreign(Layer))
 
     def foreign_marks(self) -> list[Layer]:
         """The visible layers of points, shapes or vectors that are not ours, nor empty."""
@@ -174,6 +220,7 @@ class Canvas:
             event.disconnect(listener)
         self._repair.stop()
         self._rescale.stop()
+        self.enlargement = None
         self.caption("")
         layers, self._layers, self.picture, self._writing = self._layers, {}, None, True
         for layer in layers.values():
@@ -213,39 +260,39 @@ class Canvas:
             layer.locked = False
             self.viewer.layers.remove(layer)
 
-    def _write_lines(self, items: list[Lines]) -> None:
-        if self._layers.get("lines") not in self.viewer.layers:
-            self._add("lines", Vectors(ndim=2, name="lines", vector_style="line", opacity=0.9))
-        segments = [_finite(item.segments, (2, 2)) for item in items]
-        _update(
-            self._layers["lines"],
-            to_vectors(np.concatenate([np.empty((0, 2, 2)), *segments])),
-            edge_color=_repeat([transform_color(item.colour)[0] for item in items], segments),
-            edge_width=_LINE_PIXELS / self.zoom,
-        )
+    def _overlays(self, kind: type[T]) -> list[T]:
+        return [item for item in self._drawing if isinstance(item, kind)]
 
-    def _write_marks(self, items: list[Marks]) -> None:
+    def _write_overlays(self) -> None:
+        flat = {"ndim": 2, "opacity": 1, "blending": "translucent_no_depth"}
+        if self._layers.get("lines") not in self.viewer.layers:
+            self._add("lines", Vectors(name="lines", vector_style="line", **flat))
         if self._layers.get("marks") not in self.viewer.layers:
-            self._add("marks", Points(ndim=2, name="marks", canvas_size_limits=(2, 60)))
+            self._add(
+                "marks", Points(name="marks", canvas_size_limits=(2, 60), antialiasing=0.6, **flat)
+            )
         self._layers["marks"].metadata = self.metadata
-        points = [_finite(item.points, (2,)) for item in items]
-        colours = _repeat([transform_color(item.colour)[0] for item in items], points)
-        self._mark_sizes = _repeat([item.size for item in items], points)
-        _update(
-            self._layers["marks"],
-            to_napari(np.concatenate([np.empty((0, 2)), *points])),
-            border_color=colours,
-            face_color=colours * _repeat([[1, 1, 1, item.filled] for item in items], points),
-            symbol=_repeat([item.symbol for item in items], points),
-            border_width=np.minimum(1.7 / self._mark_sizes, 1),
-            size=self._mark_sizes / self.zoom,
-        )
+        style, zoom, spreads = self.style, self.zoom, self._overlays(Spread)
+        self.enlargement, self._drawn_at_zoom = enlargement(spreads, style, zoom), zoom
+        lines = [*self._overlays(Lines), *(x.outline(self.enlargement or 1) for x in spreads)]
+        _update(self._layers["lines"], **line_data(lines, style, zoom))
+        _update(self._layers["marks"], **mark_data(self._overlays(Marks), style, zoom))
+
+    def _write_caption(self) -> None:
+        """The factor is in napari's own overlay, so that no screenshot can be without it."""
+        lines = [self._caption] if self._caption else []
+        if self.enlargement is not None:
+            size = "at true size" if self.enlargement == 1 else f"enlarged {self.enlargement} times"
+            lines.insert(0, f"Ellipses {size}")
+        overlay = self.viewer.canvas.overlays.text
+        text = "\n".join(lines)
+        overlay.update({"text": text, "visible": bool(text), "font_size": 9, "box": True})
 
     def _add(self, role: str, layer: Layer, at: int | None = None) -> None:
         camera = self.viewer.scene.camera
         view = camera.center, camera.zoom
         self._layers[role] = layer
-        layer.locked = True
+        layer.locked, layer.help = True, ""  # napari's would offer to transform it.
         self.viewer.layers.insert(len(self.viewer.layers) if at is None else at, layer)
         self.viewer.layers.selection.active = self._layers.get("image")
         camera.center, camera.zoom = view
@@ -257,6 +304,8 @@ class Canvas:
             layer = event.value if event.type in ("inserted", "removed") else event.sources[0]
             if not self.owns(layer):
                 self.foreign_changed.emit()
+            elif event.type == "visible":
+                self.drawn.emit()
 
     def _plane_changed(self, _: object) -> None:
         if self.viewer.dims.ndim > 2:
@@ -280,15 +329,14 @@ class Canvas:
         self._writing = False
         self.draw(*self._drawing)
 
-    def _zoomed(self, _: object) -> None:
-        self._rescale.start()
+    def _camera_changed(self, _: object) -> None:
+        if self.zoom != self._drawn_at_zoom:
+            self._rescale.start()
+        self.moved.emit()
 
     def _follow_zoom(self) -> None:
-        marks, lines = self._layers.get("marks"), self._layers.get("lines")
-        if marks is not None and len(marks.data) == len(self._mark_sizes) > 0:
-            marks.size = self._mark_sizes / self.zoom
-        if lines is not None:
-            lines.edge_width = _LINE_PIXELS / self.zoom
+        if self._drawing and self.zoom != self._drawn_at_zoom:
+            self.draw(*self._drawing)
 
 
 def _update(layer: Any, data: Floats, **style: Any) -> None:
@@ -301,15 +349,6 @@ def _update(layer: Any, data: Floats, **style: Any) -> None:
     for name, value in style.items():
         if len(data) and not np.array_equal(getattr(layer, name), value):
             setattr(layer, name, value)
-
-
-def _finite(values: ArrayLike, item_shape: tuple[int, ...]) -> Floats:
-    items = np.asarray(values, float).reshape(-1, *item_shape)
-    return items[np.isfinite(items).all(tuple(range(1, items.ndim)))]
-
-
-def _repeat(values: list[Any], groups: list[Floats]) -> Array:
-    return np.repeat(values, np.array([len(group) for group in groups], int), axis=0)
 
 
 def _timer(action: Any, milliseconds: int) -> QTimer:

@@ -2,8 +2,9 @@
 
 from aam.arrays import Floats
 from annotate.colours import ORANGE
+from annotate.geometry.curves import Curve
 from annotate.truth import GroundTruth, band_outline
-from napari_truemark.canvas.marks import Overlay, ellipses, paths
+from napari_truemark.canvas.marks import Overlay, Spread, ellipses, paths
 
 
 def rater_spread(truth: GroundTruth, image: int, centres: Floats | None = None) -> list[Overlay]:
@@ -13,5 +14,13 @@ def rater_spread(truth: GroundTruth, image: int, centres: Floats | None = None) 
     """
     centres = truth.mean[image] if centres is None else centres
     covariances, fixed = truth.image_covariance[image], ~truth.sliding
-    bands = (band_outline(curve, centres, covariances) for curve in truth.curves)
-    return [ellipses(centres[fixed], covariances[fixed]), *(paths(x, ORANGE) for x in bands)]
+    bands = (_band(curve, centres, covariances) for curve in truth.curves)
+    return [ellipses(centres[fixed], covariances[fixed]), *bands]
+
+
+def _band(curve: Curve, centres: Floats, covariances: Floats) -> Spread:
+    sliding = list(curve.sliding)
+    radii = ellipses(centres[sliding], covariances[sliding]).radii
+    return Spread(
+        lambda times: paths(band_outline(curve, centres, times**2 * covariances), ORANGE), radii
+    )

@@ -85,7 +85,7 @@ def _layers(path: str) -> list[LayerData]:
         options = {"name": name, "features": features, "metadata": metadata, "ndim": 3, **style}
         return to_napari(shapes[row, landmark], plane[row]), options, "points"
 
-    outlines = np.asarray(ellipses(truth.mean, truth.image_covariance).segments)
+    outlines = np.asarray(ellipses(truth.mean, truth.image_covariance).outline(1).segments)
     drawn = np.isfinite(outlines).all((-1, -2))
     line = {"vector_style": "line", "edge_color": ORANGE, "edge_width": size / 10, "ndim": 3}
     return [

@@ -3,22 +3,18 @@
 from collections.abc import Sequence
 from textwrap import shorten
 
-from qtpy.QtWidgets import QPlainTextEdit
-
-from aam.errors import Caveat, worded
+from aam.errors import Caveat
 from annotate.colours import VERMILION
 from annotate.text.wording import counted
 from napari_truemark.widgets.controls import column, section
-from napari_truemark.widgets.remedies import in_the_window
+from napari_truemark.widgets.note_list import NoteList
 
 
 class CaveatList:
     """It takes no room while there is nothing to say."""
 
     def __init__(self, unfolded: bool = False) -> None:
-        self.details = QPlainTextEdit()
-        self.details.setReadOnly(True)
-        self.details.setFixedHeight(6 * self.details.fontMetrics().lineSpacing())
+        self.details = NoteList()
         self._section = section("", self.details)
         self._section.toggleButton().setStyleSheet(
             f"background: {VERMILION}; color: white; font-weight: bold; text-align: left"
@@ -32,5 +28,5 @@ class CaveatList:
         """Show these in place of the last."""
         kinds = ", ".join(dict.fromkeys(caveat.kind.replace("-", " ") for caveat in caveats))
         self._section.setText(f"{counted(len(caveats), 'warning')}: {shorten(kinds, 32)}")
-        self.details.setPlainText("\n\n".join(worded(x, in_the_window) for x in caveats))
+        self.details.show_notes(caveats)
         self.widget.visible = bool(caveats)

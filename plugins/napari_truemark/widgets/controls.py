@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from magicgui.widgets import Container, Label, Widget
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QSize, Qt
+from qtpy.QtGui import QIcon, QPixmap
 from qtpy.QtWidgets import (
     QComboBox,
     QFileDialog,
@@ -16,6 +17,17 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 from superqt import QCollapsible
+
+from annotate.colours import VERMILION
+
+FOLDED, UNFOLDED = "▸", "▾"
+ALERT = f"border: 2px solid {VERMILION}; font-weight: bold; padding: 4px"
+"""The style of text that must be answered or mended."""
+
+
+def as_tooltip(text: str) -> str:
+    """Plain text as a tooltip that wraps."""
+    return f'<p style="white-space: pre-wrap">{escape(text)}</p>' if text else ""
 
 
 def text(value: str = "", bold: bool = False) -> Label:
@@ -69,22 +81,39 @@ def form(*widgets: Widget) -> Container:
     return column(*widgets, labels=True)
 
 
+class Section(QCollapsible):
+    """A part of a panel that folds away. Its arrow is text, and so in the theme's colour."""
+
+    def __init__(self, title: str, contents: Container) -> None:
+        blank = QIcon(QPixmap(1, 1))  # superqt insists on an icon.
+        super().__init__(expandedIcon=blank, collapsedIcon=blank)
+        self.toggleButton().setIconSize(QSize(0, 0))
+        self.contents = contents
+        self.setDuration(0)
+        self.toggleButton().setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        layouts: Any = self.layout(), self.content().layout()
+        for layout in layouts:
+            layout.setContentsMargins(0, 0, 0, 0)
+        self.setText(title)
+        self.toggled.connect(self._follow)
+
+    def setText(self, title: str) -> None:
+        """Change the title."""
+        self._title = title
+        super().setText(f"{UNFOLDED if self.isExpanded() else FOLDED}  {title}")
+
+    def _follow(self, is_open: bool) -> None:
+        self.setText(self._title)
+        # Only now, as styling widgets that nobody sees is half the time that a tab takes.
+        if is_open and self.contents.native.parent() is None:
+            self.addWidget(self.contents.native)
+
+
 def section(
     title: str, *widgets: Widget | QWidget, opened: Callable[[bool], Any] | None = None
-) -> QCollapsible:
+) -> Section:
     """A part of a panel that starts folded away."""
-    box: Any = QCollapsible(title)
-    box.setDuration(0)
-    box.layout().setContentsMargins(0, 0, 0, 0)
-    box.content().layout().setContentsMargins(0, 0, 0, 0)
-    box.contents = column(*widgets)
-
-    def fill(is_open: bool) -> None:
-        """Only now, as styling widgets that nobody sees is half the time that a tab takes."""
-        if is_open and box.contents.native.parent() is None:
-            box.addWidget(box.contents.native)
-
-    box.toggled.connect(fill)
+    box = Section(title, column(*widgets))
     if opened is not None:
         box.toggled.connect(opened)
     return box

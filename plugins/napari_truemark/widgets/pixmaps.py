@@ -1,7 +1,10 @@
-"""Arrays of pixels as Qt paints them."""
+"""Painting with Qt: arrays of pixels, and strokes that show on any of them."""
+
+from collections.abc import Iterator
 
 from PIL import Image
-from qtpy.QtGui import QImage
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QColor, QImage, QPainter, QPen
 
 from aam.arrays import Array
 from annotate.images.contrast import as_bytes
@@ -12,3 +15,11 @@ def to_qimage(pixels: Array) -> QImage:
     image = Image.fromarray(as_bytes(pixels)).convert("RGB")
     data = image.tobytes()
     return QImage(data, *image.size, 3 * image.width, QImage.Format.Format_RGB888).copy()
+
+
+def cased(painter: QPainter, colour: str, width: float) -> Iterator[None]:
+    """Set a dark, wider pen and then the coloured one. Draw the same with each."""
+    for pen in (QPen(QColor(0, 0, 0, 180), width + 2), QPen(QColor(colour), width)):
+        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+        painter.setPen(pen)
+        yield

@@ -1,9 +1,11 @@
 """The one table widget. Cells are made as they scroll into sight."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 from qtpy.QtCore import (
     QAbstractTableModel,
     QItemSelection,
@@ -12,12 +14,16 @@ from qtpy.QtCore import (
     Qt,
     Signal,
 )
-from qtpy.QtGui import QColor
-from qtpy.QtWidgets import QAbstractItemView, QSizePolicy, QTableView
+from qtpy.QtGui import QColor, QResizeEvent
+from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QSizePolicy, QTableView
 
+from annotate.glossary import explain
 from annotate.tables import Column, Table, plain
+from napari_truemark.widgets.controls import as_tooltip
 
-_WIDEST = 170
+_NARROWEST_TEXT = 64
+_PADDING = 14
+_ROWS_MEASURED = 30
 
 
 class _Model(QAbstractTableModel):
@@ -29,6 +35,8 @@ class _Model(QAbstractTableModel):
         self.rows: Sequence[int] = ()
         self.order: list[int] = []
         self.swatches: Sequence[str] = ()
+        self.wrapped: set[int] = set()
+        """The columns whose headings take two lines."""
 
     def rowCount(self, parent: Any = None) -> int:
         return len(self.order)
@@ -40,6 +48,8 @@ class _Model(QAbstractTableModel):
         row = self.order[index.row()]
         if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
             return self.columns[index.column()].text(row)
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return as_tooltip(self.columns[index.column()].text(row))
         if role == Qt.ItemDataRole.DecorationRole and index.column() == 0 and self.swatches:
             return QColor(self.swatches[row])
         return None
@@ -55,8 +65,15 @@ class _Model(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Any, role: int = Qt.ItemDataRole.DisplayRole
     ) -> Any:
-        if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal:
-            return self.columns[section].title
+        if orientation == Qt.Orientation.Vertical:
+            return str(section + 1) if role == Qt.ItemDataRole.DisplayRole else None
+        if section >= len(self.columns):
+            return None
+        title = self.columns[section].title
+        if role == Qt.ItemDataRole.DisplayRole:
+            return "\n".join(_two_lines(title)) if section in self.wrapped else title
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return as_tooltip(explain(title) or title)
         if role == Qt.ItemDataRole.InitialSortOrderRole and self.columns[section].format:
             return Qt.SortOrder.DescendingOrder.value
         return None
@@ -100,14 +117,27 @@ class TableView(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(line)
         header = self.horizontalHeader()
-        header.setResizeContentsPrecision(30)
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setMinimumSectionSize(24)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
+        header.setStretchLastSection(True)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         # Or painting a heading asks of every row whether it is selected.
         header.setSelectionModel(QItemSelectionModel(self._model, header))
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.selectionModel().selectionChanged.connect(self.chosen)
         header.sectionClicked.connect(self.reordered)
         header.sectionClicked.connect(self.chosen)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Share a new width among the columns."""
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._fit_columns()
+
+    def number_rows(self) -> None:
+        """From 1, as the points are numbered on the image."""
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().show()
 
     def fill_spare_height(self) -> None:
         """Ask for only a few rows, so that a small screen need not scroll the whole panel."""
@@ -128,7 +158,6 @@ class TableView(QTableView):
             header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self._model.columns = columns
         self._model.rows = range(len(table or ())) if rows is None else rows
-        header.setMaximumSectionSize(_WIDEST)
         self.setSortingEnabled(True)
         self._model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
         self._fit_columns()
@@ -203,7 +232,46 @@ class TableView(QTableView):
         return None if self.place is None else self._model.order[self.place]
 
     def _fit_columns(self) -> None:
-        header = self.horizontalHeader()
-        header.setStretchLastSection(False)
-        self.resizeColumnsToContents()
-        header.setStretchLastSection(True)
+        """To the view's width: first headings wrap, then long text is cut, but never a number."""
+        model, room = self._model, self.viewport().width()
+        if not model.columns:
+            return
+        cells = np.array([self._cell_width(column) for column in model.columns])
+        cells[0] += 24 if model.swatches else 0
+        whole = np.maximum(cells, [self._width_of([x.title]) for x in model.columns])
+        headings = np.array([self._width_of(_two_lines(x.title)) for x in model.columns])
+        widths = whole if whole.sum() <= room else np.maximum(cells, headings)
+        model.wrapped = set(np.flatnonzero(widths < whole).tolist())
+        is_text = [not (x.format or _is_numbers(x, model.order)) for x in model.columns]
+        least = np.where(is_text, np.maximum(headings, _NARROWEST_TEXT), widths)
+        for widest in range(int(widths.max()), 0, -4):
+            fitted = np.minimum(widths, np.maximum(least, widest))
+            # If it must scroll in any case, names may as well be legible.
+            if fitted.sum() <= room or (least.sum() > 1.2 * room and widest < 2 * _NARROWEST_TEXT):
+                break
+        model.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(model.columns) - 1)
+        for column, width in enumerate(fitted.tolist()):
+            self.setColumnWidth(column, width)
+        self.updateGeometries()
+
+    def _cell_width(self, column: Column) -> int:
+        rows = self._model.order
+        return self._width_of(map(column.text, rows[:: max(len(rows) // _ROWS_MEASURED, 1)]))
+
+    def _width_of(self, texts: Iterable[str]) -> int:
+        metrics = self.fontMetrics()
+        return max((metrics.horizontalAdvance(x[:200]) for x in texts), default=0) + _PADDING
+
+
+def _is_numbers(column: Column, rows: Sequence[int]) -> bool:
+    """For rows that came as text."""
+    return all(re.fullmatch(r"[-+\d.,% s]*", column.text(row)) for row in rows[:_ROWS_MEASURED])
+
+
+def _two_lines(title: str) -> list[str]:
+    """Broken at the space nearest its middle, if it has one."""
+    spaces = [place for place, letter in enumerate(title) if letter == " "]
+    if not spaces:
+        return [title]
+    place = min(spaces, key=lambda place: abs(place - len(title) / 2))
+    return [title[:place], title[place + 1 :]]

@@ -2,23 +2,24 @@
 
 import math
 from collections.abc import Callable, Sequence
-from html import escape
 
 import numpy as np
-from qtpy.QtCore import QEvent, QObject, QPoint, QRect, Qt, Signal
+from qtpy.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from qtpy.QtGui import (
     QColor,
     QHelpEvent,
+    QHideEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
     QResizeEvent,
     QWheelEvent,
 )
-from qtpy.QtWidgets import QAbstractScrollArea, QFrame, QMainWindow, QToolTip, QWidget
+from qtpy.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from aam.arrays import Floats
-from napari_truemark.widgets.controls import outermost
+from napari_truemark.widgets.controls import as_tooltip
+from napari_truemark.widgets.cover import Cover
 
 BACKGROUND = "#16181C"
 CAPTION_HEIGHT = 16
@@ -28,7 +29,7 @@ _WIDTHS = (56, 400)
 
 
 class TileGrid(QAbstractScrollArea):
-    """Lies over napari's canvas, and has `paint` draw each of `items` in its rectangle.
+    """Has `paint` draw each of `items` in its rectangle. `cover` lays it over napari's canvas.
 
     Places in a tile are given from its centre, with x from -1 to 1 and y to the same scale.
     """
@@ -57,29 +58,11 @@ class TileGrid(QAbstractScrollArea):
         self._wanted_width, self._paint, self._describe = width, paint, describe
         self._pressed: tuple[int, QPoint] | None = None
         self._dragging = False
+        self.cover = Cover(self)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-
-    def cover_canvas(self, docked: QWidget) -> None:
-        """Take the middle of the window that a widget is docked in, until `uncover_canvas`."""
-        window = outermost(docked)
-        middle = window.centralWidget() if isinstance(window, QMainWindow) else None
-        if middle is not None and self.parent() is None:
-            self.setParent(middle)
-            self.setGeometry(middle.rect())
-            middle.installEventFilter(self)
-        self.show()
-        self.raise_()
-
-    def uncover_canvas(self) -> None:
-        """Show napari's canvas again."""
-        if (middle := self.parent()) is not None:
-            middle.removeEventFilter(self)
-        self.hide()
-        self.setParent(None)
-        self._pressed = None
 
     def show_items(self, items: Sequence[int]) -> None:
         """Show these in this order, at the present scroll."""
@@ -118,19 +101,17 @@ class TileGrid(QAbstractScrollArea):
         self._lay_out()
         self.verticalScrollBar().setValue(first // self.columns * self._pitch)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Keep to the size of what is covered."""
-        if isinstance(event, QResizeEvent) and watched is self.parent():
-            self.resize(event.size())
-        return super().eventFilter(watched, event)
-
     def viewportEvent(self, event: QEvent) -> bool:
         """Describe the tile under a resting mouse."""
         if isinstance(event, QHelpEvent) and (place := self._place_at(event.pos())) is not None:
             text = self._describe(self.items[place])
-            QToolTip.showText(event.globalPos(), f"<p>{escape(text)}</p>", self)
+            QToolTip.showText(event.globalPos(), as_tooltip(text), self)
             return True
         return super().viewportEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Let go of the mouse."""
+        self._pressed = None
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Lay the tiles out again."""

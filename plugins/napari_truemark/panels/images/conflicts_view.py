@@ -19,7 +19,7 @@ from annotate.study.conflicts import (
 from annotate.study.edits import MAX_ROUNDS
 from annotate.study.records import CHECKED, Labelling, stack
 from annotate.text.wording import counted
-from napari_truemark.canvas.marks import Lines, Marks, Overlay, connections
+from napari_truemark.canvas.marks import Lines, Marks, Names, Overlay, connections
 from napari_truemark.panel import Panel
 from napari_truemark.widgets.controls import column, row, stretch, text
 from napari_truemark.widgets.table_view import TableView
@@ -117,7 +117,8 @@ class ConflictsView(Panel):
                 connections(version, template.edges, template.curves, colour),
                 Marks(version, colour, size, symbol),
             ]
-        self.canvas.draw(*overlays)
+        names = (Names(first, template.names, template.curves) for first in points[:1])
+        self.canvas.draw(*overlays, *names)
         if frame and self.canvas.has_image:
             self.canvas.show_all()
         elif frame and not self.canvas.withheld:

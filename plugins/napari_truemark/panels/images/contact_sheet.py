@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from qtpy.QtCore import QLineF, QPointF, QRect, QRectF, Qt
+from qtpy.QtCore import QLineF, QPointF, QRect, QRectF
 from qtpy.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from aam.arrays import Floats
@@ -14,8 +14,9 @@ from annotate.images.boxes import Box
 from napari_truemark.canvas.marks import connections
 from napari_truemark.panels.images.image_list import ImageList
 from napari_truemark.panels.images.tile_cutter import TileCutter
-from napari_truemark.panels.images.tile_sheet import STATUS_COLOURS, TileSheet
+from napari_truemark.panels.images.tile_sheet import TileSheet
 from napari_truemark.widgets.controls import column
+from napari_truemark.widgets.pixmaps import cased
 from napari_truemark.workspace import Workspace
 
 _TILE_WIDTH = 160
@@ -53,14 +54,11 @@ class ContactSheet(TileSheet):
         points = (data.shapes[row] - shift) / linear[0, 0] * tile.width() / 2
         template = self.workspace.study.template
         lines, dots = _outline(points.tobytes(), template.edges, template.curves)
-        colour = QColor(STATUS_COLOURS[data.status[row]])
+        colour = self.colour(row)
         painter.translate(QRectF(tile).center())
-        painter.setPen(QPen(colour, 1))
+        painter.setPen(QPen(QColor(colour), 1))
         painter.drawLines(lines)
-        size = 4 if len(points) < 40 else 2.5
-        for pen in (QPen(QColor("black"), size + 1.5), QPen(colour, size)):
-            pen.setCapStyle(Qt.PenCapStyle.RoundCap)
-            painter.setPen(pen)
+        for _ in cased(painter, colour, 4 if len(points) < 40 else 2):
             painter.drawPoints(dots)
         painter.setPen(QPen(QColor(VERMILION), 2))
         doubtful = np.isfinite(points[:, 0]) & (self.images.doubt.point[row] > DOUBTFUL)

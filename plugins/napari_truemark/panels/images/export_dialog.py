@@ -33,11 +33,18 @@ class ExportDialog(QDialog):
         written = [(one.title, key) for key, one in FORMATS.items() if one.written_as]
         self.format = ComboBox(label="Format", choices=written, value="tps")
         self.protocol = ComboBox(
-            label="Protocol", choices=PROTOCOLS, value=panel.workspace.protocol
+            label="Protocol",
+            choices=PROTOCOLS,
+            value=panel.workspace.protocol,
+            tooltip="fair: each rater counts equally, and slips are set aside.\n"
+            "mercier: the plain mean of all labellings, as Mercier and others published it",
         )
-        self.by_subject = CheckBox(text="One aligned mean for each subject")
+        self.by_subject = CheckBox(
+            text="One aligned mean for each subject",
+            tooltip="Several photographs of one subject are turned onto each other and averaged",
+        )
         self.anonymous = CheckBox(text="Anonymous: neutral names for raters, images and subjects")
-        self.export = panel.button("Export…", self._export)
+        self.export = panel.button("Export…", self._export, primary=True)
         self._content = column(
             self.what,
             self._about,

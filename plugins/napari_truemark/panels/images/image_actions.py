@@ -8,9 +8,11 @@ from qtpy.QtGui import QAction
 from qtpy.QtWidgets import QLineEdit, QMenu
 
 import aam
+from aam.arrays import Mask
 from aam.errors import TruemarkError
 from aam.progress import Progress
 from annotate.dataset import DOUBTFUL, DROPPED, PROPOSED, edit_metadata
+from annotate.study.design import design_of, set_design
 from annotate.text.wording import counted
 from napari_truemark.panel import Panel
 from napari_truemark.panels.images.export_dialog import ExportDialog
@@ -20,6 +22,8 @@ from napari_truemark.widgets.controls import ask_choice, ask_file, ask_text, col
 from napari_truemark.widgets.keys import show_keys
 
 _PROPOSING = "Proposing"
+_UNSEEN = "Nothing was approved: marks that are hidden from you cannot be. Show them first."
+_TO_THE_MODEL, _STILL_BLIND = "Leave them to the model", "Keep them blind"
 
 
 class ImageActions:
@@ -33,8 +37,15 @@ class ImageActions:
         self.who.setToolTip("Kept with each correction and approval")
         panel.on(self.who.textEdited, self.follow)
         panel.on(self.who.returnPressed, self.who.clearFocus)
-        self.approve_button = panel.button("Approve", self.approve, "The chosen images (K)")
-        self.drop_button = panel.button("Drop…", self.drop, "The chosen images (Del)")
+        self.approve_button = panel.button(
+            "Approve",
+            self.approve,
+            "Accept the points of the chosen images as final (K)",
+            primary=True,
+        )
+        self.drop_button = panel.button(
+            "Drop…", self.drop, "Leave the chosen images out, with a reason (Del)"
+        )
         self.undo_button = panel.button("Undo", self.undo, "Ctrl+Z")
         self.redo_button = panel.button("Redo", self.redo, "Ctrl+Shift+Z")
         self.propose_button = panel.button(
@@ -44,7 +55,9 @@ class ImageActions:
             "Approve all…", self.approve_all, "The proposals in the list, together"
         )
         self.exporting: ExportDialog | None = None
-        self.export_button = panel.button("Export…", self._export)
+        self.export_button = panel.button(
+            "Export…", self._export, "Write a file for other programs"
+        )
         more, self._menu = panel.button("More", lambda: None), QMenu()
         more.native.setMenu(self._menu)
         self._offer("Set metadata of the chosen images…", self.set_metadata)
@@ -81,15 +94,22 @@ class ImageActions:
 
     def approve(self) -> None:
         """Check the chosen images' shapes as they are."""
-        self._approve(self._images.names())
+        names = self._images.names()
+        if self._withheld()[self._images.chosen].any():
+            raise TruemarkError(_UNSEEN)
+        self._approve(names)
 
     def approve_all(self) -> None:
         """Approve the listed proposals together, after asking about any that are doubtful."""
         images, data = self._images, self._images.data
         waiting = np.isin(np.arange(len(data.images)), images.order) & (data.status == PROPOSED)
+        if not waiting.any():
+            raise TruemarkError("The list has no proposal in it.")
+        hidden = int((waiting & self._withheld()).sum())
+        waiting &= ~self._withheld()
         everything = data.named(waiting)
         if not everything:
-            raise TruemarkError("The list has no proposal in it.")
+            raise TruemarkError(_UNSEEN)
         others = data.named(waiting & ~(images.doubt.image > DOUBTFUL))
         question = f"Make final shapes of {counted(len(everything), 'proposal')}?"
         answers = {f"Approve all {len(everything):,}": everything}
@@ -97,6 +117,8 @@ class ImageActions:
             question += f" Still doubtful among them: {doubtful:,}."
             if others:
                 answers = {f"Approve the other {len(others):,}": others, **answers}
+        if hidden:
+            question += f" Left out, as their marks are hidden from you: {hidden:,}."
         if answer := ask_choice(question, *answers):
             self._approve(answers[answer])
 
@@ -145,11 +167,35 @@ class ImageActions:
             )
             return [proposals.summary, *proposals.caveats]
 
-        if not any(job.title == _PROPOSING for job in self._workspace.jobs.running):
+        under_way = any(job.title == _PROPOSING for job in self._workspace.jobs.running)
+        if not under_way and self._settle_who_labels():
             self._workspace.change(_PROPOSING, work, self._proposed)
 
     def _approve(self, names: list[str]) -> None:
         self._images.edit_in_background(lambda editor: editor.approve(names))
+
+    def _withheld(self) -> Mask:
+        withheld = self._workspace.blindness.withheld()
+        return np.array([entry.id in withheld for entry in self._images.entries], bool)
+
+    def _settle_who_labels(self) -> bool:
+        """Proposals are hidden on images in the rater's queue, so ask. False if they cancel."""
+        study, session = self._workspace.study, self._workspace.session
+        labelled = study.labelled_images()
+        queued = self._workspace.blindness.withheld() - labelled
+        design = design_of(study)
+        if session is None or not (queued and labelled) or design.rest == "model":
+            return True
+        answer = ask_choice(
+            f"{session.rater} has yet to label {counted(len(queued), 'image')} blind, and would "
+            "not be shown the proposals on them. Leave the unlabelled images to the model? That "
+            "takes them out of every rater's queue, and Design in the Study tab puts them back.",
+            _TO_THE_MODEL,
+            _STILL_BLIND,
+        )
+        if answer == _TO_THE_MODEL:
+            set_design(study, len(labelled) if design.repeated is None else None, "model")
+        return answer is not None
 
     def _all_dropped(self) -> bool:
         chosen = self._images.chosen

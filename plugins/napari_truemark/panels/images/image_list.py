@@ -51,6 +51,11 @@ class ImageList:
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.filter = QComboBox()
         self.filter.addItems([ALL, IN_DOUBT, *STATUSES, UNSCALED])
+        self.filter.setToolTip(
+            "proposed: only a model has placed the points.\n"
+            "labelled: a person has.\nchecked: someone has corrected or approved them.\n"
+            "doubtful: unlike the other images, and worth a look"
+        )
         self.table = TableView()
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.fill_spare_height()

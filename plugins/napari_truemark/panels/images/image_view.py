@@ -7,11 +7,20 @@ from magicgui.widgets import CheckBox
 
 from aam.arrays import Floats
 from aam.errors import TruemarkError
-from annotate.colours import ORANGE, PURPLE, SKY, VERMILION, YELLOW
-from annotate.dataset import CHECKED, DOUBTFUL, Version
+from annotate.colours import PURPLE, VERMILION, YELLOW
+from annotate.dataset import CHECKED, DOUBTFUL, PROPOSED, Version
 from annotate.labels import MANUAL, State
 from annotate.truth import GroundTruth
-from napari_truemark.canvas.marks import Marks, Overlay, connections, ellipses, shape
+from napari_truemark.canvas.marks import (
+    Marks,
+    Names,
+    Overlay,
+    connections,
+    ellipses,
+    in_doubt,
+    in_hand,
+    shape,
+)
 from napari_truemark.canvas.spread import rater_spread
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Drag, Panel
@@ -46,12 +55,14 @@ class ImageView(Panel):
         self.labellings = CheckBox(
             text="Labellings",
             value=True,
-            tooltip="Dots are blind labellings, diamonds the others, and crosses slips set aside",
+            tooltip="Each rater's own points. Dots were placed blind and diamonds were not;\n"
+            "crosses lie so far from the others that they do not count",
         )
         self.ellipses = CheckBox(
             text="95% ellipses",
             value=True,
-            tooltip="Orange: where the raters click or trace. Yellow: how sure the model is",
+            tooltip="Orange: 19 of 20 raters' points fall inside.\n"
+            "Yellow: by the model's account, the point is inside 19 times in 20",
         )
         for box in (self.labellings, self.ellipses):
             self.on(box.changed, self.draw)
@@ -234,9 +245,18 @@ class ImageView(Panel):
             finally:
                 self.ringed = None if self.canvas.withheld else self._arriving_at
                 self._zoomed = self.ringed is not None
+                if self.ringed is None and not self.canvas.withheld:
+                    self.ringed = self._lost_point()
                 self._show_history()
                 self._frame()
                 self.draw()
+
+    def _lost_point(self) -> int | None:
+        """The first landmark that a proposal lacks, if it has any of the others."""
+        data = self.images.data
+        lost = data.state[self._row] == State.UNPLACED
+        is_partial = data.status[self._row] == PROPOSED and lost.any() and not lost.all()
+        return int(lost.argmax()) if is_partial else None
 
     def _show_history(self) -> None:
         versions: list[Version] = []
@@ -276,7 +296,7 @@ class ImageView(Panel):
         how = {
             State.OCCLUDED: " (occluded)",
             State.ABSENT: " (absent; a click places it)",
-            State.UNPLACED: " (not placed; a click places it)",
+            State.UNPLACED: " is not placed. Click to place it, or press X if it is absent",
         }
         return f"{self._name}: {data.landmarks[self.ringed]}{how.get(state, '')}"
 
@@ -294,7 +314,7 @@ class ImageView(Panel):
             rows = rows[[not np.array_equal(x, shown, equal_nan=True) for x in labels.points[rows]]]
             points, blind = labels.points[rows], labels.kind[rows] == MANUAL
             overlays += [
-                Marks(points[blind], SKY, 4, filled=True),
+                Marks(points[blind], "white", 3, filled=True),
                 Marks(points[~blind], PURPLE, 5, "diamond", filled=True),
                 Marks(points[truth.set_aside[rows]], VERMILION, 11, "x", filled=True),
             ]
@@ -306,15 +326,15 @@ class ImageView(Panel):
         occluded = data.state[row] == State.OCCLUDED
         overlays: list[Overlay] = [
             connections(points, template.edges, template.curves, colour),
-            Marks(points[self.images.doubt.point[row] > DOUBTFUL], VERMILION, 19, "square"),
-            Marks(points[~occluded], "black", 15),  # Or yellow is lost on a pale specimen.
+            in_doubt(points[self.images.doubt.point[row] > DOUBTFUL]),
+            Names(points, template.names, template.curves),
             Marks(points[occluded], colour, 15, "diamond"),
-            Marks(points[~occluded], colour, 12),
+            Marks(points[~occluded], colour),
         ]
         if self.ellipses.value:
             overlays.append(ellipses(points, data.covariance[row], YELLOW))
         if self.ringed is not None:
-            overlays.append(Marks(points[self.ringed], ORANGE, 24))
+            overlays.append(in_hand(points[self.ringed]))
         if (version := self.history.selected) is not None:
             overlays += shape(version.points, template.edges, "white", template.curves)
         return overlays

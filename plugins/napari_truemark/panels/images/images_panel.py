@@ -23,6 +23,14 @@ from napari_truemark.widgets.controls import column, stretch, text
 from napari_truemark.widgets.keys import Keys
 from napari_truemark.workspace import Workspace
 
+_PURPOSES = {
+    "Sheet": "Every listed image, small (C)",
+    "Landmark": "One landmark on every listed image, the most doubtful first (L)",
+    "Image": "The chosen image, large, to correct (Enter)",
+    "Suspects": "Labellings that look like slips, such as two points swapped",
+    "Conflicts": "Where two copies of the study differ",
+}
+
 
 class ImagesPanel(Panel):
     """Each view is a `Panel` too, and the one in front has the canvas, the mouse and the keys."""
@@ -51,24 +59,24 @@ class ImagesPanel(Panel):
         self._keys = Keys(IMAGES_SHORTCUTS, self._pressed)
         self.caveats, self.about = CaveatList(), text()
         self.about.native.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.about.min_height = round(3.5 * self.about.native.fontMetrics().lineSpacing())
+        self.about.min_height = round(3.2 * self.about.native.fontMetrics().lineSpacing())
         self.bar = QTabBar()
         self.bar.setUsesScrollButtons(False)
         self.bar.setElideMode(Qt.TextElideMode.ElideMiddle)
         self.bar.setStyleSheet("QTabBar::tab { padding: 4px 2px; min-width: 0 }")
         self.bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for name, view in self._views.items():
-            self.bar.addTab(name)
+            self.bar.setTabToolTip(self.bar.addTab(name), _PURPOSES[name])
             view.widget.visible = False
         self._browsing = column(
+            self.actions.widget,
             self.landmark_sheet.widget,
             self.images.widget,
             self.about,
             self.image_view.widget,
-            self.actions.widget,
             self.contact_sheet.widget,
         )
-        stretch(self._browsing, 0, 1)
+        stretch(self._browsing, 0, 0, 1)
         self.widget = column(
             self.images.counts,
             self.caveats.widget,

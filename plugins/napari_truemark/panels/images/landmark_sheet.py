@@ -2,7 +2,7 @@
 
 import numpy as np
 from qtpy.QtCore import QLineF, QPointF, QRect, QRectF
-from qtpy.QtGui import QColor, QPainter, QPen
+from qtpy.QtGui import QColor, QPainter
 from qtpy.QtWidgets import QComboBox
 
 from aam.arrays import Floats
@@ -11,12 +11,13 @@ from annotate.dataset import DROPPED, tile_frames
 from annotate.text.wording import counted
 from napari_truemark.panels.images.image_list import ImageList
 from napari_truemark.panels.images.tile_cutter import TileCutter
-from napari_truemark.panels.images.tile_sheet import STATUS_COLOURS, TileSheet
+from napari_truemark.panels.images.tile_sheet import TileSheet
 from napari_truemark.widgets.controls import column, row, text
+from napari_truemark.widgets.pixmaps import cased
 from napari_truemark.workspace import Workspace
 
 _TILE_WIDTH = 88
-_CROSS = np.array([[3, 0, 9, 0], [-3, 0, -9, 0], [0, 3, 0, 9], [0, -3, 0, -9]])
+_CROSS = np.array([[5, 0, 11, 0], [-5, 0, -11, 0], [0, 5, 0, 11], [0, -5, 0, -11]])
 """The arms of the mark, in screen pixels. Its middle is open, to show what the point is on."""
 
 
@@ -107,17 +108,16 @@ class LandmarkSheet(TileSheet):
         if self._dragged is not None:
             dragged_row, dragged_to = self._dragged
             point = dragged_to if row == dragged_row else point
-        colour = QColor(STATUS_COLOURS[self.images.data.status[row]])
+        colour = self.colour(row)
         if np.isnan(point).any():
             painter.fillRect(QRect(tile.x(), tile.y(), tile.width(), 14), QColor(0, 0, 0, 170))
-            painter.setPen(colour)
+            painter.setPen(QColor(colour))
             painter.drawText(tile.topLeft() + QPointF(3, 11).toPoint(), "no point")
             return
         offset = np.linalg.solve(linear, point - shift) * tile.width() / 2
         centre = QRectF(tile).center() + QPointF(*offset)
         arms = [QLineF(*arm).translated(centre) for arm in _CROSS.tolist()]
-        for pen in (QPen(QColor("black"), 3), QPen(colour, 1.5)):
-            painter.setPen(pen)
+        for _ in cased(painter, colour, 2):
             painter.drawLines(arms)
 
     def _point(self, row: int) -> Floats:

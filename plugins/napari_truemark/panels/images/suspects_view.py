@@ -12,7 +12,7 @@ from annotate.study.decisions import decisions, find_labelling, undo_decision
 from annotate.study.records import Labelling
 from annotate.tables import Table
 from annotate.truth import GroundTruth
-from napari_truemark.canvas.marks import Lines, Marks, connections
+from napari_truemark.canvas.marks import Lines, Marks, Names, connections, in_doubt
 from napari_truemark.canvas.spread import rater_spread
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
@@ -20,6 +20,7 @@ from napari_truemark.widgets.controls import column, form, row, section, stretch
 from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
+_MOST_STRESSED = 4
 Findings = tuple[GroundTruth, list[Suspect], list[Labelling], Table]
 
 
@@ -45,14 +46,22 @@ class SuspectsView(Panel):
             lambda: self._decide(Action.KEEP),
             "It is no slip. Keeping one side settles a dispute.",
         )
-        self.swap = self.button("Swap back", self._swap)
+        self.swap = self.button("Swap back", self._swap, "Exchange the two boxed points.")
         self.relabel = self.button(
             "Label again",
             lambda: self._decide(Action.RELABEL),
             "The image returns, blank, to its rater's queue.",
         )
-        self.exclude_points = self.button("Exclude boxed points", self._exclude_points)
-        self.exclude = self.button("Exclude labelling", lambda: self._decide(Action.EXCLUDE))
+        self.exclude_points = self.button(
+            "Exclude boxed points",
+            self._exclude_points,
+            "They no longer count. Give a reason first.",
+        )
+        self.exclude = self.button(
+            "Exclude labelling",
+            lambda: self._decide(Action.EXCLUDE),
+            "None of its points counts any longer. Give a reason first.",
+        )
         self.undo = self.button(
             "Undo", self._undo, "The decision selected below, or else the latest."
         )
@@ -149,7 +158,8 @@ class SuspectsView(Panel):
             Lines(offsets, VERMILION),
             Marks(labels.points[others][:50], ORANGE, 4, filled=True),
             Marks(np.delete(points, doubted, 0), SKY),
-            Marks(points[doubted], VERMILION, 16, "square"),
+            Names(points, labels.landmarks, labels.curves, doubted[:_MOST_STRESSED]),
+            in_doubt(points[doubted]),
         )
         if self.canvas.withheld:
             return

@@ -8,19 +8,21 @@ from qtpy.QtCore import QRect, Qt
 from qtpy.QtGui import QColor, QPainter, QPen
 
 from aam.arrays import Floats
-from annotate.colours import GREEN, GREY, ORANGE, SKY, VERMILION, YELLOW
+from annotate.colours import GREY, VERMILION, YELLOW
 from annotate.dataset import CHECKED, DOUBTFUL, DROPPED, LABELLED, PROPOSED, UNLABELLED
+from napari_truemark.canvas.style import OWN
 from napari_truemark.panel import Panel
 from napari_truemark.panels.images.image_list import ImageList
 from napari_truemark.panels.images.tile_cutter import Cut, TileCutter
 from napari_truemark.widgets.tile_grid import CAPTION_HEIGHT, TileGrid
 from napari_truemark.workspace import Workspace
 
+_BRIGHT_GREEN = "#1FE0A0"
 STATUS_COLOURS = {
     UNLABELLED: GREY,
     PROPOSED: YELLOW,
-    LABELLED: ORANGE,
-    CHECKED: GREEN,
+    LABELLED: OWN,
+    CHECKED: _BRIGHT_GREEN,
     DROPPED: GREY,
 }
 _SIGNS = {CHECKED: "✓ ", DROPPED: "✕ "}
@@ -56,7 +58,7 @@ class TileSheet(Panel):
         self.canvas.foreign_changed.connect(self._give_way, unique=True)
         self.canvas.show(None)
         self.grid.items = ()
-        self.grid.cover_canvas(self.widget.native)
+        self.grid.cover.lay_over_canvas(self.widget.native)
         self.reorder()
         self.follow()
 
@@ -66,7 +68,7 @@ class TileSheet(Panel):
         self.canvas.foreign_changed.disconnect(self._give_way)
         self.workspace.withhold(False)
         self.grid.items = ()
-        self.grid.uncover_canvas()
+        self.grid.cover.lift()
         self._cutter.want(())
 
     def reorder(self) -> None:
@@ -102,6 +104,10 @@ class TileSheet(Panel):
         """Draw over a tile's picture."""
         raise NotImplementedError
 
+    def colour(self, row: int) -> str:
+        """That of an image's status."""
+        return self.canvas.style.resolved(STATUS_COLOURS[self.images.data.status[row]])
+
     def doubt(self, row: int) -> float:
         """That of what a tile shows."""
         return float(self.images.doubt.image[row])
@@ -136,7 +142,7 @@ class TileSheet(Panel):
 
     def _give_way(self) -> None:
         """Or whatever the user opens in napari would lie unseen beneath the tiles."""
-        self.grid.setHidden(bool(self.canvas.foreign_marks() or self.canvas.foreign_pictures()))
+        self.grid.setHidden(self.canvas.shows_foreign_layers)
 
     def _cut(self, row: int) -> Cut:
         width, height = (round(x * self.grid.devicePixelRatioF()) for x in self.grid.tile_size)
@@ -192,7 +198,7 @@ class TileSheet(Panel):
     def _paint_caption(self, painter: QPainter, row: int, tile: QRect) -> None:
         data = self.images.data
         caption = QRect(tile.x(), tile.bottom() + 1, tile.width(), CAPTION_HEIGHT)
-        sign, colour = _SIGNS.get(data.status[row], ""), STATUS_COLOURS[data.status[row]]
+        sign, colour = _SIGNS.get(data.status[row], ""), self.colour(row)
         if self.doubt(row) > DOUBTFUL:
             painter.fillRect(caption, QColor(VERMILION))
             sign, colour = f"! {sign}", "white"
@@ -202,5 +208,5 @@ class TileSheet(Panel):
         painter.setPen(QColor(colour))
         painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, sign + name)
         if row in self._chosen:
-            painter.setPen(QPen(QColor(SKY), 3))
+            painter.setPen(QPen(QColor("white"), 3))
             painter.drawRect(tile.united(caption))

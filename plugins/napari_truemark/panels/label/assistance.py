@@ -34,9 +34,12 @@ class Assistance:
 
         self.switch = CheckBox(
             text="Propose the points for me",
-            tooltip="These labellings are recorded as assisted, and never enter the ground truth",
+            tooltip="A model places the points and you correct them. This is not blind labelling",
         )
-        self.doubtful_first = CheckBox(text="Least certain first")
+        self.doubtful_first = CheckBox(
+            text="Least certain first",
+            tooltip="Begin with the images that the model is least sure of",
+        )
         self.any_way_round = CheckBox(
             text="Any way round", tooltip="Specimens may be rotated or mirrored"
         )

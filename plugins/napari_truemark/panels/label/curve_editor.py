@@ -4,7 +4,7 @@ import numpy as np
 
 from aam.arrays import Floats
 from aam.errors import TruemarkError
-from annotate.colours import ORANGE, SKY
+from annotate.colours import ORANGE
 from annotate.geometry.curves import Curve
 from annotate.geometry.splines import spline
 from annotate.labelling.session import Session
@@ -17,7 +17,8 @@ from annotate.labelling.tracing import (
 )
 from annotate.labels import State
 from annotate.study.records import Labelling
-from napari_truemark.canvas.marks import Marks, Overlay, paths
+from napari_truemark.canvas.marks import Marks, Overlay, last_touched, paths
+from napari_truemark.canvas.style import OWN
 from napari_truemark.panel import PICK_PIXELS, Drag, Panel
 from napari_truemark.panels.label.assistance import Assistance
 
@@ -144,10 +145,10 @@ class CurveEditor:
                 if locked[curve.points[end]]:
                     hidden = _nearest_on(path, labelling.points[curve.points[neighbour]])
                     (path[:hidden] if way > 0 else path[hidden + 1 :]).fill(np.nan)
-            drawing.append(paths(path, ORANGE if curve == active else SKY))
+            drawing.append(paths(path, ORANGE if curve == active else OWN))
         if active is not None and len(handles := handles_of(labelling, active)):
             drawing.append(Marks(handles, ORANGE, 12, "square"))
-            drawing.append(Marks(handles[self._last_of(handles)], ORANGE, 22))
+            drawing.append(last_touched(handles[self._last_of(handles)]))
         return drawing
 
     def _whole(self, labelling: Labelling) -> list[Curve]:

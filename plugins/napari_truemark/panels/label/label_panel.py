@@ -22,11 +22,20 @@ from napari_truemark.panels.label.point_editor import PointEditor
 from napari_truemark.panels.label.reference_picture import ReferencePicture
 from napari_truemark.panels.label.sign_in import SignIn
 from napari_truemark.shortcuts import SHORTCUTS, Shortcut, help_rows
-from napari_truemark.widgets.controls import column, row, stretch, text
+from napari_truemark.widgets.controls import ALERT, column, row, stretch, text
 from napari_truemark.widgets.keys import Keys, show_keys
 from napari_truemark.workspace import Workspace
 
-_SIGNS = {State.UNPLACED: "·", State.PLACED: "○", State.OCCLUDED: "◇", State.ABSENT: "✕"}
+_STATES = {
+    State.UNPLACED: "",
+    State.PLACED: "✓",
+    State.OCCLUDED: "✓ occluded",
+    State.ABSENT: "✕ absent",
+}
+_PLAINLY = {
+    "toggle_occluded": "The last point is hidden in the image, and its place is your guess",
+    "mark_absent": "The current landmark is not on this specimen at all",
+}
 _LATE = "You have finished this image. Only new landmarks are open; your other points are hidden."
 _WITHOUT_AN_IMAGE = ("undo", "redo", "step_image")
 
@@ -51,6 +60,9 @@ class LabelPanel(Panel):
         self.change_rater.max_width = 110
         self.name, self.hint, self.question = text(bold=True), text(), text(bold=True)
         self.name.native.setStyleSheet("font-weight: bold; font-size: 13pt")
+        self.hint.min_height = 2 * self.hint.native.fontMetrics().lineSpacing() + 4
+        self.hint.native.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.question.native.setStyleSheet(ALERT)
         self._picture, self.landmarks = ReferencePicture(), QListWidget()
         self.landmarks.setMinimumHeight(50)
         self.landmarks.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
@@ -92,17 +104,21 @@ class LabelPanel(Panel):
             self._working,
             self._all_done,
             row(
-                self._action("◀", "step_image", -1),
-                self._action("▶", "step_image", 1),
+                self._action("◀ Image", "step_image", -1),
+                self._action("Image ▶", "step_image", 1),
                 self._action("Undo", "undo"),
                 self._action("Redo", "redo"),
-                self.button("Keys", lambda: show_keys(self.widget.native, help_rows())),
+                self.button(
+                    "Keys",
+                    lambda: show_keys(self.widget.native, help_rows()),
+                    "What the mouse and the keys do",
+                ),
             ),
             self.assistance.widget,
         )
         self.widget = column(self.sign_in.widget, self._signed_in)
         stretch(self._all_done, 0, 0, 1)
-        stretch(self._working, 0, 0, 1, 1)
+        stretch(self._working, 0, 0, 3, 2)
         stretch(self._signed_in, 0, 0, 1, 1)
 
     def prerequisite(self) -> Prerequisite | None:
@@ -188,6 +204,7 @@ class LabelPanel(Panel):
             self.canvas.show(None)
             self.canvas.caption("")
         if editor is None:
+            self.canvas.caption("Type your name in the panel to begin")
             return
         session, task = editor.session, editor.session.task
         self._working.visible, self._all_done.visible = task is not None, task is None
@@ -236,7 +253,7 @@ class LabelPanel(Panel):
         self.name.value = f"{names[current]}  ({number} of {len(names) - len(folded)})"
         hint = template.landmarks[current].hint
         self.hint.value = f"{_LATE}\n{hint}".strip() if session.locked.any() else hint
-        self._picture.show_landmark(template, current, in_hand)
+        self._picture.show_landmark(template, current, in_hand, editor.questioned)
         self._picture_box.visible = any(landmark.place for landmark in template.landmarks)
         self._on_a_curve.visible = template.curve_of(current) is not None
         self._tracing.text = "Point by point" if in_hand else "Trace"
@@ -244,7 +261,7 @@ class LabelPanel(Panel):
             self.landmarks.clear()
             self.landmarks.addItems(names)
         for index, (name, state) in enumerate(zip(names, session.state, strict=True)):
-            self.landmarks.item(index).setText(f"{_SIGNS[state]}  {name}")
+            self.landmarks.item(index).setText(f"{index + 1:\u2007>2}  {name}   {_STATES[state]}")
             self.landmarks.setRowHidden(index, index in folded)
         self.landmarks.setCurrentRow(current)
         self.landmarks.scrollToItem(self.landmarks.item(current))
@@ -267,9 +284,9 @@ class LabelPanel(Panel):
 
     def _action(self, label: str, action: str, *arguments: int) -> PushButton:
         item = next(s for s in SHORTCUTS if (s.action, s.arguments) == (action, arguments))
-        return self.button(
-            label, partial(self.act, action, *arguments), f"{item.meaning} ({item.keys[0]})"
-        )
+        tooltip = f"{_PLAINLY.get(action, item.meaning)} ({item.keys[0]})"
+        press = partial(self.act, action, *arguments)
+        return self.button(label, press, tooltip, primary=label == "Finish")
 
     def _take_up(self, session: Session | None) -> None:
         self.assistance.begin(session)

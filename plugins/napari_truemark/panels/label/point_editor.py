@@ -1,10 +1,12 @@
 """What the keys and the mouse do to the labelling in hand, and how that labelling is drawn."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from aam.arrays import Floats
 from aam.errors import TruemarkError
-from annotate.colours import ORANGE, PURPLE, SKY, YELLOW
+from annotate.colours import PURPLE, YELLOW
 from annotate.geometry.curves import Curve
 from annotate.labelling.session import Session
 from annotate.labelling.shape_hints import guess, oddity
@@ -12,7 +14,18 @@ from annotate.labelling.tracing import following
 from annotate.labels import State
 from annotate.study.records import Labelling
 from annotate.text.wording import listed
-from napari_truemark.canvas.marks import Marks, Overlay, connections, ellipses
+from napari_truemark.canvas.marks import (
+    MARK_SIZE,
+    Marks,
+    Names,
+    Overlay,
+    connections,
+    ellipses,
+    in_doubt,
+    in_hand,
+    last_touched,
+)
+from napari_truemark.canvas.style import OWN
 from napari_truemark.panel import Drag, Panel
 from napari_truemark.panels.label.assistance import Assistance
 from napari_truemark.panels.label.curve_editor import CurveEditor
@@ -28,6 +41,7 @@ class PointEditor:
         self.curves = CurveEditor(panel, session, proposals)
         self.question = ""
         """Asked before finishing; finishing again answers yes."""
+        self._swapped: Sequence[str] = ()
         self.asks_about_shape = True
         self._marks_hidden = self._zoomed = False
         self._last: int | None = None
@@ -167,6 +181,15 @@ class PointEditor:
         self.question = "" if self.question or session.labelling.finished else self._doubts()
         if not self.question:
             self._editing().finish(self._proposals.shape)
+        elif self.questioned:
+            self._marks_hidden = False
+            self._panel.canvas.show_all()
+
+    @property
+    def questioned(self) -> list[int]:
+        """The two landmarks that the question is about, if it is about a swap."""
+        names = self.session.study.template.names
+        return [v for v, name in enumerate(names) if self.question and name in self._swapped]
 
     @property
     def ends_a_curve(self) -> bool:
@@ -251,23 +274,30 @@ class PointEditor:
     def _drawing(self) -> list[Overlay]:
         own, points, state = self._own_points(), self.shown_points(), self.session.state
         proposed, occluded = np.isnan(own[:, 0]), state == State.OCCLUDED
-        size = 11 if len(points) < 100 else 8
+        size = MARK_SIZE if len(points) < 100 else 8
         template, traced = self.session.study.template, self.curves.traced()
         spaced = np.isin(np.arange(len(points)), self._on_traced_curves())
         # A curve is straight edges until all its points are there.
         whole = (x for x in template.curves if np.isfinite(points[list(x.points)]).all())
         links = tuple(link for link in template.edges if not spaced[list(link)].any())
         drawing: list[Overlay] = [
-            connections(points, links, [curve for curve in whole if curve not in traced]),
-            Marks(own[~occluded & ~spaced], SKY, size),
+            connections(points, links, [curve for curve in whole if curve not in traced], OWN),
+            Marks(own[~occluded & ~spaced], OWN, size),
             Marks(own[occluded], PURPLE, size + 3, "diamond"),
             Marks(points[proposed], YELLOW, size, "square"),
         ]
         if traced:
-            drawing.append(Marks(own[spaced], SKY, 6, filled=True))
+            drawing.append(Marks(own[spaced], OWN, 6, filled=True))
             drawing += self.curves.drawing(self._own_labelling())
-        if not spaced[self._target]:
-            drawing.append(Marks(points[self._target], ORANGE, 22))
+        current, questioned = self.session.current, self.questioned
+        drawing.append(Names(points, template.names, template.curves, questioned))
+        if questioned:
+            drawing.append(in_doubt(points[questioned]))
+        else:
+            if not spaced[current]:
+                drawing.append(in_hand(points[current]))
+            if self._target != current and not spaced[self._target]:
+                drawing.append(last_touched(points[self._target]))
         if self._proposals.covariance is not None:
             drawing.append(ellipses(points[proposed], self._proposals.covariance[proposed], YELLOW))
         return drawing
@@ -327,7 +357,7 @@ class PointEditor:
     def _doubts(self) -> str:
         points, template = self.shown_points(), self.session.study.template
         missing = (self.session.state == State.UNPLACED) & np.isnan(points[:, 0])
-        doubts = []
+        doubts, self._swapped = [], ()
         if missing.any() and not missing.all():
             curve_names = {v: x.name for x in self.curves.traced() for v in x.sliding}
             names = (
@@ -336,6 +366,7 @@ class PointEditor:
             doubts.append(f"Not placed yet: {listed(list(dict.fromkeys(names)))}.")
         if self.asks_about_shape and (odd := oddity(template, points)):
             doubts.append(odd)
+            self._swapped = odd.about
         return " ".join(doubts)
 
     def _zoom(self, closer: bool) -> None:

@@ -1,17 +1,20 @@
 """The small picture that shows where the current landmark belongs."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from qtpy.QtCore import QLineF, QPointF, QRectF, QSize, QSizeF, Qt
-from qtpy.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from qtpy.QtCore import QLineF, QPointF, QRectF, QSize, QSizeF
+from qtpy.QtGui import QColor, QImage, QPainter, QPaintEvent
 from qtpy.QtWidgets import QSizePolicy, QWidget
 
-from aam.arrays import Array
-from annotate.colours import ORANGE, SKY
+from aam.arrays import Array, Floats
+from annotate.colours import ORANGE, SKY, VERMILION
 from annotate.geometry.curves import Curve
 from annotate.geometry.splines import spline
 from annotate.study.template import Template
 from napari_truemark.canvas.marks import Lines, connections, paths
-from napari_truemark.widgets.pixmaps import to_qimage
+from napari_truemark.canvas.name_tags import Tag, paint_tag
+from napari_truemark.widgets.pixmaps import cased, to_qimage
 
 _LONGEST_SIDE = 1500
 
@@ -25,13 +28,17 @@ class ReferencePicture(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._template = Template()
         self._current = 0
+        self._questioned: Sequence[int] = ()
         self._curve: Curve | None = None
         self._picture: QImage | None = None
         self._bounds = QRectF()
 
-    def show_landmark(self, template: Template, index: int, curve: Curve | None = None) -> None:
-        """Ring this landmark of the template, or mark the curve that it is traced with."""
+    def show_landmark(
+        self, template: Template, index: int, curve: Curve | None, questioned: Sequence[int]
+    ) -> None:
+        """Ring a landmark, or mark its traced curve, unless there are `questioned` ones to box."""
         self._template, self._current, self._curve = template, index, curve
+        self._questioned = questioned
         self.update()
 
     def show_pixels(self, pixels: Array) -> None:
@@ -65,16 +72,32 @@ class ReferencePicture(QWidget):
             if self._picture is not None:
                 corner = self._bounds.topLeft() * scale + QPointF(*offset)
                 painter.drawImage(QRectF(corner, self._bounds.size() * scale), self._picture)
-            painter.setPen(QPen(QColor(SKY), 1))
-            _draw(painter, connections(shape, self._template.edges, self._template.curves))
-            for point in known * scale + offset:
-                painter.drawEllipse(QPointF(*point), 1.5, 1.5)
-            for colour, width in ((QColor(Qt.GlobalColor.black), 5), (QColor(ORANGE), 2.5)):
-                painter.setPen(QPen(colour, width))
+            lines = connections(shape, self._template.edges, self._template.curves)
+            for _ in cased(painter, SKY, 1):
+                _draw(painter, lines)
+            for _ in cased(painter, SKY, 2):
+                for point in known * scale + offset:
+                    painter.drawEllipse(QPointF(*point), 1, 1)
+            if self._questioned:
+                self._paint_questioned(painter, shape)
+                return
+            for _ in cased(painter, ORANGE, 2.5):
                 if (curve := self._curve) is not None:
                     _draw(painter, paths(spline(shape[list(curve.points)], curve.closed)))
                 elif np.isfinite(shape[self._current]).all():
-                    painter.drawEllipse(QPointF(*shape[self._current]), 8, 8)
+                    painter.drawEllipse(QPointF(*shape[self._current]), 10, 10)
+
+    def _paint_questioned(self, painter: QPainter, shape: Floats) -> None:
+        """The upper one's name goes above it and the lower one's below, so that they never meet."""
+        by_height = sorted(self._questioned, key=lambda index: shape[index, 1])
+        for index, side in zip(by_height, (-1, 1), strict=True):
+            (x, y), name = shape[index].tolist(), self._template.names[index]
+            for _ in cased(painter, VERMILION, 2):
+                painter.drawRect(QRectF(x - 7, y - 7, 14, 14))
+            box = QRectF(painter.fontMetrics().boundingRect(name)).adjusted(-4, 0, 4, 0)
+            box.moveCenter(QPointF(x, y + 19 * side))
+            box.moveLeft(max(min(box.left(), self.width() - box.width()), 0))
+            paint_tag(painter, Tag(name, box, stressed=True))
 
 
 def _draw(painter: QPainter, lines: Lines) -> None:

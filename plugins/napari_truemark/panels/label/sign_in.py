@@ -23,9 +23,9 @@ class SignIn:
         self.rater.setLineEdit(name)
         self.rater.setCompleter(QCompleter([]))  # Or typing Ann would sign in as Anna.
         self.rater.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        self.start = panel.button("Start", self._start)
+        self.start = panel.button("Start", self._start, primary=True)
         self.question, self._looks_advice = text(bold=True), text()
-        self.confirm = panel.button("Yes, start a queue under this name", self._sign_in)
+        self.confirm = panel.button("Yes, start under this name", self._sign_in)
         self.not_me = CheckBox(text="That was not me")
         self._confirming = column(self.question, self.confirm)
         self._looks = column(self._looks_advice, self.not_me)
@@ -39,6 +39,7 @@ class SignIn:
             self._confirming,
             self._looks,
         )
+        self.start.max_width = 110
         stretch(self.widget, 0, 0, 0, 0, 1)
 
     def refresh(self) -> None:

@@ -4,7 +4,7 @@ from magicgui.widgets import ComboBox, FloatSpinBox, LineEdit, SpinBox
 
 from aam.progress import Progress
 from annotate.study.design import design_of, set_design
-from annotate.study.edits import MAX_ROUNDS, set_rounds
+from annotate.study.edits import MAX_ROUNDS
 from napari_truemark.panel import Panel
 from napari_truemark.widgets.controls import form, section, text
 
@@ -18,11 +18,20 @@ class DesignSetting:
     def __init__(self, panel: Panel) -> None:
         self._workspace = panel.workspace
         self.summary = text()
-        self.rounds = SpinBox(label="Blind rounds", min=1, max=MAX_ROUNDS)
+        self.rounds = SpinBox(
+            label="Blind rounds",
+            min=1,
+            max=MAX_ROUNDS,
+            tooltip="How often each rater labels a repeated image, seeing no earlier marks",
+        )
         self.repeat = LineEdit(
             label="Repeat", tooltip="The images that everyone labels in every round: 30, 20% or all"
         )
-        self.rest = ComboBox(label="The rest are", choices=_RESTS)
+        self.rest = ComboBox(
+            label="The rest are",
+            choices=_RESTS,
+            tooltip="Who labels the images that are not repeated",
+        )
         self.share = LineEdit(label="Among", tooltip="Raters' names, with commas between them")
         self.share.native.setPlaceholderText("whoever reaches them")
         self.wait = FloatSpinBox(
@@ -63,9 +72,7 @@ class DesignSetting:
         rest = self.rest.value if self.rest.enabled else None
 
         def work(_: Progress) -> list[str]:
-            design = set_design(study, repeat, rest, share, wait)
-            if rounds != study.rounds:
-                set_rounds(study, rounds)
-            return [str(design)]
+            new_rounds = rounds if rounds != study.rounds else None
+            return [str(set_design(study, repeat, rest, share, wait, new_rounds))]
 
         self._workspace.change("Saving the design", work)

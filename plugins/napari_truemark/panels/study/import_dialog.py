@@ -8,14 +8,15 @@ from qtpy.QtWidgets import QFileDialog, QSpinBox
 
 from aam.errors import TruemarkError, worded
 from aam.progress import Progress
-from annotate.colours import ORANGE, VERMILION
 from annotate.exchange.importing import ImportPlan, plan_import, store_import
 from annotate.formats import FORMAT_TITLES, SUFFIXES
 from annotate.text.wording import listed
-from napari_truemark.canvas.marks import Marks, shape
+from napari_truemark.canvas.marks import Names, shape
+from napari_truemark.canvas.style import OWN
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
-from napari_truemark.widgets.controls import ask_folder, column, row, text
+from napari_truemark.widgets.controls import ALERT, ask_folder, column, row, text
+from napari_truemark.widgets.note_list import NoteList
 from napari_truemark.widgets.reading_controls import ReadingControls
 from napari_truemark.widgets.remedies import in_the_window
 
@@ -37,8 +38,8 @@ class ImportDialog:
         self.which.setRange(1, 1)
         self.which.setPrefix("Preview labelling ")
         panel.on(self.which.valueChanged, self._show)
-        self._chosen, self.verdict, self.notes = text(), text(bold=True), text()
-        self.store = panel.button("Import", self._store)
+        self._chosen, self.verdict, self.notes = text(), text(bold=True), NoteList()
+        self.store = panel.button("Import", self._store, primary=True)
         self.cancel = panel.button("Cancel", self._finish)
         self.widget = column(
             text("Import labels", bold=True),
@@ -50,8 +51,8 @@ class ImportDialog:
             self.verdict,
             self.which,
             row(self.replace, self.cancel, self.store),
-            self.reading.widget,
             self.notes,
+            self.reading.widget,
         )
         self.choose([])
 
@@ -65,7 +66,8 @@ class ImportDialog:
         """Read the files again under the present options."""
         if self._job is not None:
             self._job.cancel()
-        self._plan, self.verdict.value, self.notes.value = None, "", ""
+        self._plan, self.verdict.value = None, ""
+        self.notes.show_notes(())
         self.verdict.native.setStyleSheet("")
         self.store.enabled = False
         self.which.setEnabled(False)
@@ -90,14 +92,13 @@ class ImportDialog:
 
     def _planned(self, plan: ImportPlan | TruemarkError) -> None:
         obstacle = plan if isinstance(plan, TruemarkError) else plan.obstacle
-        style = f"border: 2px solid {VERMILION}; padding: 4px" if obstacle else "font-weight: bold"
-        self.verdict.native.setStyleSheet(style)
+        self.verdict.native.setStyleSheet(ALERT if obstacle else "font-weight: bold")
         if isinstance(plan, TruemarkError):
             self.verdict.value = worded(plan, in_the_window)
             return
         self._plan = plan
         self.verdict.value = worded(obstacle or plan.summary, in_the_window)
-        self.notes.value = "\n".join(worded(note, in_the_window) for note in plan.notes)
+        self.notes.show_notes(plan.notes)
         self.store.enabled = bool(plan.records and not obstacle)
         self.which.setEnabled(True)
         self.which.setMaximum(len(plan.labels))
@@ -115,7 +116,7 @@ class ImportDialog:
             self._workspace.withhold(False)
             canvas.show(None)
         edges = self._workspace.study.template.edges or labels.edges
-        canvas.draw(*shape(points, edges), Marks(points[:1], ORANGE, size=17))
+        canvas.draw(*shape(points, edges, OWN), Names(points, labels.landmarks, labels.curves))
         canvas.caption(f"Not stored yet: {name}, {labels.rater[row]}, round {labels.round[row]}")
         if canvas.has_image:
             canvas.show_all()

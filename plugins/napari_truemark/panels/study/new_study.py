@@ -26,11 +26,17 @@ class NewStudy:
 
     def __init__(self, panel: Panel) -> None:
         self._workspace, mode = panel.workspace, FileDialogMode.EXISTING_DIRECTORY
-        self.images = FileEdit(label="Images", mode=mode)
-        self.folder = FileEdit(label="Study", mode=mode, tooltip="Where the labels are kept")
+        self.images = FileEdit(
+            label="Images", mode=mode, tooltip="The folder that holds your images"
+        )
+        self.folder = FileEdit(
+            label="Study", mode=mode, tooltip="A new folder, where the labels will be kept"
+        )
         self.template = ComboBox(label="Landmarks", choices=[_OWN_TEMPLATE, *BUILT_IN])
+        for box in (self.images, self.folder):
+            box.choose_btn.text = "Choose…"
         panel.on(self.images.changed, self._suggest_folder)
-        self.create = panel.button("Create", self._from_folder)
+        self.create = panel.button("Create", self._from_folder, primary=True)
         self.from_layers = panel.button(
             "From the open layers", self._from_layers, "The visible images, in place of a folder"
         )
@@ -65,7 +71,7 @@ class NewStudy:
 
         def done(made: _Made) -> None:
             study, notes = made
-            self._workspace.use(study, "Label" if template else "Template")
+            self._workspace.use(study)
             self._workspace.notify(*notes)
 
         self._workspace.run("Making the study", lambda p: make(folder, template, p), done)

@@ -8,7 +8,6 @@ from magicgui.widgets import LineEdit
 from aam.arrays import Floats
 from aam.errors import TruemarkError
 from annotate.colours import ORANGE
-from annotate.dataset import scale_study
 from annotate.study.catalogue import FileStatus
 from annotate.study.edits import ruler_scale, set_scale
 from napari_truemark.canvas.marks import Lines, Marks
@@ -85,9 +84,9 @@ class ScaleSetting:
 
     def _set_for_study(self) -> None:
         study, scale = self._workspace.study, _number(self.scale)
-        notes = [getattr(note, "text", note) for note in scale_study(study, scale)]
+        notes = [getattr(note, "text", note) for note in set_scale(study, scale)]
         if notes and ask_choice(" ".join(notes), "Leave them so", _OVERRIDE) == _OVERRIDE:
-            notes = scale_study(study, scale, override=True)
+            notes = set_scale(study, scale, override=True)
         self.refresh()
         self._workspace.notify(f"The study's scale is {scale:g} mm per pixel.", *notes)
 

@@ -1,5 +1,6 @@
 """The Study panel: make or open a study, keep its images in order, and see who has done what."""
 
+from concurrent.futures import wait
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,13 @@ from napari_truemark.panels.study.box_drawing import BoxDrawing
 from napari_truemark.panels.study.design_setting import DesignSetting
 from napari_truemark.panels.study.import_dialog import ImportDialog
 from napari_truemark.panels.study.new_study import NewStudy
+from napari_truemark.panels.study.opening import ask_for_a_study, try_the_sample
 from napari_truemark.panels.study.rater_setting import RaterSetting
 from napari_truemark.panels.study.scale_setting import ScaleSetting
 from napari_truemark.widgets.caveat_list import CaveatList
 from napari_truemark.widgets.controls import ask_file, ask_folder, column, row, text
 from napari_truemark.widgets.table_view import TableView
-from napari_truemark.workspace import Workspace
-from truemark_sample import copy_sample
+from napari_truemark.workspace import Workspace, next_step
 
 _TABLES = "Tables (*.csv *.tsv *.txt)"
 
@@ -37,18 +38,24 @@ class StudyPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.new = NewStudy(self)
-        self.open = self.button("Open a study…", self._open)
-        switching = row(self.open, self.button("Try the sample…", self._try_sample))
+        self.open = self.button(
+            "Open a study…", lambda: ask_for_a_study(workspace, self.open.native)
+        )
         if not workspace.has_study:
             self.new.widget.expand(animate=False)
-            welcome = text("A study is a folder that holds every labelling of a set of images.")
-            self.widget = column(welcome, switching, self.new.widget)
+            sample = self.button(
+                "Try the sample…", lambda: try_the_sample(workspace, sample.native)
+            )
+            # The start page has these too, but gives way to the user's own layers.
+            self._opening = row(self.open, sample)
+            self.widget = column(self.new.widget, self._opening)
+            self.canvas.foreign_changed.connect(self._offer_opening)
             return
 
         self._title, self.caveats, self.table = (
             text(bold=True),
             CaveatList(unfolded=True),
-            TableView(rows=4),
+            TableView(rows=5),
         )
         self.design, self.raters = DesignSetting(self), RaterSetting(self)
         self.scale, self.boxes = ScaleSetting(self), BoxDrawing(self)
@@ -60,12 +67,18 @@ class StudyPanel(Panel):
         )
         self.merge = self.button("Merge a study…", self._merge, "A copy, or one set up apart")
         self.importing: ImportDialog | None = None
-        self.import_labels = self.button("Import labels…", self._import)
+        self.import_labels = self.button(
+            "Import labels…", self._import, "Landmark files from other programs"
+        )
         self.metadata = self.button(
             "Metadata and scales from a table…",
             self._read_metadata,
             "CSV with the column image, and any others, such as sex, subject or mm_per_pixel",
         )
+        self.close = self.button(
+            "Close this study", workspace.close_study, "Back to the start page"
+        )
+        self.next = self.button("", self._go_on, primary=True)
         self._home = column(
             self._title,
             self.caveats.widget,
@@ -86,8 +99,7 @@ class StudyPanel(Panel):
             self.boxes.widget,
             self.raters.widget,
             self.new.widget,
-            switching,
-            self.button("Next: label", lambda: workspace.panel_wanted.emit("Label")),
+            row(self.open, self.close, self.next),
         )
         self.widget = column(self._home)
 
@@ -98,18 +110,21 @@ class StudyPanel(Panel):
     def enter(self) -> None:
         """Show the study's state, or how to open one."""
         if not self.workspace.has_study:
-            self.canvas.caption("Open a study, make one, or try the sample")
+            self._offer_opening()
             return
         study = self.workspace.study
         self._title.value = f"{study.folder.resolve().name}: {summary(study)}"
         self._changed_images.visible = any(
             e.status == FileStatus.CHANGED for e in study.images.values()
         )
+        step = next_step(study)
+        self.next.text, self.next.visible = f"Next: {step}", step != "Study"
         self.design.refresh()
         self.scale.refresh()
         self.boxes.refresh()
         if self.importing is not None:
             self.importing.preview()
+        self._show_an_image()
         self.workspace.run(
             "", lambda _: (study.caveats(), progress_table(study), study.people()), self._show
         )
@@ -135,13 +150,26 @@ class StudyPanel(Panel):
         if path := ask_file(self.widget.native, "A table with an image column", _TABLES):
             self.workspace.change("Reading the table", lambda _: set_metadata(study, path))
 
-    def _open(self) -> None:
-        if folder := ask_folder(self.widget.native, "Open a study"):
-            self.workspace.open(folder, "Images")
+    def _offer_opening(self) -> None:
+        self._opening.visible = self.canvas.shows_foreign_layers
 
-    def _try_sample(self) -> None:
-        if folder := ask_folder(self.widget.native, "Where to put a copy of the simulated study"):
-            self.workspace.open(copy_sample(folder / "truemark-demo"), "Images")
+    def _go_on(self) -> None:
+        self.workspace.panel_wanted.emit(next_step(self.workspace.study))
+
+    def _show_an_image(self) -> None:
+        """So that the canvas is not blank, and the study is known at a glance."""
+        study = self.workspace.study
+        name = next((entry.name for entry in study.images.values() if entry.present), None)
+        if name is None or self.canvas.has_image:
+            return
+        load = self.workspace.pictures.load(name)
+
+        def show(_: object) -> None:
+            is_free = self.in_front and not self.canvas.has_image and self.importing is None
+            if is_free and not (load.cancelled() or load.exception()):
+                self.canvas.show(load.result())
+
+        self.workspace.run("", lambda _: wait([load]), show)
 
     def _refresh(self) -> None:
         self.workspace.change("Reading the study", self.workspace.study.reload)

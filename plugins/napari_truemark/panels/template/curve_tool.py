@@ -20,7 +20,7 @@ from annotate.study.template_edits import (
 )
 from napari_truemark.canvas.marks import Marks, Overlay, paths
 from napari_truemark.panel import Panel
-from napari_truemark.widgets.controls import column, form, row, text
+from napari_truemark.widgets.controls import column, form, row, stretch, text
 from napari_truemark.widgets.table_view import TableView
 
 _NEW = (
@@ -43,11 +43,18 @@ class CurveTool:
         self._landmarks: list[int] = []
         self._via: list[tuple[float, float]] = []
         self.count = SpinBox(
-            label="Points", tooltip="How many semilandmarks", value=10, min=1, max=1000
+            label="Points",
+            tooltip="How many points are spaced along the curve (semilandmarks)",
+            value=10,
+            min=1,
+            max=1000,
         )
-        self.existing = CheckBox(text="Use existing points")
+        self.existing = CheckBox(
+            text="Use existing points", tooltip="Make the curve of landmarks that are there already"
+        )
         self.done = panel.button("Done", self._mark_existing)
         self._advice, self.table = text(), TableView(editable=True)
+        self.table.fill_spare_height()
         self.table.edited.connect(lambda *cell: panel.workspace.attempt(lambda: self._edit(*cell)))
         panel.on(self.table.chosen, draw)
         panel.on(self.existing.changed, self._start_again)
@@ -57,6 +64,7 @@ class CurveTool:
             row(self.done, panel.button("Start again", self._start_again)),
             self.table,
         )
+        stretch(self.widget, 0, 0, 0, 1)
 
     @property
     def _template(self) -> Template:

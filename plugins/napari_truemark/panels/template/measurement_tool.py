@@ -17,7 +17,7 @@ from annotate.study.template_edits import (
 )
 from napari_truemark.canvas.marks import Overlay, measurement_marks
 from napari_truemark.panel import Panel
-from napari_truemark.widgets.controls import column, row, text
+from napari_truemark.widgets.controls import column, row, stretch, text
 from napari_truemark.widgets.table_view import TableView
 
 
@@ -58,6 +58,7 @@ class MeasurementTool:
         self.kind = ComboBox(choices=list(RECIPES))
         self.done = panel.button("Done", self._add)
         self._advice, self.table = text(), TableView(editable=True)
+        self.table.fill_spare_height()
         self.table.edited.connect(lambda *cell: panel.workspace.attempt(lambda: self._edit(*cell)))
         panel.on(self.table.chosen, draw)
         panel.on(self.kind.changed, self._start_again)
@@ -67,6 +68,7 @@ class MeasurementTool:
             row(self.done, panel.button("Start again", self._start_again)),
             self.table,
         )
+        stretch(self.widget, 0, 0, 0, 1)
 
     @property
     def _template(self) -> Template:

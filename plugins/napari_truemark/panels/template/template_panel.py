@@ -8,7 +8,7 @@ from magicgui.widgets import RadioButtons
 
 from aam.arrays import Floats
 from aam.errors import TruemarkError
-from annotate.colours import GREEN, ORANGE
+from annotate.colours import GREEN
 from annotate.images.pixels import load_image
 from annotate.labels import Links
 from annotate.study.edits import drawn_on, new_landmark
@@ -16,13 +16,14 @@ from annotate.study.template import Template
 from annotate.study.template_file import read_template, write_template
 from annotate.study.template_history import TemplateHistory
 from annotate.text.wording import listed
-from napari_truemark.canvas.marks import Lines, Marks, shape
+from napari_truemark.canvas.marks import Lines, Names, in_hand, shape
 from napari_truemark.canvas.picture import Picture
+from napari_truemark.canvas.style import OWN
 from napari_truemark.panel import Drag, Panel
 from napari_truemark.panels.image_choice import ImageChoice
 from napari_truemark.panels.template.curve_tool import CurveTool
 from napari_truemark.panels.template.measurement_tool import MeasurementTool
-from napari_truemark.widgets.controls import ask_file, ask_new_file, column, row, text
+from napari_truemark.widgets.controls import ask_file, ask_new_file, column, row, stretch, text
 from napari_truemark.widgets.table_view import TableView
 from napari_truemark.workspace import Workspace
 
@@ -40,12 +41,14 @@ _FILES = "Templates (*.yaml *.yml)"
 class TemplatePanel(Panel):
     """The Template tab."""
 
+    fills_its_tab = True
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._first_end: int | None = None
         self._on_picture = False
         self.image = ImageChoice(self, self._preview)
-        self.use_image = self.button("Use this image", self._use_image)
+        self.use_image = self.button("Use this image", self._use_image, primary=True)
         self._choosing = column(
             text(
                 "Choose a typical image as the reference picture. Raters always see it, "
@@ -57,6 +60,8 @@ class TemplatePanel(Panel):
         self.mode = RadioButtons(choices=[*_ADVICE, CURVES, MEASURE], orientation="horizontal")
         self.mode.value = ADD
         self._advice, self.table = text(_ADVICE[ADD]), TableView(editable=True)
+        self.table.number_rows()
+        self.table.fill_spare_height()
         self.table.edited.connect(lambda *cell: workspace.attempt(lambda: self._edited(*cell)))
         self.on(self.table.chosen, self._draw)
         self.curves = CurveTool(self, self._store, self._draw)
@@ -65,8 +70,8 @@ class TemplatePanel(Panel):
         self._tools = {CURVES: self.curves, MEASURE: self.measurements}
         self._editing = column(self.mode, self._advice)
         self._landmarks = column(self.table)
-        self._earlier = self.button("Earlier", lambda: self._shift(-1))
-        self._later = self.button("Later", lambda: self._shift(1))
+        self._earlier = self.button("Earlier", lambda: self._shift(-1), "Raters place it sooner")
+        self._later = self.button("Later", lambda: self._shift(1), "Raters place it later")
         self.remove = self.button("Remove", self._remove, "Its labels stay stored")
         self.widget = column(
             self._choosing,
@@ -76,12 +81,13 @@ class TemplatePanel(Panel):
             self.measurements.widget,
             row(self._earlier, self._later, self.remove, self.button("Undo", self._undo)),
             row(
-                self.button("Load…", self._load),
-                self.button("Save as…", self._save),
+                self.button("Load…", self._load, "A template from a file, in place of this one"),
+                self.button("Save as…", self._save, "To use this template in another study"),
                 self.button("Other picture", self._choose_picture),
             ),
-            self.button("Next: label", lambda: workspace.panel_wanted.emit("Label")),
+            self.button("Next: Label", lambda: workspace.panel_wanted.emit("Label"), primary=True),
         )
+        stretch(self.widget, 0, 0, 1, 1, 1)
         self.on(self.mode.changed, self._change_mode)
 
     @cached_property
@@ -254,7 +260,6 @@ class TemplatePanel(Panel):
 
     def _fill_table(self) -> None:
         self.table.show_rows(("Name", "Hint"), ((x.name, x.hint) for x in self._template.landmarks))
-        self.table.setColumnWidth(0, 130)
         self.curves.reset()
         self.measurements.reset()
 
@@ -264,10 +269,11 @@ class TemplatePanel(Panel):
             return
         points, selected = template.shape, self.table.selected
         pairs = template.pairs if self.mode.value == PAIR else ()
-        chosen = Marks([] if selected is None else points[selected], ORANGE, 22)
+        chosen = in_hand([] if selected is None else points[selected])
         self.canvas.draw(
-            *shape(points, template.edges, curves=template.curves),
-            Lines(points[np.array(pairs, int).reshape(-1, 2)], GREEN),
+            *shape(points, template.edges, OWN, template.curves),
+            Names(points, template.names, template.curves),
+            Lines(points[np.array(pairs, int).reshape(-1, 2)], GREEN, joins_marks=True),
             *([chosen] if self._tool is None else self._tool.drawing(points)),
         )
         unplaced = next((x.name for x in template.landmarks if not x.place), None)
