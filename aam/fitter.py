@@ -10,8 +10,8 @@ from aam.arrays import Array, Floats, Mask
 from aam.layouts import Tree
 from aam.progress import Progress
 from aam.settings import Settings
-from aam.shape.procrustes import from_coordinates, mirror_fits_better
-from aam.shape.shape_model import size_of
+from aam.shape.procrustes import mirror_fits_better
+from aam.shape.shape_model import products_with
 from aam.training_set import TrainingSet
 
 NOT_FOUND = "The object was not found: it is not in the image, or is unlike the training images."
@@ -103,9 +103,7 @@ def either_handed(
 
     `mean` is centred and `start` is whole, which spares the masking that is a third of a fast fit.
     """
-    z, w = from_coordinates(start).ravel(), from_coordinates(mean).ravel()
-    energy = (len(z) * size_of(start) * size_of(mean)) ** 2
-    if not mirror_fits_better(energy, complex(np.vdot(z, w)), complex(z.dot(w))):
+    if not mirror_fits_better(*products_with(start, mean)):
         return fit(image, start, pinned)
 
     def flip(points: Floats) -> Floats:

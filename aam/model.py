@@ -256,22 +256,14 @@ def _finished(
     failure: str | None = None,
     origin: tuple[int, int] = (0, 0),
 ) -> Fit:
-    shapes = moved(np.asarray(result.shapes, float), *origin)
-    lost, absent = (
-        np.zeros(shapes.shape[1], bool) if flags is None else flags
-        for flags in (result.lost, result.absent)
-    )
-    if not math.isfinite(shapes[-1].sum()):
+    shapes = moved(np.ascontiguousarray(result.shapes, float), *origin)
+    lost = np.zeros(shapes.shape[1], bool) if result.lost is None else result.lost
+    absent = np.zeros(shapes.shape[1], bool) if result.absent is None else result.absent
+    if not math.isfinite(size_of(shapes[-1])):
         lost = lost | ~(np.isfinite(shapes[-1]).all(1) | absent)
-    return replace(
-        result,
-        shapes=shapes,
-        failure=failure or result.failure,
-        fitter=name,
-        seconds=time.perf_counter() - began,
-        lost=lost,
-        absent=absent,
-    )
+    known: dict[str, Any] = {"shapes": shapes, "fitter": name, "lost": lost, "absent": absent}
+    known |= {"failure": failure or result.failure, "seconds": time.perf_counter() - began}
+    return Fit(**vars(result) | known)  # `replace` would add a twentieth to IEBM's time.
 
 
 def _in_reading_order(fits: list[Fit]) -> list[Fit]:

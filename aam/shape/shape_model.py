@@ -120,3 +120,13 @@ def size_of(shape: Floats) -> float:
     for k in range(len(shape)):
         energy += (shape[k, 0] - x) ** 2 + (shape[k, 1] - y) ** 2
     return math.sqrt(energy / len(shape))
+
+
+@kernel
+def products_with(shape: Floats, mean: Floats) -> tuple[float, complex, complex]:
+    """The arguments of `mirror_fits_better`, for one whole (V, 2) shape and a centred mean."""
+    direct = mirrored = 0j
+    for k in range(len(shape)):
+        z, w = complex(shape[k, 0], shape[k, 1]), complex(mean[k, 0], mean[k, 1])
+        direct, mirrored = direct + z.conjugate() * w, mirrored + z * w
+    return (len(shape) * size_of(shape) * size_of(mean)) ** 2, direct, mirrored
