@@ -155,7 +155,8 @@ def _known(study: Study, existing: Labels) -> Known:
     has_files = any(entry.fingerprint for entry in study.images.values())
     known = Known.of(existing, new_images=not has_files)
     boxes = {name: box for name in existing.images if (box := study.images[name].box)}
-    return dataclasses.replace(known, raters=list(study.raters().values()), boxes=boxes)
+    raters = list(study.raters().values())
+    return dataclasses.replace(known, raters=raters, boxes=boxes, shape=study.template.shape)
 
 
 def _images(

@@ -1,5 +1,6 @@
 """Boxes within a photograph, each around one of its several specimens."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -57,8 +58,8 @@ class Box(NamedTuple):
 
     def overlap(self, other: "Box") -> float:
         """The area that the two share, over the area that they cover together."""
-        shared, own, theirs = (np.prod(box.size) for box in (self.within(other), self, other))
-        return float(shared / (own + theirs - shared))
+        shared, own, theirs = (math.prod(box.size) for box in (self.within(other), self, other))
+        return shared / (own + theirs - shared)
 
 
 class Cutout(NamedTuple):

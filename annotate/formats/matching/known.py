@@ -30,6 +30,8 @@ class Known:
     """What is known to lie on the images, against which a file's points are checked."""
     boxes: Mapping[str, Box] | None = None
     """A study's boxes by name. Given these, a photograph with several objects gets new ones."""
+    shape: Floats | None = None
+    """(V, 2) the landmarks' places on the template's picture, NaN where there is none."""
 
     @property
     def files(self) -> Mapping[str, str]:
