@@ -28,7 +28,7 @@ def read(source: Source) -> Contents:
         place = f"image '{name[:200]}'"
         drawn = _drawn(image)
         records += specimens_of(source.path, place, drawn, image=name, size=size, kind=_kind(image))
-    return Contents(records, several_objects=True, names_vary=True)
+    return Contents(records, origin="corner", several_objects=True, names_vary=True)
 
 
 def _drawn(image: Element) -> Iterator[DrawnPoint]:

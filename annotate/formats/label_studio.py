@@ -33,7 +33,7 @@ def read(source: Source) -> Contents:
         image = unquote(_UPLOADED.sub("", address))
         for annotation in member(path, place, task, "annotations", list):
             records += _specimens(path, place, image, annotation)
-    return Contents(records, names_vary=True)
+    return Contents(records, origin="corner", names_vary=True)
 
 
 def _specimens(path: Path, place: str, image: str, annotation: Any) -> list[Specimen]:

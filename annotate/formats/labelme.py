@@ -24,4 +24,6 @@ def read(source: Source) -> Contents:
     image = source.options.image or member(path, "", content, "imagePath", str) or source.image
     size = declared_size(content.get("imageWidth"), content.get("imageHeight"))
     records = specimens_of(path, "", drawn, image=image, size=size)
-    return Contents(records, notes, exif="applied", several_objects=True, names_vary=True)
+    return Contents(
+        records, notes, origin="corner", exif="applied", several_objects=True, names_vary=True
+    )

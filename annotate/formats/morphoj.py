@@ -43,7 +43,7 @@ def read(source: Source) -> Contents:
     text = "MorphoJ keeps the axes and the units of the file that it was given."
     from_tps = Remedy("If that was a TPS file", "y_axis", "up")
     axes = [] if source.options.y_axis else [Caveat("assumed-axes", text, from_tps)]
-    return Contents(records, [*notes, *axes])
+    return Contents(records, [*notes, *axes], unsaid="y_axis")
 
 
 def _size_is_of_three_dimensions(source: Source, header: Row, columns: list[int]) -> bool:

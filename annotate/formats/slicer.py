@@ -36,7 +36,8 @@ def read(source: Source) -> Contents:
     else:
         records = [_of_table(source)]
     note = "Slicer's millimetres are taken as pixels, as they are on a picture with no spacing."
-    return Contents(records, [note], exif="ignored", several_objects=True)
+    notes = [] if source.options.units else [note]
+    return Contents(records, notes, exif="ignored", unsaid="units", several_objects=True)
 
 
 def _of_markup(source: Source, place: str, markup: object) -> Specimen:

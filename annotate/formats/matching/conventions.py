@@ -43,6 +43,8 @@ class Convention:
     origin: str
     units: str
     exif: str | None
+    unsaid: str | None
+    """An option that the file leaves open, and the user has not given."""
 
     @classmethod
     def of(cls, contents: Contents, options: ReadOptions) -> Self:
@@ -53,6 +55,7 @@ class Convention:
             options.origin or ("corner" if units == "image" else contents.origin),
             units,
             options.exif or contents.exif,
+            None if contents.unsaid and getattr(options, contents.unsaid) else contents.unsaid,
         )
 
     @property

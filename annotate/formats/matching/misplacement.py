@@ -33,28 +33,47 @@ def misplacement(
     if not len(new):
         return None
     shared = np.isin(new.image, people.image)
-    if not shared.any():
-        implausible = _tiny(new) or _outside(new, convention)
-        return implausible or _on_unlabelled_images(new, people, known, convention)
-    pairs = Pairs(new.take(shared), people)
-    if pairs.agree():
-        return None
-    return pairs.better_reading(convention) or _tiny(new) or _outside(new, convention)
+    if shared.any():
+        pairs = Pairs(new.take(shared), people)
+        if pairs.agree():
+            return None
+        found = pairs.better_reading(convention) or _tiny(new) or _outside(new, convention)
+        return found or _unsettled(new, convention)
+    if implausible := _tiny(new) or _outside(new, convention):
+        return implausible
 
-
-def _on_unlabelled_images(
-    new: Labels, people: Labels, known: Known, convention: Convention
-) -> TruemarkError | None:
     evidence = PixelEvidence.of(new, known.files)
     if evidence and (better := better_on_pixels(evidence, convention)):
         return better
     theirs = _whole_shapes(people.points[_spread(np.arange(len(people)))])
-    if len(theirs) >= 3:
-        return _mirrored(new, theirs, "those in the study", convention)
-    # The template's one picture may well show a specimen's other side.
-    if known.shape is None or (evidence and evidence.as_read.is_clear):
+    if len(theirs) >= 3 and (found := _mirrored(new, theirs, "those in the study", convention)):
+        return found
+    if evidence and evidence.as_read.is_clear:
         return None
-    return _mirrored(new, _whole_shapes(known.shape[None]), "the template's", convention)
+    # Only now, as the template's one picture may well show a specimen's other side.
+    if len(theirs) < 3 and known.shape is not None:
+        sketch = _whole_shapes(known.shape[None])
+        if found := _mirrored(new, sketch, "the template's", convention):
+            return found
+    return _unsettled(new, convention)
+
+
+def _unsettled(new: Labels, convention: Convention) -> TruemarkError | None:
+    """What the format leaves open, if it matters on these images."""
+    if convention.unsaid == "y_axis" and new.size[new.image].any():
+        return TruemarkError(
+            "nothing shows which way y runs, which is up if the points came from a TPS file.",
+            Remedy("If they did", "y_axis", "up"),
+            Remedy("If y runs down from the top", "y_axis", "down"),
+        )
+    if convention.unsaid == "units" and (np.abs(new.mm_per_pixel[new.image] - 1) > 1e-6).any():
+        return TruemarkError(
+            "the points are in millimetres if their program knew the images' scale, as it does "
+            "from a DICOM file, and otherwise in pixels.",
+            MILLIMETRES,
+            Remedy("If they are pixels", "units", "px"),
+        )
+    return None
 
 
 def _spread(rows: Ints) -> Ints:

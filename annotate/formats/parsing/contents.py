@@ -71,6 +71,8 @@ class Contents:
     """`px`, a key of `MM_PER_UNIT`, or `image` for fractions of the width and height."""
     exif: Literal["applied", "ignored"] | None = None
     """What the format's tools do with a photograph's EXIF orientation; None if they differ."""
+    unsaid: Literal["y_axis", "units"] | None = None
+    """The option in which the format's files differ, with nothing in them to show it."""
     several_objects: bool = False
     """Two records of one image and rater are two objects, not a repeat."""
     names_are_positions: bool = False

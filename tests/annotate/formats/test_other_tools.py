@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -12,12 +13,13 @@ from roifile import ROI_TYPE, ImagejRoi
 
 from aam.errors import TruemarkError
 from annotate.formats import Known, read_labels
-from annotate.labels import State
+from annotate.labels import Labels, State
 
 NAMES = ("eye", "fin", "tail")
 SHAPE = np.array([[120, 60], [300, 90], [210, 240]])
 KNOWN = Known(NAMES, ["carp 2.png", "pike.png"], [(400, 300)] * 2, new_images=False)
 POINTS = [(name, x, y) for name, (x, y) in zip(NAMES, SHAPE.tolist(), strict=True)]
+FROM_CORNER = [(name, x + 0.5, y + 0.5) for name, x, y in POINTS]
 FLAT = "120 60 300 90 210 240"
 
 
@@ -81,7 +83,7 @@ def yolo(flags=(" 2",) * 3, end=""):
 LONG_ROWS = [("image", "landmark", "x", "y"), *(("carp 2.png", *point) for point in POINTS)]
 TASK = {
     "data": {"img": "/data/upload/4/0a1b2c3d-carp%202.png"},
-    "annotations": [{"completed_by": 1, "result": [keypoint(*point) for point in POINTS[::-1]]}],
+    "annotations": [{"completed_by": 1, "result": [keypoint(*one) for one in FROM_CORNER[::-1]]}],
 }
 REGIONS = [
     {"shape_attributes": {"name": "point", "cx": x, "cy": y}, "region_attributes": {"n": name}}
@@ -114,14 +116,14 @@ FILES = {
     "set.nts": '" fish\n1 1L 6 0 DIM=2\npike\n' + each("{x} {up}\n"),
     "set.txt": "[individuals]\n1\n[landmarks]\n3\n[dimensions]\n2\n[names]\ncarp 2\n[rawpoints]\n"
     + each("{x} {up}\n"),
-    "set.xml": cvat("<points label='fish' points='120,60;300,90;210,240'/>"),
-    "single.xml": cvat(each("<points label='{name}' points='{x},{y}'/>", POINTS[::-1])),
+    "set.xml": cvat("<points label='fish' points='120.5,60.5;300.5,90.5;210.5,240.5'/>"),
+    "single.xml": cvat(each("<points label='{name}' points='{x},{y}'/>", FROM_CORNER[::-1])),
     "skeleton.xml": cvat(
         "<skeleton label='fish'>"
-        + each("<points label='{name}' points='{x},{y}'/>")
+        + each("<points label='{name}' points='{x},{y}'/>", FROM_CORNER)
         + "</skeleton>"
     ),
-    "labelme.json": labelme(POINTS[::-1]),
+    "labelme.json": labelme(FROM_CORNER[::-1]),
     "tasks.json": json.dumps([TASK]),
     "via.json": json.dumps({"k": {"filename": "carp 2.png", "regions": REGIONS}}),
     "via.csv": "filename,region_shape_attributes,region_attributes\n"
@@ -142,7 +144,8 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_the_shape_comes_through_on_its_image(read, name):
-    labels = read(name, FILES[name], KNOWN).labels
+    options = {"y_axis": "down"} if name == "morphoj.txt" else {}
+    labels = read(name, FILES[name], KNOWN, **options).labels
     assert labels.image.tolist() == [1 if name in ("set.nts", "wflw.txt") else 0]
     assert_allclose(labels.points, [SHAPE])
 
@@ -172,6 +175,23 @@ def test_what_a_model_made_or_a_person_could_not_see_is_kept_apart(read):
     marks += "<points label='tail' points='1,2' outside='1'/>"
     labels = read("a.xml", cvat(marks), KNOWN).labels
     assert (labels.kind[0], labels.state[0].tolist()) == ("assisted", states)
+
+
+def test_morphoj_and_slicer_are_asked_about_where_the_answer_matters(read):
+    with pytest.raises(TruemarkError, match=r"y_axis='up'.*y_axis='down'"):
+        read("a.txt", FILES["morphoj.txt"], KNOWN)
+    assert_allclose(read("a.txt", FILES["morphoj.txt"]).labels.points, [SHAPE])
+
+    scaled, name = replace(KNOWN, mm_per_pixel=np.full(2, 0.8)), "carp 2.fcsv"
+    with pytest.raises(TruemarkError, match=r"units='mm'.*units='px'"):
+        read(name, FILES[name], scaled)
+    assert_allclose(read(name, FILES[name], scaled, units="mm").labels.points, [SHAPE / 0.8])
+    assert_allclose(read(name, FILES[name], scaled, units="px").labels.points, [SHAPE])
+
+
+def test_the_studys_own_labels_answer_for_a_morphoj_file(read):
+    labels = Labels.of(["carp 2.png"], NAMES, [SHAPE + 1], size=(400, 300))
+    assert_allclose(read("a.txt", FILES["morphoj.txt"], Known.of(labels)).labels.points, [SHAPE])
 
 
 def test_files_that_each_lack_a_landmark_make_one_template(tmp_path):
