@@ -40,6 +40,7 @@ def test(arguments: list[str]) -> None:
     run(programs / "ruff", "format", "--check")
     run(programs / "mypy")
     run(programs / "lint-imports")
+    run(programs / "mkdocs", "build", "--strict")
     run(*display, programs / "pytest", "--numprocesses=2", *arguments)
 
 

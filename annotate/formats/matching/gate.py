@@ -42,7 +42,7 @@ def objection(
         sets[entry.file.set_name, algorithm].append(row)
     for rows in sets.values():
         some, (file, record, _, _) = new.take(np.array(rows)), entries[rows[0]]
-        found = misplacement(some, people, known, Convention.of(file.contents, options))
+        found = misplacement(some, people, Convention.of(file.contents, options), known)
         if not (found or record.kind or options.kind):
             found = _not_by_a_person(some.take(some.kind == MANUAL), existing)
         if found:

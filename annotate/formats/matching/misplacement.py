@@ -26,7 +26,7 @@ _CORNER = 0.1
 
 
 def misplacement(
-    new: Labels, people: Labels, known: Known, convention: Convention
+    new: Labels, people: Labels, convention: Convention, known: Known | None = None
 ) -> TruemarkError | None:
     """What seems wrong with `new`, whose images begin with those of the labellings by `people`."""
     new = new.take(_spread(np.flatnonzero(~np.isnan(new.points).all((1, 2)))))
@@ -42,6 +42,7 @@ def misplacement(
     if implausible := _tiny(new) or _outside(new, convention):
         return implausible
 
+    known = known or Known()
     evidence = PixelEvidence.of(new, known.files)
     if evidence and (better := better_on_pixels(evidence, convention)):
         return better

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aam.arrays import Floats
+from aam.arrays import Floats, Ints
 from aam.errors import TruemarkError
 from aam.shape.procrustes import align, as_complex, mean_shape, radius
 from aam.threads import in_threads
@@ -63,7 +63,7 @@ class _Thumbnail(NamedTuple):
 class PixelEvidence:
     """A few labellings of different images, with those images' pixels."""
 
-    def __init__(self, points: Floats, size: Floats, thumbnails: list[_Thumbnail]) -> None:
+    def __init__(self, points: Floats, size: Ints, thumbnails: list[_Thumbnail]) -> None:
         self.points, self.size, self._thumbnails = points, size[:, None], thumbnails
         self.as_read = self.advantage(points)
 
