@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -72,15 +73,24 @@ class ImageNames:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = tuple(names)
-        self._exact = {relative_name(name): index for index, name in enumerate(self.names)}
-        self._exact.update({name: index for index, name in enumerate(self.names)})
-        self._depth = [relative_name(name).count("/") for name in self.names]
-        self._by_file: dict[str, list[int]] = defaultdict(list)
-        self._by_stem: dict[str, list[int]] = defaultdict(list)
+        self._exact = {name: index for index, name in enumerate(self.names)}
+
+    @cached_property
+    def _by_path(self) -> dict[str, int]:
+        return {relative_name(name): index for index, name in enumerate(self.names)} | self._exact
+
+    @cached_property
+    def _by_file_and_stem(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+        by_file, by_stem = defaultdict(list), defaultdict(list)
         for index, name in enumerate(self.names):
             for tail in _tails(relative_name(name).casefold()):
-                self._by_file[tail].append(index)
-                self._by_stem[without_suffix(tail)].append(index)
+                by_file[tail].append(index)
+                by_stem[without_suffix(tail)].append(index)
+        return by_file, by_stem
+
+    @cached_property
+    def _depth(self) -> list[int]:
+        return [relative_name(name).count("/") for name in self.names]
 
     def find(self, name: str) -> int | None:
         """The index of the image, or None. An ambiguous name is refused, with the candidates."""
@@ -90,13 +100,15 @@ class ImageNames:
         return found[0] if found else None
 
     def candidates(self, name: str) -> list[int]:
+        """The indices of the images that the name could mean."""
         if name in self._exact:
             return [self._exact[name]]
         path = relative_name(name)
-        if path in self._exact:
-            return [self._exact[path]]
-        for tail in _tails(path.casefold()) if self.names else ():
-            if found := self._by_file.get(tail) or self._by_stem.get(without_suffix(tail)):
+        if path in self._by_path:
+            return [self._by_path[path]]
+        by_file, by_stem = self._by_file_and_stem
+        for tail in _tails(path.casefold()):
+            if found := by_file.get(tail) or by_stem.get(without_suffix(tail)):
                 # A bare file name does not say that it means the top folder.
                 depth = tail.count("/") or -1
                 return [index for index in found if self._depth[index] == depth] or found
@@ -131,36 +143,35 @@ def choose_images(
     copies : mapping, optional
         Further names of those images, each with its name in `names`.
     """
-    index = {name: number for number, name in enumerate(names)}
-    index = {copy: index[name] for copy, name in (copies or {}).items() if name in index} | index
-    asked = list(_listed_names(only))
-    if asked and all(name in index for _, name in asked):  # As in each edit from the window.
-        return list(dict.fromkeys(index[name] for _, name in asked))
-    known = ImageNames(list(index))
-    parts: dict[str, list[int]] = defaultdict(list)
-    for number, name in enumerate(names):
-        for whole in wholes_of(name):
-            parts[whole].append(number)
-    wholes = ImageNames(list(parts))
+    meanings = _meanings(names, copies or {})
+    known = ImageNames(list(meanings))
     chosen: dict[int, None] = {}
-    for place, name in asked:
+    for place, name in _listed_names(only):
         candidates = known.candidates(name)
-        if name in parts and name not in index:
-            candidates = []
-        if not candidates and (stack := wholes.find(name)) is not None:
-            chosen |= dict.fromkeys(parts[wholes.names[stack]])
-            continue
-        found = {index[known.names[candidate]] for candidate in candidates}
+        found = {meanings[known.names[candidate]] for candidate in candidates}
         if len(found) > 1:
             raise _error(place, known.ambiguity(name, candidates))
-        if not found and not name.startswith("#"):
+        if found:
+            chosen |= dict.fromkeys(found.pop())
+        elif not name.startswith("#"):
             raise _error(place, f"there is no image '{name[:200]}'")
-        chosen |= dict.fromkeys(found)
     if not chosen:
         raise TruemarkError(
             f"{only if isinstance(only, str | PathLike) else '`only`'} lists no images."
         )
     return list(chosen)
+
+
+def _meanings(names: Sequence[str], copies: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
+    """Every name that stands for some of the images, with their indices."""
+    parts = defaultdict(list)
+    for index, name in enumerate(names):
+        if "#" in name or "[" in name:
+            for whole in wholes_of(name):
+                parts[whole].append(index)
+    own = {name: (index,) for index, name in enumerate(names)}
+    further = {copy: own[name] for copy, name in copies.items() if name in own}
+    return {whole: tuple(indices) for whole, indices in parts.items()} | further | own
 
 
 def _error(place: str, cause: str) -> TruemarkError:

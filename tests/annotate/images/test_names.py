@@ -50,3 +50,10 @@ def test_a_list_keeps_its_order_and_names_the_line_it_cannot_match(tmp_path):
     path.write_text("007\nd.jpg\n")
     with pytest.raises(TruemarkError, match=r"line 2: there is no image 'd\.jpg'"):
         choose_images(path, NAMES)
+
+
+def test_a_stem_that_a_file_and_a_stack_share_is_ambiguous():
+    names = ["a.png", "a.tif[1]", "a.tif[2]"]
+    assert (choose_images(["A.PNG"], names), choose_images(["A.TIF"], names)) == ([0], [1, 2])
+    with pytest.raises(TruemarkError, match=r"could be any of 'a.tif', 'a.png'"):
+        choose_images(["a"], names)
