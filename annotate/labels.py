@@ -86,6 +86,8 @@ class Labels:
         Further names of the images, each with its name in `images`.
     files : mapping of str to str
         The path of each image's file, by its name, where a study has it. Never exported.
+    turned : mapping of str to int
+        The EXIF orientation of each turned photograph, by any of its names.
     caveats : tuple of Caveat
         What is wrong with the study that these came from. Every result carries them on.
     """
@@ -118,6 +120,7 @@ class Labels:
     measurements: tuple[Measurement, ...] = ()
     confidence: Floats | None = None
     covariance: Floats | None = None
+    turned: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(

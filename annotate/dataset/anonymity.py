@@ -88,6 +88,7 @@ class Pseudonyms:
             metadata={},
             copies={},
             files={self.image(name): path for name, path in labels.files.items()},
+            turned={self.image(name): turn for name, turn in labels.turned.items()},
             caveats=tuple(map(_without_names, labels.caveats)),
         )
         return _in_name_order(renamed) if reorder else renamed

@@ -64,6 +64,7 @@ def final_labels(
         curves=whole.curves,
         measurements=whole.measurements,
         files=whole.files,
+        turned=whole.turned,
         mm_per_pixel=data.mm_per_pixel[image],
         subject=data.subject[image],
         size=data.size[image],

@@ -56,10 +56,10 @@ def subject_means(labels: Labels) -> Labels:
         subject=labels.subject[first],
         size=labels.size[first],
         metadata=metadata,
-        files={
-            name: labels.files[labels.images[image]]
+        turned={
+            name: labels.turned[labels.images[image]]
             for name, image in zip(names, first, strict=True)
-            if labels.images[image] in labels.files
+            if labels.images[image] in labels.turned
         },
         caveats=(*labels.caveats, *caveats),
     )

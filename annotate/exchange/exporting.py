@@ -16,11 +16,16 @@ from annotate.exchange.writing import format_for, write_labels
 from annotate.labels import ALGORITHM, MANUAL, Labels, name_key
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed
-from annotate.truth import TRUTH_OUTPUT, ground_truth, write_truth
+from annotate.truth import TRUTH_OUTPUT, GroundTruth, ground_truth, write_truth
 
 
 def export_study(
-    study: Study, out: FilePath, options: ExportOptions | None = None, progress: Progress = silent
+    study: Study,
+    out: FilePath,
+    options: ExportOptions | None = None,
+    progress: Progress = silent,
+    *,
+    truth: GroundTruth | None = None,
 ) -> list[str]:
     """Write a study's ground truth, labellings or final shapes for other programs.
 
@@ -32,6 +37,8 @@ def export_study(
     options : ExportOptions, optional
     progress : callable, optional
         Called with a task's name, the steps done and the steps in all.
+    truth : GroundTruth, optional
+        The study's ground truth as it now stands, if it is at hand, which saves computing it.
 
     Returns
     -------
@@ -52,29 +59,31 @@ def export_study(
     """
     out, options = Path(out), options or ExportOptions()
     if options.format is None and out.suffix.lower() in HDF5_SUFFIXES:
-        return _export_truth(study, out, options, progress)
+        return _export_truth(study, out, options, progress, truth)
     writer = format_for(out, options.format).module.WRITER
     if options.mean:
         labels = _final_shapes(study, options, progress)
         notes: list[str] = list(labels.caveats)
     else:
-        labels = _chosen(study.labels(), options)
+        labels = _chosen(truth.labels if truth else study.labels(), options)
         notes = list(labels.caveats)
         if not (writer.marks_kind or options.kind):
             labels = _manual_only(labels, notes)
         if (labels.finished & (labels.kind == MANUAL)).any():
-            notes += ground_truth(labels, options.protocol, progress=progress).notes()
+            notes += _truth_of(labels, truth, options, progress).notes()
     if options.anonymous:
         notes += _metadata_left_out(labels)
         labels = Pseudonyms(study).labels(labels)
     return [*dict.fromkeys(notes), *write_labels(labels, out, options, progress)]
 
 
-def _export_truth(study: Study, out: Path, options: ExportOptions, progress: Progress) -> list[str]:
+def _export_truth(
+    study: Study, out: Path, options: ExportOptions, progress: Progress, at_hand: GroundTruth | None
+) -> list[str]:
     TRUTH_OUTPUT.check(out, options.overwrite)
     if options.by_subject:
         raise TruemarkError(f"{out} holds every photograph; write the subjects' means as a table.")
-    whole = study.labels()
+    whole = at_hand.labels if at_hand else study.labels()
     labels, rows = _chosen(whole, options), _chosen_rows(whole, options)
     data = read_dataset(study, rows=rows, protocol=options.protocol, progress=progress)
     notes, names = list(labels.caveats), labels.images
@@ -87,10 +96,19 @@ def _export_truth(study: Study, out: Path, options: ExportOptions, progress: Pro
     final = data.final[images]
     if options.only is not None:
         final[~np.isin(names, study.choose_images(options.only))] = np.nan
-    truth = ground_truth(labels, options.protocol, progress=progress)
+    truth = _truth_of(labels, at_hand, options, progress)
     write_truth(truth, out, options.overwrite, final, data.status[images])
     wrote = f"Wrote the ground truth of {counted(int(truth.count.any(1).sum()), 'image')} to {out}."
     return [*notes, *(note for note in truth.notes() if note not in labels.caveats), wrote]
+
+
+def _truth_of(
+    labels: Labels, at_hand: GroundTruth | None, options: ExportOptions, progress: Progress
+) -> GroundTruth:
+    """The one at hand serves unless the labels have been narrowed or renamed."""
+    if at_hand and at_hand.labels is labels:
+        return at_hand.under(options.protocol, progress)
+    return ground_truth(labels, options.protocol, progress=progress)
 
 
 def _final_shapes(study: Study, options: ExportOptions, progress: Progress) -> Labels:

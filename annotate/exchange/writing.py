@@ -12,8 +12,8 @@ from aam.outputs import Output
 from aam.progress import Progress, silent
 from annotate.exchange.export_options import ExportOptions
 from annotate.formats import FORMATS, Format
-from annotate.formats.matching.orientation import UPRIGHT, orientations, stored_size, to_stored
 from annotate.geometry.curves import sliders
+from annotate.images.orientation import UPRIGHT, stored_size, to_stored
 from annotate.labels import Labels, State
 from annotate.text.spreadsheet import table_lines
 from annotate.text.wording import counted, listed
@@ -102,9 +102,9 @@ def _turned(labels: Labels, chosen: Format, options: ExportOptions, notes: list[
     exif = options.exif or chosen.module.WRITER.exif
     if exif == "applied":
         return labels
-    images, orientation = np.unique(labels.image), np.full(len(labels.images), UPRIGHT)
-    orientation[images] = orientations((labels.images[image] for image in images), labels.files)
-    if not (names := [labels.images[image] for image in np.flatnonzero(orientation != UPRIGHT)]):
+    orientation = np.array([labels.turned.get(name, UPRIGHT) for name in labels.images])
+    images = np.unique(labels.image)
+    if not (names := [labels.images[image] for image in images[orientation[images] != UPRIGHT]]):
         return labels
     text = f"An EXIF orientation turns {listed(names, 3)}. The points are on the"
     if exif is None:

@@ -53,6 +53,20 @@ class Fingerprint(NamedTuple):
         return self._replace(digest=digest, pixels=pixels)
 
 
+class FoundImages(NamedTuple):
+    """What is in some files, each by the name of a file or of a frame."""
+
+    marks: dict[str, Fingerprint]
+    unreadable: dict[str, str]
+    """Why it has no fingerprint."""
+    orientations: dict[str, int]
+
+
+class _Frame(NamedTuple):
+    mark: Fingerprint
+    orientation: int
+
+
 class ByContent(Generic[T]):
     """Finds things by their image's fingerprint. Of several, the first one added is found."""
 
@@ -110,15 +124,15 @@ def fingerprint(path: Path, known: Mapping[str, Fingerprint]) -> Fingerprint:
 
 def fingerprint_files(
     root: Path, names: Sequence[str], known: Iterable[Fingerprint] = (), progress: Progress = silent
-) -> tuple[dict[str, Fingerprint], dict[str, str]]:
+) -> FoundImages:
     """The fingerprints of the images in files under a folder, and why any cannot be read.
 
-    A stack, or any frame of it, gives all its frames. Files that are not there are in neither.
+    A stack, or any frame of it, gives all its frames. Files that are not there are left out.
     Results are remembered by size and time of change, in the user's cache and not in the study,
     because those times differ between copies.
     """
     cache_name = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:24]
-    cache_path = user_cache_path("truemark") / f"fingerprints-2-{cache_name}.json"
+    cache_path = user_cache_path("truemark") / f"fingerprints-3-{cache_name}.json"
     cache: dict[str, list[Any]] = {}
     with suppress(OSError, ValueError):
         cache = json.loads(cache_path.read_bytes())
@@ -132,15 +146,17 @@ def fingerprint_files(
             cache_path.parent.mkdir(parents=True, exist_ok=True)
             write_file(cache_path, json.dumps(cache).encode())
 
-    marks, unreadable = {}, {}
+    found = FoundImages({}, {}, {})
     for file in stamps:
         frames = fresh[file] if file in fresh else cache[file][1]
         for number, result in enumerate(frames, 1):
+            name = frame_name(file, number, len(frames))
             if isinstance(result, str):
-                unreadable[frame_name(file, number, len(frames))] = result
+                found.unreadable[name] = result
             else:
-                marks[frame_name(file, number, len(frames))] = Fingerprint(*result)
-    return marks, unreadable
+                mark, found.orientations[name] = result
+                found.marks[name] = Fingerprint(*mark)
+    return found
 
 
 def _stamps(root: Path, names: Iterable[str]) -> dict[str, list[int]]:
@@ -157,16 +173,16 @@ def _stamps(root: Path, names: Iterable[str]) -> dict[str, list[int]]:
 
 def _read_files(
     root: Path, files: Sequence[str], known: Mapping[str, Fingerprint], progress: Progress
-) -> dict[str, list[Fingerprint | str]]:
+) -> dict[str, list[_Frame | str]]:
     """For each frame of each file, its fingerprint or the reason that it has none."""
 
-    def read(path: Path) -> Fingerprint | str:
+    def read(path: Path) -> _Frame | str:
         try:
-            return fingerprint(path, known)
+            return _Frame(fingerprint(path, known), read_image_header(path).orientation)
         except TruemarkError as error:
             return str(error)
 
-    results: dict[str, list[Fingerprint | str]] = {file: [] for file in files}
+    results: dict[str, list[_Frame | str]] = {file: [] for file in files}
     frames = []
     for done, file in enumerate(files):
         progress("Listing images", done, len(files))

@@ -15,6 +15,7 @@ from aam.arrays import Array
 from aam.errors import TruemarkError
 from aam.files import FilePath
 from annotate.images.frames import ImageHeader, file_and_frame, frame_name, once_per_file
+from annotate.images.orientation import TRANSPOSED, UPRIGHT, upright_pixels
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".dcm", ".dicom", *TIFF_SUFFIXES)
@@ -88,13 +89,7 @@ def load_image(path: FilePath) -> Array:
         )
     with _reading(path):
         reader, file, index = _frame(path)
-        pixels = reader.decode(file, index)
-    if orientation >= 5:
-        pixels = pixels.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        pixels = pixels[::-1]
+        pixels = upright_pixels(reader.decode(file, index), orientation)
     if pixels.dtype.kind == "f":
         pixels = np.nan_to_num(pixels, posinf=0, neginf=0)
     return np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
@@ -105,7 +100,7 @@ def read_image_header(path: Path) -> ImageHeader:
     with _reading(path):
         reader, file, index = _frame(path)
         header: ImageHeader = reader.header(file, index)
-        orientation = int(header.orientation) if header.orientation in range(1, 9) else 1
+        orientation = int(header.orientation) if header.orientation in range(1, 9) else UPRIGHT
         return header._replace(
             width=int(header.width), height=int(header.height), orientation=orientation
         )
@@ -114,12 +109,14 @@ def read_image_header(path: Path) -> ImageHeader:
 def image_size(path: Path) -> tuple[int, int]:
     """Width and height of the upright image, without decoding it."""
     width, height, orientation, *_ = read_image_header(path)
-    return (height, width) if orientation >= 5 else (width, height)
+    return (height, width) if orientation in TRANSPOSED else (width, height)
 
 
 def exif_orientation(path: FilePath) -> int:
-    """From 1, for pixels that are stored upright, to 8."""
-    return read_image_header(Path(path)).orientation
+    """From 1, for pixels that are stored upright or cannot be read, to 8."""
+    with suppress(TruemarkError):
+        return read_image_header(Path(path)).orientation
+    return UPRIGHT
 
 
 def file_digest(path: Path) -> str:

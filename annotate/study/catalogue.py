@@ -16,6 +16,7 @@ from annotate.images.boxes import Box
 from annotate.images.fingerprints import ByContent, Fingerprint, fingerprint_files
 from annotate.images.folders import image_files
 from annotate.images.names import box_number, name_order, without_suffix
+from annotate.images.orientation import UPRIGHT
 from annotate.labels import ALGORITHM, name_key
 from annotate.study.records import Fact, FactKey
 from annotate.study.store.ledger import Ledger
@@ -54,6 +55,8 @@ class ImageEntry:
     """For a box, the whole frame."""
     listed: bool = True
     """False for a photograph whose boxes stand in its place, and for a box that was removed."""
+    orientation: int = UPRIGHT
+    """Its file's EXIF orientation, if that is present."""
 
     @classmethod
     def named(cls, name: str, study: str) -> "ImageEntry":
@@ -86,7 +89,9 @@ class ImageEntry:
         aliases = tuple(f"{alias}#{number}" for alias in self.aliases)
         mark = self.fingerprint.of_box(box) if self.fingerprint else None
         name = f"{self.name}#{number}"
-        return ImageEntry(id, name, self.file, aliases, mark, self.status, box, self)
+        return ImageEntry(
+            id, name, self.file, aliases, mark, self.status, box, self, orientation=self.orientation
+        )
 
     @property
     def present(self) -> bool:
@@ -104,13 +109,14 @@ class ImageEntry:
             digests
         )
 
-    def found_in(self, file: str) -> "ImageEntry":
+    def found_in(self, file: str, orientation: int) -> "ImageEntry":
         """Present in this file. If that is another than before, the old name stays an alias."""
+        present = replace(self, status=FileStatus.PRESENT, orientation=orientation)
         if file == self.file:
-            return replace(self, status=FileStatus.PRESENT)
+            return present
         name = self.name if file == f"{self.file}[1]" else readable(file)
         aliases = tuple(sorted({self.name, readable(file), *self.aliases} - {name}))
-        return replace(self, name=name, file=file, aliases=aliases, status=FileStatus.PRESENT)
+        return replace(present, name=name, file=file, aliases=aliases)
 
     def fact(self) -> Fact:
         """The record that stores it."""
@@ -248,16 +254,18 @@ def locate(
     found: dict[str, ImageEntry] = {}
     if root is not None and sought:
         known = [entry.fingerprint for entry in sought.values() if entry.fingerprint]
-        files, _ = fingerprint_files(root, [e.file for e in sought.values()], known, progress)
+        names = [entry.file for entry in sought.values()]
+        files, _, orientations = fingerprint_files(root, names, known, progress)
         for entry in sought.values():
             if (file := _file_of(entry, files)) in files and files[file].matches(entry.fingerprint):
-                found[entry.id] = entry.found_in(file)
+                found[entry.id] = entry.found_in(file, orientations[file])
         if lost := [entry for id, entry in sought.items() if id not in found]:
-            files, _ = fingerprint_files(root, image_files(root).images, known, progress)
+            names = image_files(root).images
+            files, _, orientations = fingerprint_files(root, names, known, progress)
             by_content = ByContent(files.items())
             for entry in lost:
                 if moved := by_content.find(entry.fingerprint):
-                    found[entry.id] = entry.found_in(moved)
+                    found[entry.id] = entry.found_in(moved, orientations[moved])
             claimed = {entry.file for entry in found.values()}
             for entry in lost:
                 file = _file_of(entry, files)

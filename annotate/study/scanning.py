@@ -89,7 +89,7 @@ def scan_folder(
         listing = Listing([listing.images[n] for n in choose_images(only, listing.images)], [])
     stored = {entry.id: entry for entry in stored_images(ledger)}
     known = [entry.fingerprint for entry in stored.values() if entry.fingerprint]
-    files, unreadable = fingerprint_files(root, listing.images, known, progress)
+    files, unreadable, _ = fingerprint_files(root, listing.images, known, progress)
     pictured = {file for name in (*files, *unreadable) for file in (name, split_frame(name)[0])}
     others = [*listing.others, *(file for file in listing.images if file not in pictured)]
     scan = Scan(notes=list(listing._replace(others=others).caveats()))

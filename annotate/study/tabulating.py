@@ -7,6 +7,7 @@ import numpy as np
 
 from aam.arrays import Array
 from aam.errors import Caveat
+from annotate.images.orientation import UPRIGHT
 from annotate.labels import Labels, name_key
 from annotate.study.catalogue import ImageEntry, copies_of, stored_scales
 from annotate.study.records import KEPT, Labelling, stack
@@ -54,6 +55,12 @@ def tabulate(
         size=np.reshape([entry.size or (0, 0) for entry in images], (-1, 2)),
         metadata=_metadata(ledger, images),
         files={entry.name: f"{root}/{entry.file}" for entry in images if entry.present},
+        turned={
+            name: entry.orientation
+            for entry in images
+            if entry.orientation != UPRIGHT
+            for name in (entry.name, *entry.aliases)
+        },
         copies=copies_of(images),
         caveats=tuple(caveats),
     )

@@ -56,7 +56,9 @@ def write_truth(
     kept = np.union1d(labels.image, shaped)
     names = {labels.images[image] for image in kept}
     copies = {copy: name for copy, name in labels.copies.items() if name in names}
-    labels = replace(labels, image=np.searchsorted(kept, labels.image), copies=copies)
+    turned = {name: turn for name, turn in labels.turned.items() if copies.get(name, name) in names}
+    image = np.searchsorted(kept, labels.image)
+    labels = replace(labels, image=image, copies=copies, turned=turned)
     metadata = np.array(list(labels.metadata.values()), str).reshape(-1, len(labels.images))
 
     def fill(file: h5py.File) -> None:

@@ -15,7 +15,7 @@ from aam.files import FileFormat
 from annotate.geometry.curves import Curve
 from annotate.geometry.quantities import Measurement
 
-TRUTH_FORMAT = FileFormat("truemark-truth", 2)
+TRUTH_FORMAT = FileFormat("truemark-truth", 3)
 
 
 class Stored(NamedTuple):
@@ -73,6 +73,13 @@ LABELS = (
         since=2,
         encode=lambda copies: np.array(list(copies.items()), str).reshape(-1, 2),
         decode=lambda rows: dict(rows.tolist()),
+    ),
+    Stored(
+        "turned",
+        "turned",
+        since=3,
+        encode=lambda turned: np.array(list(turned.items()), str).reshape(-1, 2),
+        decode=lambda rows: {name: int(orientation) for name, orientation in rows.tolist()},
     ),
     _records("caveats", Caveat.record, Caveat),
     _records("curves", _fields("name", "points", "traced"), Curve),

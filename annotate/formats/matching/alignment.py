@@ -12,7 +12,6 @@ from annotate.formats.matching.conventions import Convention, ImageFacts, Object
 from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.matching.landmark_files import LandmarkFile
 from annotate.formats.matching.landmark_order import carried_edges, order_of
-from annotate.formats.matching.orientation import UPRIGHT
 from annotate.formats.matching.uncertainty import Stated, in_pixels, stated_by
 from annotate.formats.parsing.contents import (
     Specimen,
@@ -22,6 +21,7 @@ from annotate.formats.parsing.contents import (
     place_in,
 )
 from annotate.formats.parsing.read_options import ReadOptions
+from annotate.images.orientation import UPRIGHT
 from annotate.labels import Links, State
 from annotate.text.wording import counted, listed
 
@@ -154,9 +154,7 @@ def _image_facts(
         declared[:] = [entry.record.size for entry in entries]
     elif any(entry.record.metadata for entry in entries):
         declared[:] = _sizes_in_columns(entries, size[same_image])
-    # Opening every photograph takes time, which our own files are spared.
-    is_upright = convention.exif == "applied" and not declared.any()
-    orientation = np.full(len(indices), UPRIGHT) if is_upright else images.orientations(indices)
+    orientation = images.orientations(indices)
     return ImageFacts(size[same_image], declared, scale[same_image], orientation[same_image])
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from aam.arrays import Floats, Ints, Mask
 from aam.errors import Remedy
-from annotate.formats.matching.orientation import UPRIGHT, is_transposed, stored_size, to_upright
 from annotate.formats.parsing.contents import MM_PER_UNIT, Contents
 from annotate.formats.parsing.read_options import ReadOptions
+from annotate.images.orientation import UPRIGHT, is_transposed, stored_size, to_upright
 
 _FIRST_CENTRE = {"zero-based": 0.0, "one-based": 1.0, "corner": 0.5}
 _UNIT_WORDS = {"px": "pixels", "image": "fractions of the image's size"}

@@ -11,7 +11,6 @@ import numpy as np
 from aam.arrays import Array, Floats, Ints
 from aam.errors import TruemarkError
 from annotate.formats.matching.known import Known
-from annotate.formats.matching.orientation import orientations
 from annotate.formats.parsing.contents import Specimen
 from annotate.formats.parsing.read_options import ReadOptions
 from annotate.images.names import (
@@ -22,6 +21,7 @@ from annotate.images.names import (
     relative_name,
     without_suffix,
 )
+from annotate.images.orientation import UPRIGHT
 from annotate.text.wording import listed
 
 _DECORATION = re.compile(
@@ -51,7 +51,7 @@ class ImageTable:
         self.note = ""
         self._metadata: dict[str, dict[int, str]] = defaultdict(dict)
         self._varying: dict[str, None] = {}
-        self._files = dict(known.files)
+        self._files, self._turned = dict(known.files), dict(known.turned)
         self._index = {name: index for index, name in enumerate(self.names)}
         self._copies = dict(known.copies)
         self._makes_boxes = known.boxes is not None
@@ -85,7 +85,7 @@ class ImageTable:
                 causes[name] = "the image is not named"
             elif self._may_grow:
                 # A specimen may well be called `mouse#2`, but `mice.jpg#2` is a box.
-                is_box = self._makes_boxes and without_suffix(path) != path
+                is_box = self._makes_boxes and "#" in path and without_suffix(path) != path
                 found[name] = self._add(photograph_of(path) if is_box else path)
             else:
                 causes[name] = f"there is no image '{name[:200]}' among {listed(self.names, 2)}"
@@ -184,7 +184,7 @@ class ImageTable:
 
     def orientations(self, indices: Sequence[int]) -> Ints:
         """Each image's EXIF orientation."""
-        return orientations((self.names[index] for index in indices), self._files)
+        return np.array([self._turned.get(self.names[index], UPRIGHT) for index in indices], int)
 
     def measure_beside(self, index: int, folder: Path) -> None:
         """Take an unknown size from the image itself, if it lies beside the landmark file."""
@@ -228,6 +228,7 @@ class ImageTable:
             self.size[index], self._known_scale[index] = self.size[other], self._known_scale[other]
             if self.names[other] in self._files:
                 self._files[name] = self._files[self.names[other]]
+            self._turned[name] = self._turned.get(self.names[other], UPRIGHT)
 
 
 def _boxes_by_photograph(known: Known) -> dict[str, list[str]]:

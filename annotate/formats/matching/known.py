@@ -32,6 +32,8 @@ class Known:
     """A study's boxes by name. Given these, a photograph with several objects gets new ones."""
     shape: Floats | None = None
     """(V, 2) the landmarks' places on the template's picture, NaN where there is none."""
+    turned: Mapping[str, int] = field(default_factory=dict)
+    """The EXIF orientation of each turned photograph, by its name."""
 
     @property
     def files(self) -> Mapping[str, str]:
@@ -50,4 +52,5 @@ class Known:
             raters=list(dict.fromkeys(labels.rater.tolist())),
             new_images=new_images,
             labels=labels,
+            turned=labels.turned,
         )

@@ -8,8 +8,8 @@ import numpy as np
 from aam.arrays import Array, Floats
 from aam.errors import Remedy, TruemarkError
 from annotate.formats.matching.conventions import Convention
-from annotate.formats.matching.orientation import to_upright
 from annotate.formats.matching.pixel_evidence import PixelEvidence
+from annotate.images.orientation import to_upright
 from annotate.labels import Labels
 
 FAR_BETTER = 4

@@ -15,7 +15,7 @@ from annotate.formats import FORMATS, Known, read_labels
 from annotate.labels import Labels
 from annotate.study.edits import create_study
 from annotate.study.view import open_study
-from annotate.truth import read_truth
+from annotate.truth import ground_truth, read_truth
 from small_studies import PLACES, files_in, label_round, small_study
 
 WRITTEN = [name for name, one in FORMATS.items() if one.written_as]
@@ -236,3 +236,12 @@ def test_no_name_passes_for_a_tps_key_with_readers_that_search_each_line(tmp_pat
     for key in ("ID", "IMAGE", "SCALE"):
         assert next((line for line in lines if key in line), f"{key}=").startswith(f"{key}=")
     assert np.isnan(read_labels(tmp_path / "o.tps", ReadOptions(y_axis="down")).labels.mm_per_pixel)
+
+
+def test_a_ground_truth_at_hand_serves_only_an_export_of_the_same_labels(study, tmp_path):
+    truth = ground_truth(study.labels())
+    planted = replace(truth, covariance=2 * truth.covariance)
+    export_study(study, tmp_path / "all.h5", truth=planted)
+    assert_allclose(read_truth(tmp_path / "all.h5").covariance, planted.covariance)
+    export_study(study, tmp_path / "first.h5", ExportOptions(round=1), truth=planted)
+    assert set(read_truth(tmp_path / "first.h5").labels.round) == {1}

@@ -1,6 +1,7 @@
 """Whatever stops `import` stops `score`, and the first option named gives the true points."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from annotate import (
     ground_truth,
     import_files,
     read_labels,
+    read_truth,
     score_files,
     set_scale,
 )
@@ -218,3 +220,27 @@ def test_points_on_a_turned_photograph_land_on_their_marks(turned, tmp_path):
     xml = (tmp_path / "o.xml").read_text()
     assert all(f"x='{x:.0f}' y='{y:.0f}'" in xml for x, y in stored)
     assert_allclose(points(xml), upright)
+
+
+def test_an_export_knows_how_its_photographs_are_turned(turned, tmp_path):
+    study, stored, upright = turned
+    import_files(study, file(tmp_path, wide([upright])), ReadOptions(exif="applied"))
+    export_study(study, tmp_path / "truth.h5")
+    known = Known.of(read_truth(tmp_path / "truth.h5").labels)
+    reading = read_labels(file(tmp_path, wide([stored])), ReadOptions(exif="ignored"), known)
+    assert_allclose(reading.labels.points, [upright])
+
+    export_study(study, tmp_path / "anonymous.h5", ExportOptions(anonymous=True))
+    anonymous = read_truth(tmp_path / "anonymous.h5").labels
+    assert tuple(anonymous.turned) == anonymous.images != ("a.png",)
+
+
+def test_points_that_are_turned_against_the_labels_are_stopped(labelled, tmp_path):
+    with pytest.raises(TruemarkError, match="turned half round"):
+        import_files(labelled, file(tmp_path, wide(SIZE - 1 - SHAPES)))
+
+
+def test_an_export_of_version_3_keeps_its_orientations():
+    labels = read_truth(Path(__file__).parents[2] / "fixtures/truth-version-3/truth.h5").labels
+    assert labels.turned == {"photo-1.png": 3, "photo-2.png": 6}
+    assert labels.points[2].tolist() == [[42, 32], [202, 92], [122, 252]]

@@ -1,28 +1,26 @@
 """Between a photograph's stored pixels and the upright ones that its EXIF orientation asks for."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints, Mask
-from aam.errors import TruemarkError
 
 UPRIGHT = 1
-_FIRST_TRANSPOSED = 5
+TRANSPOSED = (5, 6, 7, 8)
+"""The orientations whose stored width is the upright height."""
 _MIRRORS_X, _MIRRORS_Y = (2, 3, 6, 7), (3, 4, 7, 8)
 
 
-def orientations(names: Iterable[str], files: Mapping[str, str]) -> Ints:
-    """From 1 to 8 for each image. One whose file is not at hand counts as upright."""
-    return np.array(
-        [_orientation(files[name]) if name in files else UPRIGHT for name in names], int
-    )
+def upright_pixels(pixels: Array, orientation: int) -> Array:
+    """A view of the stored pixels."""
+    if orientation in TRANSPOSED:
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in _MIRRORS_X:
+        pixels = pixels[:, ::-1]
+    return pixels[::-1] if orientation in _MIRRORS_Y else pixels
 
 
 def is_transposed(orientation: Ints) -> Mask:
-    """Whether the stored width is the upright height."""
-    return orientation >= _FIRST_TRANSPOSED
+    return np.isin(orientation, TRANSPOSED)
 
 
 def stored_size(size: Array, orientation: Ints) -> Array:
@@ -47,11 +45,3 @@ def _transposed(points: Floats, orientation: Ints) -> Floats:
 def _mirrored(points: Floats, size: Array, orientation: Ints) -> Floats:
     mirrors = np.stack([np.isin(orientation, _MIRRORS_X), np.isin(orientation, _MIRRORS_Y)], -1)
     return np.where(mirrors[:, None], size[:, None] - 1 - points, points)
-
-
-def _orientation(path: str) -> int:
-    from annotate.images.pixels import exif_orientation
-
-    with suppress(TruemarkError):
-        return exif_orientation(path)
-    return UPRIGHT
