@@ -36,8 +36,11 @@ class Judgement(NamedTuple):
 def compare(
     study: Study, labellings: Sequence[Labelling], replace: bool, progress: Progress
 ) -> list[Judgement]:
+    stored = study.history()
+    if not (stored or study.has_labellings()):
+        return [Judgement(Verdict.NEW, new) for new in labellings]
     history: dict[LabellingKey, list[Labelling]] = defaultdict(list)
-    for record in study.history():
+    for record in stored:
         history[record.key].append(record)
     judgements = []
     for done, new in enumerate(labellings):

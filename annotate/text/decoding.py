@@ -1,5 +1,6 @@
 """The one way that users' files become text."""
 
+import io
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,8 +42,8 @@ def decode(path: Path, encoding: str | None = None) -> Decoded:
         text, encoding = found.unicode_markup, found.original_encoding
     if text is None or "\0" in text:
         raise TruemarkError(f"{path} is not a text file. Save it as plain text or CSV, in UTF-8.")
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return Decoded(text, encoding or "utf-8")
+    lines = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    return Decoded(lines.removeprefix("\ufeff"), encoding or "utf-8")
 
 
 def read_text(path: Path) -> str:

@@ -79,7 +79,7 @@ def divide(
 ) -> Divided | None:
     """None if no entry is on a photograph that has, or now gets, boxes."""
     may_make = known.boxes is not None
-    if not (images.boxes_on or may_make):
+    if not (images.boxes_on or (may_make and _may_hold_several(entries))):
         return None
     groups = _groups(entries, raters, kinds, images)
     photographs = {
@@ -116,6 +116,11 @@ def divide(
                     strays += [entries[row]] if home in photograph.new else []
     new = {name: box for one in photographs.values() for name, box in one.new.items()}
     return Divided(result, new, _strays(strays) if 2 * len(strays) > on_known_boxes else None)
+
+
+def _may_hold_several(entries: Sequence[Entry]) -> bool:
+    is_repeated = len({entry.image for entry in entries}) < len(entries)
+    return is_repeated or any("#" in entry.record.image for entry in entries)
 
 
 def _groups(

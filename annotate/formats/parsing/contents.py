@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -135,7 +136,8 @@ def check_letter_case(path: Path, place: str | int, names: Iterable[str]) -> Non
 
 def check_names(path: Path, records: Sequence[Specimen]) -> None:
     names = {name for names in {record.names for record in records} for name in names}
-    names.update(name for r in records for name in (r.image, r.rater, r.subject, r.object))
+    for field in ("image", "rater", "subject", "object"):
+        names.update(map(attrgetter(field), records))
     names.update(title for record in records for title, _ in record.metadata)
     for name in names:
         if len(name) > MAX_NAME or _NO_TEXT.search(name):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -34,14 +35,16 @@ class DistinctValues:
     def _key(cells: list[str]) -> Hashable:
         return cells[0] if len(cells) == 1 else tuple(cells)
 
-    @property
+    @cached_property
     def codes(self) -> Ints:
-        """For each row, the number of its value."""
+        """For each row, the number of its value. To be asked after the last block."""
         return np.concatenate(self._of_rows)
 
     def values(self, lines: Ints) -> Iterator[tuple[int, Any]]:
         """Each distinct value as a tuple of cells, with the line where it first stands."""
-        first = np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
+        first = np.maximum.accumulate(self.codes).searchsorted(
+            np.arange(len(self._numbers), dtype=np.int32)
+        )
         values = ((value,) if isinstance(value, str) else value for value in self._numbers)
         return zip(lines[first].tolist(), values, strict=True)
 
