@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -60,11 +60,14 @@ class FoundImages(NamedTuple):
     unreadable: dict[str, str]
     """Why it has no fingerprint."""
     orientations: dict[str, int]
+    spacings: dict[str, tuple[float, bool]]
+    """Millimetres per pixel where the file says, and whether those are the detector's."""
 
 
 class _Frame(NamedTuple):
     mark: Fingerprint
     orientation: int
+    spacing: tuple[float, bool] | None
 
 
 class ByContent(Generic[T]):
@@ -146,7 +149,7 @@ def fingerprint_files(
             cache_path.parent.mkdir(parents=True, exist_ok=True)
             write_file(cache_path, json.dumps(cache).encode())
 
-    found = FoundImages({}, {}, {})
+    found = FoundImages({}, {}, {}, {})
     for file in stamps:
         frames = fresh[file] if file in fresh else cache[file][1]
         for number, result in enumerate(frames, 1):
@@ -154,8 +157,10 @@ def fingerprint_files(
             if isinstance(result, str):
                 found.unreadable[name] = result
             else:
-                mark, found.orientations[name] = result
+                mark, found.orientations[name], spacing = result
                 found.marks[name] = Fingerprint(*mark)
+                if spacing:
+                    found.spacings[name] = spacing
     return found
 
 
@@ -176,22 +181,31 @@ def _read_files(
 ) -> dict[str, list[_Frame | str]]:
     """For each frame of each file, its fingerprint or the reason that it has none."""
 
-    def read(path: Path) -> _Frame | str:
-        try:
-            return _Frame(fingerprint(path, known), read_image_header(path).orientation)
-        except TruemarkError as error:
-            return str(error)
-
     results: dict[str, list[_Frame | str]] = {file: [] for file in files}
-    frames = []
-    for done, file in enumerate(files):
-        progress("Listing images", done, len(files))
+    total = len(files)
+
+    # Listed only as they are needed, while what was parsed to count them is still remembered.
+    def frames() -> Iterator[tuple[str, Path]]:
+        nonlocal total
+        for file in files:
+            try:
+                paths = frames_of(root / file)
+            except TruemarkError as error:
+                paths = []
+                results[file].append(str(error))
+            total += len(paths) - 1
+            yield from ((file, path) for path in paths)
+
+    def read(frame: tuple[str, Path]) -> tuple[str, _Frame | str]:
+        file, path = frame
         try:
-            frames += [(file, path) for path in frames_of(root / file)]
+            mark, header = fingerprint(path, known), read_image_header(path)
         except TruemarkError as error:
-            results[file].append(str(error))
-    marks = in_threads(read, [path for _, path in frames], min(cores(), 8))
-    for done, (file, _) in enumerate(frames):
-        progress("Checking images", done, len(frames))
-        results[file].append(next(marks))
+            return file, str(error)
+        spacing = (header.mm_per_pixel, header.at_detector) if header.mm_per_pixel else None
+        return file, _Frame(mark, header.orientation, spacing)
+
+    for done, (file, result) in enumerate(in_threads(read, frames(), min(cores(), 8))):
+        progress("Checking images", done, total)
+        results[file].append(result)
     return results

@@ -112,13 +112,6 @@ def image_size(path: Path) -> tuple[int, int]:
     return (height, width) if orientation in TRANSPOSED else (width, height)
 
 
-def exif_orientation(path: FilePath) -> int:
-    """From 1, for pixels that are stored upright or cannot be read, to 8."""
-    with suppress(TruemarkError):
-        return read_image_header(Path(path)).orientation
-    return UPRIGHT
-
-
 def file_digest(path: Path) -> str:
     """Names a file by its bytes, and a frame by those and its number."""
     file, frame = file_and_frame(path)

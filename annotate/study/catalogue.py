@@ -255,13 +255,13 @@ def locate(
     if root is not None and sought:
         known = [entry.fingerprint for entry in sought.values() if entry.fingerprint]
         names = [entry.file for entry in sought.values()]
-        files, _, orientations = fingerprint_files(root, names, known, progress)
+        files, _, orientations, _ = fingerprint_files(root, names, known, progress)
         for entry in sought.values():
             if (file := _file_of(entry, files)) in files and files[file].matches(entry.fingerprint):
                 found[entry.id] = entry.found_in(file, orientations[file])
         if lost := [entry for id, entry in sought.items() if id not in found]:
             names = image_files(root).images
-            files, _, orientations = fingerprint_files(root, names, known, progress)
+            files, _, orientations, _ = fingerprint_files(root, names, known, progress)
             by_content = ByContent(files.items())
             for entry in lost:
                 if moved := by_content.find(entry.fingerprint):

@@ -14,7 +14,7 @@ from annotate.images.fingerprints import ByContent, Fingerprint, fingerprint_fil
 from annotate.images.folders import Listing, image_files
 from annotate.images.frames import split_frame
 from annotate.images.names import Only, choose_images
-from annotate.images.pixels import IMAGE_KINDS, is_dicom, read_image_header
+from annotate.images.pixels import IMAGE_KINDS
 from annotate.study.catalogue import FileStatus, ImageEntry, locate, pair_names, stored_images
 from annotate.study.records import Fact, same
 from annotate.study.store.journal import new_id
@@ -89,7 +89,7 @@ def scan_folder(
         listing = Listing([listing.images[n] for n in choose_images(only, listing.images)], [])
     stored = {entry.id: entry for entry in stored_images(ledger)}
     known = [entry.fingerprint for entry in stored.values() if entry.fingerprint]
-    files, unreadable, _ = fingerprint_files(root, listing.images, known, progress)
+    files, unreadable, _, spacings = fingerprint_files(root, listing.images, known, progress)
     pictured = {file for name in (*files, *unreadable) for file in (name, split_frame(name)[0])}
     others = [*listing.others, *(file for file in listing.images if file not in pictured)]
     scan = Scan(notes=list(listing._replace(others=others).caveats()))
@@ -125,7 +125,7 @@ def scan_folder(
             if fact.value != ours.get(entry.id):
                 scan.facts.append(fact)
     added = [e for e in entries.values() if e.id not in stored and e.present]
-    _take_scales(root, added, scan)
+    _take_scales(spacings, added, scan)
     if stacks := [readable(file) for file, frame in (split_frame(e.file) for e in added) if frame]:
         names = listed(list(dict.fromkeys(stacks)))
         scan.notes.append(f"Each frame is an image: {len(stacks):,} from {names}.")
@@ -133,15 +133,16 @@ def scan_folder(
     return scan
 
 
-def _take_scales(root: Path, entries: list[ImageEntry], scan: Scan) -> None:
+def _take_scales(
+    spacings: dict[str, tuple[float, bool]], entries: list[ImageEntry], scan: Scan
+) -> None:
     """The pixel spacing that a DICOM file states is its scale."""
     scaled: list[str] = []
     magnified: list[str] = []
-    for entry in (entry for entry in entries if is_dicom(root / entry.file)):
-        header = read_image_header(root / entry.file)
-        if header.mm_per_pixel is not None:
-            scan.facts.append(Fact("scale", entry.id, header.mm_per_pixel))
-            (magnified if header.at_detector else scaled).append(entry.name)
+    for entry in (entry for entry in entries if entry.file in spacings):
+        mm_per_pixel, at_detector = spacings[entry.file]
+        scan.facts.append(Fact("scale", entry.id, mm_per_pixel))
+        (magnified if at_detector else scaled).append(entry.name)
     if count := len(scaled) + len(magnified):
         scan.notes.append(f"The DICOM pixel spacing gives the scale of {counted(count, 'image')}.")
     if magnified:
