@@ -191,11 +191,17 @@ def read_hdf5(path: Path, file_format: FileFormat) -> Iterator[h5py.File]:
 
 @contextmanager
 def removed_on_failure(folder: Path) -> Iterator[None]:
-    """If the block fails, remove the folder that it made. One that was there before is kept."""
+    """If the block fails, leave a new or empty folder as it was. Any other is not touched."""
     is_new = not folder.exists()
+    is_empty = folder.is_dir() and not any(folder.iterdir())
     try:
         yield
     except BaseException:
         if is_new:
             shutil.rmtree(folder, ignore_errors=True)
+        for made in folder.iterdir() if is_empty else ():
+            if made.is_dir():
+                shutil.rmtree(made, ignore_errors=True)
+            else:
+                made.unlink()
         raise

@@ -44,15 +44,13 @@ class Output:
     def check(self, path: FilePath, overwrite: bool = False) -> None:
         """Refuse now what `write` would refuse, so that long work does not find out at its end."""
         self._check_all([Path(path)], overwrite)
-        if not Path(path).absolute().parent.is_dir():
-            raise TruemarkError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
+        check_parent(Path(path))
 
     def check_folder(self, folder: FilePath) -> None:
         """Refuse now a folder that `write_all` could not make."""
         if Path(folder).is_file():
             raise TruemarkError(f"{folder} is a file; give the name of a folder.")
-        if not Path(folder).absolute().parent.is_dir():
-            raise TruemarkError(f"Cannot make {folder}: there is no folder {Path(folder).parent}.")
+        check_parent(Path(folder))
 
     def write(self, path: FilePath, content: Content, overwrite: bool = False) -> None:
         """Write one file, whole or not at all. Text is written as UTF-8."""
@@ -111,6 +109,12 @@ class Output:
                     return path
             return None
         return paths[0]
+
+
+def check_parent(path: Path) -> None:
+    """Refuse a new file or folder in a folder that is not there, which is more often a slip."""
+    if not path.absolute().parent.is_dir():
+        raise TruemarkError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 
 def _write(path: Path, content: Content, more_follow: bool) -> bytes:

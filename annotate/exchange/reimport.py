@@ -36,11 +36,11 @@ class Judgement(NamedTuple):
 def compare(
     study: Study, labellings: Sequence[Labelling], replace: bool, progress: Progress
 ) -> list[Judgement]:
-    stored = study.history()
-    if not (stored or study.has_labellings()):
+    versions = study.history()
+    if not (versions or study.has_labellings()):
         return [Judgement(Verdict.NEW, new) for new in labellings]
     history: dict[LabellingKey, list[Labelling]] = defaultdict(list)
-    for record in stored:
+    for record in versions:
         history[record.key].append(record)
     judgements = []
     for done, new in enumerate(labellings):

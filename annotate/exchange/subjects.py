@@ -6,17 +6,16 @@ from pathlib import Path
 
 from aam.errors import TruemarkError
 from annotate.dataset.image_columns import SUBJECT, read_image_columns
+from annotate.formats.parsing.format import TABLE_SUFFIXES
 from annotate.labels import name_key
 from annotate.text.wording import listed
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 def read_subjects(pattern_or_table: str, names: Sequence[str]) -> dict[str, str]:
     """A table has the columns `image` and `subject`. A pattern is a regular expression whose
     first group, or else whole match, is the subject. Every image must get one.
     """
-    if pattern_or_table.lower().endswith(_TABLE_SUFFIXES):
+    if pattern_or_table.lower().endswith(TABLE_SUFFIXES):
         subjects = _from_table(Path(pattern_or_table), names)
     else:
         subjects = _from_pattern(pattern_or_table, names)

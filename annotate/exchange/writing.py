@@ -8,7 +8,7 @@ import numpy as np
 
 from aam.errors import Caveat, Remedy, TruemarkError
 from aam.files import FilePath
-from aam.outputs import Output
+from aam.outputs import Output, check_parent
 from aam.progress import Progress, silent
 from annotate.exchange.export_options import ExportOptions
 from annotate.formats import FORMATS, Format
@@ -48,8 +48,7 @@ def write_labels(
 
     files, noun = writer.files(labels, out), "mean shape" if options.mean else "labelling"
     suffixes = tuple({path.suffix.lower() for path in files})
-    if not out.absolute().parent.is_dir():
-        raise TruemarkError(f"Cannot write {out}: there is no folder {out.parent}.")
+    check_parent(out)
     tables = {out.with_name(f"{out.stem}-sliders.csv"): _sliders(labels)} if labels.curves else {}
     for path in tables:
         _SLIDERS.check(path, options.overwrite)

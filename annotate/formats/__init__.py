@@ -6,11 +6,11 @@ A format is one module here and one line in `FORMATS`. The module has `recognise
 
 import lazy_loader
 
-from annotate.formats.parsing.format import Format
+from annotate.formats.parsing.format import TABLE_SUFFIXES, Format
 
 # A file is in the first format that recognises it, so the vaguest come last. A suffix means the
 # first format that is written as it.
-_TABLES = ".csv .tsv .txt .xlsx .xlsm .xls .ods"
+_TABLES = " ".join(TABLE_SUFFIXES)
 FORMATS = {
     "numpy": Format("NumPy arrays", "numpy_arrays", ".npy .npz"),
     "roi": Format("ImageJ ROIs", "imagej_roi", ".roi .zip"),

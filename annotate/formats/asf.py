@@ -1,6 +1,6 @@
 """IMM's `.asf`: a count, the points as fractions of the image with their paths, then the image."""
 
-from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault
+from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault, is_count
 from annotate.formats.parsing.numerals import is_number, read_points
 from annotate.formats.parsing.source import Source
 from annotate.text.wording import counted
@@ -12,13 +12,13 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Contents:
     path, lines = source.path, source.lines()
-    if not (lines and lines[0][1].isdecimal() and len(lines[0][1]) < 10):
+    if not (lines and is_count(lines[0][1])):
         raise fault(path, lines[0][0] if lines else "", "the number of points should come first")
     count = int(lines[0][1])
     check_size(path, 1, count)
     rows, rest = [(n, text.split()) for n, text in lines[1 : count + 1]], lines[count + 1 :]
     for line, cells in rows:
-        if len(cells) < 7 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells[4:7]):
+        if len(cells) < 7 or not all(map(is_count, cells[4:7])):
             cause = "a point needs a path, a type, x, y, its number and its two neighbours' numbers"
             raise fault(path, line, cause)
     if len(rows) < count or len(rest) > 1 or (rest and _is_point(rest[0][1])):

@@ -16,6 +16,7 @@ from annotate.formats.parsing.contents import (
     check_size,
     declared_size,
     fault,
+    is_count,
     three_dimensional,
 )
 from annotate.formats.parsing.numerals import read_points
@@ -91,7 +92,7 @@ def read(source: Source) -> Contents:
     path, found = source.path, _Boxes(source)
     found.parse()
     spellings = {name: tidy_name(name) for name in dict.fromkeys(found.names)}
-    numbered = all(name.isdecimal() and len(name) < 9 for name in spellings.values())
+    numbered = all(map(is_count, spellings.values()))
     if numbered:
         spellings = {name: str(int(tidy)) for name, tidy in spellings.items()}
     names = tuple(dict.fromkeys(spellings.values()))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from aam.arrays import Floats
 from aam.errors import Caveat, Remedy
 from annotate.formats.parsing.columns import image_columns, provenance, read_provenance
 from annotate.formats.parsing.contents import (
@@ -19,6 +20,7 @@ from annotate.formats.parsing.contents import (
     Specimen,
     check_size,
     fault,
+    is_count,
     three_dimensional,
 )
 from annotate.formats.parsing.numerals import is_number, number, read_point_lines
@@ -51,14 +53,15 @@ def read(source: Source) -> Contents:
     specimens = list(_specimens(source))
     if not specimens:
         raise fault(source.path, "", "there is no LM= line, which begins each specimen")
-    points = read_point_lines(source.path, [row for one in specimens for row in one.points])
-    points[(points == -1).all(1)] = np.nan
+    points = _points(source.path, [row for one in specimens for row in one.points])
     records, start = [], 0
     for specimen in specimens:
         fields = _fields(source, specimen, alone=len(specimens) == 1)
         stop = start + len(specimen.points)
         if specimen.curves:
-            fields["outlines"] = tuple(_outlines(source.path, specimen))
+            fields["outlines"] = tuple(
+                Outline("", _points(source.path, x)) for x in specimen.curves
+            )
         records.append(Specimen(f"line {specimen.line}", points=points[start:stop], **fields))
         start = stop
 
@@ -67,7 +70,9 @@ def read(source: Source) -> Contents:
     if any(record.mm_per_pixel > 0 for record in records):
         unit = "mm" if ours else source.options.scale_unit or "mm"
         text = f"SCALE= is taken as {unit} per pixel; the points stay in pixels."
-        notes.append(Caveat("assumed-unit", text, Remedy("For another unit", "scale_unit")))
+        other = Remedy("For another unit, such as the cm of many published files", "scale_unit")
+        is_said = ours or source.options.scale_unit
+        notes.append(text if is_said else Caveat("assumed-unit", text, other))
     return Contents(records, notes, y_axis="up", exif="applied" if ours else None)
 
 
@@ -109,18 +114,17 @@ def _specimens(source: Source) -> Iterator[_Stanza]:
         yield specimen
 
 
-def _outlines(path: Path, specimen: _Stanza) -> Iterator[Outline]:
-    for rows in specimen.curves:
-        points = read_point_lines(path, rows)
-        points[(points == -1).all(1)] = np.nan
-        yield Outline("", points)
+def _points(path: Path, rows: list[tuple[int, str]]) -> Floats:
+    points = read_point_lines(path, rows)
+    points[(points == -1).all(1)] = np.nan
+    return points
 
 
 def _counted_rows(
     path: Path, lines: list[tuple[int, str]], at: int, key: str, value: str
 ) -> list[tuple[int, str]]:
     line = lines[at - 1][0]
-    if not (value.isdecimal() and len(value) < 10):
+    if not is_count(value):
         raise fault(path, line, f"{key} needs a whole number, not '{value[:40]}'")
     check_size(path, 1, int(value))
     rows = lines[at : at + int(value)]

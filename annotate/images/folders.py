@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aam.errors import Caveat
-from aam.outputs import STUDY_FILE
+from aam.outputs import LABELS_FOLDER, STUDY_FILE
 from annotate.images.pixels import is_image_file
 from annotate.text.wording import counted, listed, readable
 
@@ -46,7 +46,7 @@ def image_files(root: Path) -> Listing:
         visited.add(place)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         if STUDY_FILE in files:
-            folders[:] = [name for name in folders if name != "labels"]
+            folders[:] = [name for name in folders if name != LABELS_FOLDER]
             files = [name for name in files if not name.startswith((STUDY_FILE, "reference-"))]
         start = "" if parent == str(root) else f"{relative(parent)}/"
         for name in (name for name in files if not name.startswith(".")):

@@ -162,6 +162,12 @@ def choose_images(
     return list(chosen)
 
 
+def read_image_list(path: Path) -> list[tuple[int, str]]:
+    """The name on each line of a text file, after the line's number."""
+    lines = (line.strip().strip('"') for line in read_text(path).split("\n"))
+    return [(number, name) for number, name in enumerate(lines, 1) if name]
+
+
 def _meanings(names: Sequence[str], copies: Mapping[str, str]) -> dict[str, tuple[int, ...]]:
     """Every name that stands for some of the images, with their indices."""
     parts = defaultdict(list)
@@ -183,8 +189,7 @@ def _listed_names(only: Only) -> list[tuple[str, str]]:
     if isinstance(only, str | PathLike):
         if without_suffix(str(only)) != str(only):
             return [("", str(only))]
-        lines = (line.strip().strip('"') for line in read_text(Path(only)).split("\n"))
-        return [(f"{only}, line {number}", name) for number, name in enumerate(lines, 1) if name]
+        return [(f"{only}, line {line}", name) for line, name in read_image_list(Path(only))]
     names = list(only)
     if not all(isinstance(name, str | PathLike) for name in names):
         raise TruemarkError("`only` takes the images' names, not their numbers.")

@@ -1,15 +1,13 @@
 """Making a pack. It is a study set up apart, whose images are known again by their pixels."""
 
-import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from aam.errors import Caveat, Remedy, TruemarkError
-from aam.files import FilePath
-from aam.outputs import LABELS_FOLDER
+from aam.files import FilePath, removed_on_failure
+from aam.outputs import LABELS_FOLDER, check_parent
 from aam.progress import Progress, silent
 from aam.threads import in_threads
 from annotate.dataset import Pseudonyms
@@ -70,7 +68,8 @@ def make_pack(study: Study, out: FilePath, rater: str, progress: Progress = sile
     if not rounds:
         texts = (caveat.text for caveat in caveats)
         raise TruemarkError(" ".join([f"There is no image for {rater} to label.", *texts]))
-    with _whole_folder(out):
+    with removed_on_failure(out):
+        out.mkdir(exist_ok=True)
         write_program(out, rater)
         _write_study(study, out, rounds, progress)
     work = f"{counted(len(rounds), 'image')} ({counted(sum(rounds.values()), 'labelling')})"
@@ -81,8 +80,7 @@ def _check_place(study: Study, out: Path) -> None:
     # Never replaced, even on request: an earlier pack may hold a rater's work.
     if out.is_file() or (out.is_dir() and any(out.iterdir())):
         raise TruemarkError(f"{out} exists; a pack needs a new or an empty folder.")
-    if not out.absolute().parent.is_dir():
-        raise TruemarkError(f"Cannot make {out}: there is no folder {out.parent}.")
+    check_parent(out)
     for folder in filter(None, (study.root, study.folder / LABELS_FOLDER)):
         if out.resolve().is_relative_to(folder.resolve()):
             raise TruemarkError(
@@ -105,20 +103,6 @@ def _caveats(study: Study, rater: str, begun: set[str]) -> Iterator[Caveat]:
         yield Caveat("not-dealt", text, Remedy("To deal them out", "share", command="set"))
     if not any(landmark.place for landmark in study.template.landmarks):
         yield Caveat("no-picture", "The template does not show the rater where the landmarks are.")
-
-
-@contextmanager
-def _whole_folder(folder: Path) -> Iterator[None]:
-    """A new or empty folder, which is left as it was if the block fails."""
-    existed = folder.is_dir()
-    folder.mkdir(exist_ok=True)
-    try:
-        yield
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        if existed:
-            folder.mkdir(exist_ok=True)
-        raise
 
 
 def _write_study(study: Study, folder: Path, rounds: Mapping[str, int], progress: Progress) -> None:

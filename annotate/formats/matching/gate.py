@@ -1,6 +1,7 @@
 """One question for every file, whatever its format: can these be points on these images?"""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -65,13 +66,21 @@ def _stray_spelling(new: Labels) -> TruemarkError | None:
     present = has[:, partial].astype(np.float32)
     for first, second in partial[np.argwhere(np.triu(present.T @ present == 0))].tolist():
         names = new.landmarks[first], new.landmarks[second]
-        words = [re.sub(r"\d+|(?<![a-z])(left|right|l|r)(?![a-z])", "#", n.lower()) for n in names]
-        if words[0] != words[1] and SequenceMatcher(None, words[0], words[1]).ratio() > 0.65:
+        if _are_spellings(*names):
             return TruemarkError(
                 f"no labelling has both '{names[0]}' and '{names[1]}', so they may be one landmark "
                 "that is spelt in two ways. If so, correct the file."
             )
     return None
+
+
+def _are_spellings(first: str, second: str) -> bool:
+    """Names that differ in a number or a side are two landmarks, however alike."""
+    names = [unicodedata.normalize("NFKC", name).lower() for name in (first, second)]
+    words = [re.sub(r"\d+|(?<![a-z])(left|right|l|r)(?![a-z])", "#", name) for name in names]
+    if words[0] == words[1]:
+        return names[0] == names[1]
+    return SequenceMatcher(None, words[0], words[1]).ratio() > 0.65
 
 
 def _not_by_a_person(new: Labels, existing: Labels) -> TruemarkError | None:

@@ -13,9 +13,10 @@ from aam.files import FilePath
 from aam.progress import Progress, silent
 from annotate.formats import FORMATS, SUFFIXES
 from annotate.formats.parsing.contents import Contents, fault
+from annotate.formats.parsing.format import WORKBOOK_SUFFIXES
 from annotate.formats.parsing.read_options import ReadOptions
 from annotate.formats.parsing.source import Source
-from annotate.formats.parsing.workbook import WORKBOOK_SUFFIXES, workbook_sheets
+from annotate.formats.parsing.workbook import workbook_sheets
 from annotate.text.decoding import decode
 from annotate.text.wording import counted, listed
 

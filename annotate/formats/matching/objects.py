@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from aam.errors import Remedy
-from annotate.formats.parsing.contents import Contents, Specimen, fault
+from annotate.formats.parsing.contents import Contents, Specimen, fault, is_count
 from annotate.labels import name_key
 from annotate.text.wording import counted, listed
 
@@ -77,7 +77,7 @@ def _wish(path: Path, wanted: str | None, names: list[str]) -> tuple[str, int]:
     if wanted is None or name_key(wanted) in keys:
         return name_key(wanted or ""), 0
     name, _, number = name_key(wanted).rpartition(":")
-    if (not name or name in keys) and number.isdecimal() and len(number) < 9 and int(number):
+    if (not name or name in keys) and is_count(number) and int(number):
         return name, int(number)
     choices = f"{listed(names)} or a number from 1" if names else "a number from 1"
     raise fault(path, "", f"there is no object '{wanted}'; give {choices}")

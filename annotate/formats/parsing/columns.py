@@ -13,8 +13,8 @@ from annotate.formats.parsing.numerals import number
 from annotate.formats.parsing.read_options import MAX_ROUND
 from annotate.formats.parsing.rows import Row
 from annotate.formats.parsing.source import Source
+from annotate.images.names import read_image_list
 from annotate.labels import KINDS, MANUAL, Labels
-from annotate.text.decoding import read_text
 from annotate.text.spreadsheet import cell_text
 from annotate.text.wording import listed
 
@@ -88,7 +88,7 @@ def listed_images(source: Source, count: int) -> list[str]:
             return [source.image]
         cause = f"nothing names the images of its {count:,} shapes"
         raise fault(source.path, "", cause, Remedy("To list them in a file", "image_list"))
-    names = [line.strip() for line in read_text(listing).split("\n") if line.strip()]
+    names = [name for _, name in read_image_list(listing)]
     if len(names) != count:
         raise fault(source.path, "", f"it has {count:,} shapes, but {listing} lists {len(names):,}")
     return names

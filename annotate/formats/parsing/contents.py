@@ -11,6 +11,7 @@ import numpy as np
 
 from aam.arrays import Floats, Ints
 from aam.errors import Remedy, TruemarkError
+from annotate.formats.parsing.read_options import Exif
 from annotate.labels import MAX_LANDMARKS, Links, name_key, tidy_name
 
 MAX_POINTS = 30_000_000
@@ -70,7 +71,7 @@ class Contents:
     origin: Literal["zero-based", "one-based", "corner"] = "zero-based"
     units: str = "px"
     """`px`, a key of `MM_PER_UNIT`, or `image` for fractions of the width and height."""
-    exif: Literal["applied", "ignored"] | None = None
+    exif: Exif | None = None
     """What the format's tools do with a photograph's EXIF orientation; None if they differ."""
     unsaid: Literal["y_axis", "units"] | None = None
     """The option in which the format's files differ, with nothing in them to show it."""
@@ -97,10 +98,15 @@ def three_dimensional(path: Path, place: str | int) -> TruemarkError:
     return fault(path, place, "these points are 3-D, and Truemark works on 2-D images only")
 
 
+def is_count(text: str) -> bool:
+    """Whether it is a whole number, and short enough to be converted at no cost."""
+    return text.isdecimal() and len(text) < 10
+
+
 def declared_size(width: object, height: object) -> tuple[int, int]:
     """An image's size as a file gives it; (0, 0) unless both sides are whole and positive."""
     sides = [str(side).removesuffix(".0") for side in (width, height)]
-    if all(side.isdecimal() and len(side) < 10 and int(side) for side in sides):
+    if all(is_count(side) and int(side) for side in sides):
         return int(sides[0]), int(sides[1])
     return 0, 0
 

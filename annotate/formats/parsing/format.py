@@ -4,6 +4,9 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
+
 _imported = cache(import_module)
 
 

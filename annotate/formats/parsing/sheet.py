@@ -15,6 +15,7 @@ from aam.arrays import Floats
 from aam.errors import Remedy
 from aam.progress import Progress, silent
 from annotate.formats.parsing.contents import fault
+from annotate.formats.parsing.format import WORKBOOK_SUFFIXES
 from annotate.formats.parsing.numerals import read_points
 from annotate.formats.parsing.rows import (
     Row,
@@ -25,7 +26,7 @@ from annotate.formats.parsing.rows import (
     plausibility,
     summary_rows,
 )
-from annotate.formats.parsing.workbook import WORKBOOK_SUFFIXES, workbook_sheets
+from annotate.formats.parsing.workbook import workbook_sheets
 from annotate.images.names import without_suffix
 from annotate.text.decoding import read_text
 from annotate.text.spreadsheet import cell_text

@@ -11,7 +11,6 @@ from annotate.formats.parsing.archive import ARCHIVE_ERRORS, open_archive
 from annotate.formats.parsing.contents import MAX_POINTS, fault
 from annotate.text.decoding import read_bytes
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 

@@ -4,11 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from aam.errors import Caveat
+from annotate.formats.parsing.read_options import Exif
 from annotate.images.names import photograph_of, relative_name, without_suffix
 from annotate.labels import Labels
 
@@ -28,7 +29,7 @@ class Writer(NamedTuple):
     marks_kind: bool = True
     keeps_metadata: bool = False
     needs_size: bool = False
-    exif: Literal["applied", "ignored"] | None = "applied"
+    exif: Exif | None = "applied"
     """What the format's readers do with a photograph's EXIF orientation; None if they differ."""
     caveats: Callable[[Labels], Iterable[Caveat]] = lambda labels: ()
     """What the format does to these labellings in particular."""

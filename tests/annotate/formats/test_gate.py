@@ -161,6 +161,8 @@ def test_a_stray_spelling_adds_no_landmark(read):
     table = "image,landmark,x,y\na,{},1,2\na,base,3,4\nb,{},1,2\nb,base,3,4\n"
     with pytest.raises(TruemarkError, match="both 'notch' and 'ntoch'"):
         read("a.csv", table.format("notch", "ntoch"))
+    with pytest.raises(TruemarkError, match="spelt in two ways"):
+        read("a.csv", table.format("eye", "\uff45\uff59\uff45"))
     assert len(read("a.csv", table.format("left ear", "right ear")).labels.landmarks) == 3
 
 
