@@ -237,10 +237,9 @@ def _image_facts(
                 differing += 1
         if subject and subject != subjects.get(image.id) and (replace or image.id not in subjects):
             facts.append(Fact("subject", image.id, str(subject)))
-    if count := sum(fact.topic == "scale" for fact in facts):
-        notes.append(
-            f"This sets the scale of {count:,} of {len(np.unique(labels.image)):,} images."
-        )
+    labelled = {images[index].id for index in np.unique(labels.image).tolist()} if facts else set()
+    if count := sum(fact.topic == "scale" and fact.about in labelled for fact in facts):
+        notes.append(f"This sets the scale of {count:,} of {len(labelled):,} images.")
     if differing:
         text = (
             f"The study keeps its own scale for {counted(differing, 'image')} where the files give "

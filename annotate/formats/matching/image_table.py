@@ -54,7 +54,7 @@ class ImageTable:
         self._files, self._turned = dict(known.files), dict(known.turned)
         self._index = {name: index for index, name in enumerate(self.names)}
         self._copies = dict(known.copies)
-        self._makes_boxes = known.boxes is not None
+        self.makes_boxes = known.boxes is not None
         self.boxes_on = _boxes_by_photograph(known)
         """The names of the known boxes, by their photograph's."""
         for photograph, (box, *_) in self.boxes_on.items():
@@ -85,7 +85,7 @@ class ImageTable:
                 causes[name] = "the image is not named"
             elif self._may_grow:
                 # A specimen may well be called `mouse#2`, but `mice.jpg#2` is a box.
-                is_box = self._makes_boxes and "#" in path and without_suffix(path) != path
+                is_box = self.makes_boxes and "#" in path and without_suffix(path) != path
                 found[name] = self._add(photograph_of(path) if is_box else path)
             else:
                 causes[name] = f"there is no image '{name[:200]}' among {listed(self.names, 2)}"
@@ -139,10 +139,8 @@ class ImageTable:
     def index(self, spelling: str) -> int:
         return self._index[self._copies.get(spelling, spelling)]
 
-    def takes_several(self, name: str) -> bool:
-        """Whether several objects on the image of this name can each go into a box."""
-        if self._makes_boxes:
-            return True
+    def has_boxes(self, name: str) -> bool:
+        """Whether the image of this name is known to be a photograph with boxes."""
         spellings = (self._spellings.names[n] for n in self._spellings.candidates(name))
         return any(self._copies.get(one, one) in self.boxes_on for one in spellings)
 

@@ -1,10 +1,12 @@
 """Choosing among the objects in files that hold several on an image."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from aam.errors import Remedy
+from annotate.formats.matching.image_table import ImageTable
 from annotate.formats.parsing.contents import Contents, Specimen, fault, is_count
 from annotate.labels import name_key
 from annotate.text.wording import counted, listed
@@ -20,11 +22,11 @@ def choose_object(
     contents: Contents,
     records: list[Specimen],
     wanted: str | None,
-    takes_several: Callable[[str], bool],
+    images: ImageTable,
 ) -> tuple[list[Specimen], list[str]]:
     """The records of the wanted object, by name or else by its number on each image, and notes.
 
-    Several of one layout stay on an image whose name `takes_several`, to go into boxes.
+    Several of one layout stay on an image that has or can get boxes, to go into them.
     """
     if not holds_objects(contents, records):
         return records, []
@@ -43,9 +45,15 @@ def choose_object(
         on_image[record.image, name_key(record.rater), record.round, record.kind].append(record)
     chosen = []
     for group in on_image.values():
+        has_boxes = len(group) > 1 and images.has_boxes(group[0].image)
+        if len(group) > 1 and not (number or has_boxes):
+            # A table has columns for as many individuals as its fullest image holds.
+            found = [record for record in group if not np.isnan(record.points).all()] or group[:1]
+            total -= len(group) - len(found)
+            group = found
         if number:
             chosen += group[number - 1 : number]
-        elif len(group) == 1 or (_alike(group) and takes_several(group[0].image)):
+        elif len(group) == 1 or (_alike(group) and (has_boxes or images.makes_boxes)):
             chosen += group
         else:
             choice = f"its number on each image, such as {name}:1" if name else "its number from 1"

@@ -227,9 +227,7 @@ def _usable(
 ) -> tuple[list[Specimen], list[str]]:
     check_size(file.path, 0, max((len(record.points) for record in records), default=0))
     check_names(file.path, records)
-    records, notes = choose_object(
-        file.path, file.contents, records, options.object, images.takes_several
-    )
+    records, notes = choose_object(file.path, file.contents, records, options.object, images)
     return records, [file.note, *file.contents.notes, *notes]
 
 

@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 
 from aam.errors import TruemarkError
-from annotate import ReadOptions, add_images, create_study, import_files, read_labels
+from annotate import (
+    ExportOptions,
+    ReadOptions,
+    add_images,
+    create_study,
+    export_study,
+    import_files,
+    read_labels,
+)
 from annotate.formats.matching.known import Known
 from annotate.study.boxing import add_boxes
 from small_studies import PLACES, TEMPLATE, points_by_image, write_image
@@ -52,6 +60,19 @@ def test_each_object_gets_a_box_and_a_second_rater_finds_them_in_any_order(study
     import_files(study, coco(tmp_path, [SECOND + 1, THIRD, FIRST + 1]), ReadOptions(rater="zed"))
     expected |= {"plate.png#1": FIRST + 1, "plate.png#2": SECOND + 1, "plate.png#3": THIRD}
     np.testing.assert_equal(points_by_image(study), expected)
+
+
+@pytest.mark.parametrize("mean", [False, True])
+def test_the_empty_individuals_of_a_table_make_no_box(study, tmp_path, mean):
+    import_files(study, coco(tmp_path, [FIRST, SECOND], [THIRD]))
+    export_study(study, tmp_path / "a.csv", ExportOptions("dlc", mean=mean))
+    read = read_labels(tmp_path / "a.csv", known=Known.of(study.labels())).labels
+    assert [read.images[image] for image in read.image] == list(study.images)
+
+    other = create_study(tmp_path / "other", study.root, TEMPLATE)
+    notes = import_files(other, tmp_path / "a.csv", ReadOptions(mm_per_pixel=0.5)).notes
+    assert list(other.images) == ["plate.png#1", "plate.png#2", "single.png"]
+    assert "This sets the scale of 3 of 3 images." in notes
 
 
 def test_the_points_decide_the_box_when_another_study_numbered_them(study, tmp_path):
