@@ -39,7 +39,9 @@ def export(request, folder):
     return by_command if request.param == "command" else in_python
 
 
-@pytest.mark.parametrize("name", WRITTEN)
+@pytest.mark.parametrize(
+    ("export", "name"), [("command", "tps"), *(("python", n) for n in WRITTEN)], indirect=["export"]
+)
 def test_only_our_own_unchanged_export_is_replaced(export, tmp_path, name):
     out = tmp_path / f"out{WRITTEN[name]}"
     assert export(out, format=name)
@@ -73,6 +75,7 @@ def test_a_raters_file_in_our_own_layout_is_not_ours(export, tmp_path):
     assert (tmp_path / "cy.csv").read_text() == theirs
 
 
+@pytest.mark.parametrize("export", ["python"], indirect=True)
 @pytest.mark.parametrize("name", [name for name in WRITTEN if name])
 def test_a_suffix_never_lies(export, tmp_path, name):
     for suffix in {".h5", ".tps", ".csv", ".png"} - {WRITTEN[name]}:

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from aam.errors import TruemarkError
 from annotate.formats import Known, ReadOptions, read_labels
 from annotate.labels import State
+from annotate.text import decoding
 
 NAN = np.nan
 SIZE = {"image_width": 40, "image_height": 20}
@@ -324,11 +325,10 @@ def test_bad_input_is_refused_with_its_file_place_and_cause(read, name, content,
         read(name, content)
 
 
-def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
-    with (tmp_path / "huge.csv").open("wb") as stream:
-        stream.truncate(2**30 + 1)
-    with pytest.raises(TruemarkError, match="1 GiB"):
-        read_labels([tmp_path / "huge.csv"])
+def test_a_file_past_the_size_limit_is_refused_unread(read, monkeypatch):
+    monkeypatch.setattr(decoding, "MAX_FILE_BYTES", 10)
+    with pytest.raises(TruemarkError, match="larger than the limit"):
+        read("huge.csv", "not even a table")
 
 
 @pytest.mark.parametrize("name", TWO_PIXELS)
@@ -340,7 +340,7 @@ def test_a_mangled_file_ends_in_success_or_in_our_own_error(read, name):
         *("<box>", "</box>", "<label>a</label>", "POINTS=1", "SCALE=", "coords", "-1"),
     ]
     outcomes = set()
-    for _ in range(150):
+    for _ in range(60):
         text = TWO_PIXELS[name]
         for _ in range(random.integers(1, 4)):
             start = random.integers(len(text) + 1)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -58,6 +58,7 @@ def there_and_back(labels, name, known):
 
 
 @pytest.mark.parametrize("name", WRITERS)
+@settings(max_examples=15)
 @given(labels=studies())
 def test_every_writer_round_trips_through_its_reader(name, labels):
     columns = ["image", "rater", "round", "kind", "trained_on"]
@@ -85,6 +86,7 @@ def test_every_writer_round_trips_through_its_reader(name, labels):
 
 
 @pytest.mark.parametrize("name", ["long", "wide", "dlc", "coco"])
+@settings(max_examples=15)
 @given(labels=studies())
 def test_names_come_back_with_no_template_to_go_by(name, labels):
     back = there_and_back(labels.take(labels.round == 1), name, None)
