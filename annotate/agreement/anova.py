@@ -15,6 +15,8 @@ from annotate.truth.estimate import GroundTruth
 from annotate.truth.object_frames import has_frame
 from annotate.truth.pooling import Design, by_landmark, ratio
 
+_MOST_FOR_A_MEAN = 5000
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -61,13 +63,13 @@ def procrustes_anova(
     if (per_image > 1).sum() < MIN_IMAGES:
         return None
     shapes = points[rows]
-    consensus = mean_shape(shapes, reflect=True)
+    consensus = mean_shape(_enough_for_a_mean(shapes), reflect=True)
     landmarks = int(np.isfinite(consensus[:, 0]).sum())
     consensus /= radius(consensus) * np.sqrt(landmarks)
     onto = align(shapes, consensus, reflect=True)
 
-    parts = []
-    for v, column in enumerate(zip(*by_landmark(onto(shapes)), strict=True)):
+    aligned, parts = onto(shapes), []
+    for v, column in enumerate(zip(*by_landmark(aligned), strict=True)):
         progress("Analysing the variance of shape", v, len(consensus))
         parts.append(squares_of(design, *column))
     stacked = [np.array([getattr(part, field.name) for part in parts]) for field in fields(Squares)]
@@ -79,7 +81,7 @@ def procrustes_anova(
     dimensions = 2 * landmarks - 4 - (truth.sliding & np.isfinite(consensus[:, 0])).sum()
     effects = _effects(whole, dimensions_per_landmark=dimensions / landmarks)
     if permutations:
-        aligned = onto(shapes)[:, np.isfinite(consensus[:, 0])].reshape(len(rows), -1)
+        aligned = aligned[:, np.isfinite(consensus[:, 0])].reshape(len(rows), -1)
         complete = np.isfinite(aligned).all(1)
         some = Design.of(design.images, design.image[complete], labels.rater[rows[complete]])
         found = (
@@ -97,6 +99,17 @@ def procrustes_anova(
         float(squares_of(design, size + 0j, np.ones(len(size), bool)).icc),
         Squares(*stacked).icc,
     )
+
+
+def _enough_for_a_mean(shapes: Floats) -> Floats:
+    """Of very many, a seeded sample that has every landmark.
+
+    The mean only fixes how the shapes are aligned, and its error affects that at second order.
+    """
+    if len(shapes) <= _MOST_FOR_A_MEAN:
+        return shapes
+    sample = np.random.default_rng(0).choice(len(shapes), _MOST_FOR_A_MEAN, replace=False)
+    return shapes[np.union1d(sample, np.isfinite(shapes[..., 0]).argmax(0))]
 
 
 def _effects(squares: Squares, dimensions_per_landmark: float) -> tuple[Effect, ...]:

@@ -4,12 +4,17 @@ import io
 import re
 import warnings
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from aam.files import FilePath
+from aam.outputs import Output
+
+FIGURE_OUTPUT = Output("a figure", (".pdf", ".svg"))
 WIDTH = 9.0
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": 9}
 
@@ -22,21 +27,32 @@ class Drawing:
     figure: Any
 
     @classmethod
-    def of(cls, key: str, caption: str, axes: Axes) -> "Drawing":
-        """Text stays text in the SVG, so that it can be edited and the reader's fonts draw it."""
-        return cls(key, caption, _saved(axes.figure, key, "svg", {"Date": None}), axes.figure)
+    def of(cls, key: str, caption: str, axes: Axes, fits: bool = False) -> "Drawing":
+        """Text stays text in the SVG, so that it can be edited and the reader's fonts draw it.
+
+        fits: nothing reaches beyond the figure, which spares drawing it once just to measure it.
+        """
+        svg = _saved(axes.figure, key, "svg", {"Date": None}, None if fits else "tight")
+        return cls(key, caption, svg, axes.figure)
 
     def pdf(self) -> bytes:
         """The same figure with its fonts embedded, as journals ask."""
         return _saved(self.figure, self.key, "pdf", {"CreationDate": None})
 
+    def save(self, path: FilePath, overwrite: bool = False) -> None:
+        """Write it as ``.pdf`` or ``.svg``, replacing only our own unless `overwrite`."""
+        is_pdf = Path(path).suffix.lower() == ".pdf"
+        FIGURE_OUTPUT.write(path, [self.pdf() if is_pdf else self.svg], overwrite)
 
-def _saved(figure: Any, key: str, suffix: str, metadata: dict[str, None]) -> bytes:
+
+def _saved(
+    figure: Any, key: str, suffix: str, metadata: dict[str, None], box: str | None = "tight"
+) -> bytes:
     buffer = io.BytesIO()
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": key, "pdf.fonttype": 42}
     with rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-        figure.savefig(buffer, format=suffix, dpi=120, bbox_inches="tight", metadata=metadata)
+        figure.savefig(buffer, format=suffix, dpi=120, bbox_inches=box, metadata=metadata)
     return buffer.getvalue()
 
 

@@ -74,7 +74,9 @@ def biases(found: Agreement) -> list[Drawing]:
     )
     groups = np.split(order, range(_RATERS_A_FIGURE, len(order), _RATERS_A_FIGURE))
     return [
-        Drawing.of(f"biases-{number}", caption, _bias_panels(found, group, times, low, high))
+        Drawing.of(
+            f"biases-{number}", caption, _bias_panels(found, group, times, low, high), fits=True
+        )
         for number, group in enumerate(groups, 1)
     ]
 

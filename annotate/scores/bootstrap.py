@@ -4,10 +4,10 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
 
 from aam.arrays import Floats, Ints
 from annotate.labels import Labels
+from annotate.scores.student import critical_t
 from annotate.tables import Estimate
 from annotate.truth.pooling import sum_by
 
@@ -43,9 +43,9 @@ def bootstrap(values: Floats, units: Ints, alpha: float = ALPHA, resample: bool 
     if count < MIN_UNITS:
         return Estimate(mean)
     sums = sum_by(unit, values[known] - mean, count)
-    critical = stdtrit(count - 1, 1 - alpha / 2) * math.sqrt(count / (count - 1))
+    critical = critical_t(count - 1, alpha) * math.sqrt(count / (count - 1))
     if is_resampled(count) and resample:
-        tail, draws = ndtr(-critical), _draws(count)
+        tail, draws = math.erfc(critical / math.sqrt(2)) / 2, _draws(count)
         below, above = np.quantile(draws @ sums / (draws @ sizes), (tail, 1 - tail))
     else:
         above = critical * np.linalg.norm(sums) / sizes.sum()

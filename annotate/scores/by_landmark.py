@@ -1,55 +1,49 @@
 """One rater's or algorithm's errors point by point: a row for each landmark, and the worst."""
 
-from dataclasses import dataclass
-from typing import Self
+from functools import reduce
 
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints
 from annotate.scores.distances import mean_of_known
 from annotate.scores.headings import FORMATS, TITLES, success_columns
-from annotate.scores.measures import within
+from annotate.scores.measures import missed, within
 from annotate.scores.results import Score, Scores
 from annotate.scores.uncertainty import landmark_ellipses_tables
 from annotate.tables import Column, Table
 from annotate.truth.pooling import ratio
 
 WORST_POINTS = 10
+_POINTS_AT_ONCE = 50_000
+"""Few enough to stay in the processor's cache."""
 
 
-@dataclass(frozen=True, eq=False)
 class _Points:
-    """The N labellings of one result."""
+    """The N labellings of one result, which may lie in several of the sources."""
 
-    image: Ints
-    offsets: Array
-    pixels: Floats
-    mahalanobis: Floats
-    """(N, V), as are `offsets` and `pixels`."""
-    missed: Ints
-    """(V,) on the images that the thresholds apply to."""
-
-    @classmethod
-    def of(cls, scores: Scores, result: Score) -> Self:
+    def __init__(self, scores: Scores, result: Score) -> None:
         source, row = scores.place_of(result.rows)
-        parts = []
-        for number in np.unique(source):
-            labels, errors, rows = (
-                scores.sources[number],
-                scores.errors[number],
-                row[source == number],
-            )
-            left_out = np.isnan(labels.points[rows, :, 0]) & ~labels.excluded[rows]
-            # By landmark, as they lie in memory.
-            parts.append([a.T.take(rows, 1).T for a in (errors.offsets, errors.point_mahalanobis)])
-            parts[-1].append(left_out)
-        offsets, mahalanobis, left_out = (
-            part[0] if len(part) == 1 else np.concatenate(part) for part in zip(*parts, strict=True)
-        )
-        sticks, image = scores.yardsticks, scores.measured.image[result.rows]
-        owed = (scores.truth.count > 0) & np.isfinite(sticks.per_pixel(sticks.unit))[:, None]
-        missed = (owed[image] & left_out).sum(0) + owed[result.unanswered].sum(0)
-        return cls(image, offsets, np.abs(offsets), mahalanobis, missed)
+        self.parts = [(number, row[source == number]) for number in np.unique(source)]
+        self.image = scores.measured.image[result.rows]
+        self._errors = scores.errors
+
+    def take(self, error: str, landmarks: slice) -> Array:
+        """(landmarks, N) of an attribute of `Errors`: by landmark, as it lies in memory."""
+        parts = [
+            getattr(self._errors[n], error).T[landmarks].take(rows, 1) for n, rows in self.parts
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, 1)
+
+    def at(self, error: str, places: Ints) -> Floats:
+        """(places, V) of an attribute of `Errors`, for a few of the N."""
+        source = np.concatenate([np.full(len(rows), number) for number, rows in self.parts])
+        row = np.concatenate([rows for _, rows in self.parts])
+        return np.array([getattr(self._errors[source[n]], error)[row[n]] for n in places])
+
+    def blocks(self, landmarks: int) -> list[slice]:
+        """All the landmarks, some at a time."""
+        step = max(_POINTS_AT_ONCE // len(self.image), 1)
+        return [slice(first, first + step) for first in range(0, landmarks, step)]
 
 
 def point_tables(scores: Scores, result: Score) -> tuple[Table, Table]:
@@ -68,8 +62,8 @@ def point_tables(scores: Scores, result: Score) -> tuple[Table, Table]:
     worst_points : Table
         The ten worst, worst first.
     """
-    points = _Points.of(scores, result)
-    return _landmarks_table(scores, points), _worst_table(scores, result, points)
+    points = _Points(scores, result)
+    return _landmarks_table(scores, result, points), _worst_table(scores, result, points)
 
 
 def all_point_tables(scores: Scores) -> list[Table]:
@@ -83,18 +77,46 @@ def all_point_tables(scores: Scores) -> list[Table]:
     return joined + landmark_ellipses_tables(scores)
 
 
-def _landmarks_table(scores: Scores, points: _Points) -> Table:
-    sticks, known = scores.yardsticks, np.isfinite(points.pixels)
-    unit, per_pixel = sticks.unit, sticks.per_pixel(sticks.unit)[points.image]
-    ordered = np.sort(points.pixels.T * per_pixel, 1)  # NaN goes last.
-    count = np.isfinite(ordered).sum(1)
-    mean = mean_of_known(ordered)
-    sd = np.sqrt(ratio(mean_of_known((ordered - mean[:, None]) ** 2) * count, count - 1))
-    median = np.take_along_axis(ordered, np.stack([(count - 1) // 2, count // 2], 1), 1).mean(1)
-    successes = within(points.pixels, sticks.thresholds, per_pixel, 0)
-    bias = ratio(points.offsets.sum(0, where=known), known.sum(0))
-    order = np.argsort(points.image, kind="stable")
-    firsts = np.flatnonzero(np.diff(points.image[order], prepend=-1))
+def _figures(scores: Scores, points: _Points, landmarks: slice) -> dict[str, Array]:
+    """Each with those landmarks along its first axis."""
+    sticks = scores.yardsticks
+    pixels, per_pixel = points.take("plain_pixels", landmarks), sticks.per_pixel(sticks.unit)
+    ordered = np.sort(pixels * per_pixel[points.image], 1)  # NaN goes last.
+    count, mean = np.isfinite(ordered).sum(1), mean_of_known(ordered)
+    middles = np.take_along_axis(ordered, np.stack([(count - 1) // 2, count // 2], 1), 1)
+    answered = np.zeros((len(pixels), len(per_pixel)), bool)
+    for own, known in zip(answered, np.isfinite(pixels), strict=True):
+        own[points.image[known]] = True
+    return {
+        "images": answered.sum(1),
+        "mahalanobis": mean_of_known(points.take("point_mahalanobis", landmarks)),
+        "pixels": mean_of_known(pixels),
+        "count": count,
+        "mean": mean,
+        "sd": np.sqrt(ratio(mean_of_known((ordered - mean[:, None]) ** 2) * count, count - 1)),
+        "median": middles.mean(1),
+        "successes": within(pixels.T, sticks.thresholds, per_pixel[points.image], 0),
+        "bias": mean_of_known(points.take("offsets", landmarks)),
+    }
+
+
+def _misses(scores: Scores, result: Score) -> Ints:
+    """(V,) on the images that the thresholds apply to."""
+    truth, sticks, measured = scores.truth, scores.yardsticks, scores.measured
+    usable = np.isfinite(sticks.per_pixel(sticks.unit))
+    count = (truth.count[result.unanswered[usable[result.unanswered]]] > 0).sum(0)
+    gaps = (measured.missed_points[result.rows] > 0) & usable[measured.image[result.rows]]
+    source, row = scores.place_of(result.rows[gaps])
+    for number in np.unique(source):
+        count += missed(truth, scores.sources[number], row[source == number]).sum(0)
+    return count
+
+
+def _landmarks_table(scores: Scores, result: Score, points: _Points) -> Table:
+    sticks, unit = scores.yardsticks, scores.yardsticks.unit
+    blocks = [_figures(scores, points, block) for block in points.blocks(len(scores.truth.pose))]
+    found = {key: np.concatenate([block[key] for block in blocks]) for key in blocks[0]}
+    shares = ratio(found["successes"].T, found["count"] + _misses(scores, result))
     return Table(
         "by_landmark",
         "Errors by landmark",
@@ -103,28 +125,35 @@ def _landmarks_table(scores: Scores, points: _Points) -> Table:
         "pixels, along the images' axes.",
         (
             Column("landmark", "landmark", scores.truth.labels.landmarks),
-            Column("images", "images", np.logical_or.reduceat(known[order], firsts).sum(0), ",d"),
-            _errors("mahalanobis", mean_of_known(points.mahalanobis, 0)),
-            _errors("pixels", mean_of_known(points.pixels, 0)),
-            _errors("mm", mean if unit == "mm" else mean * np.nan),
-            Column(f"{unit}_sd", f"sd {TITLES[unit]}", sd, FORMATS[unit]),
-            Column(f"{unit}_median", f"median {TITLES[unit]}", median, FORMATS[unit]),
-            *success_columns(sticks.thresholds, unit, ratio(successes.T, count + points.missed)),
-            Column("bias_x", "bias x", bias.real, "+.2f"),
-            Column("bias_y", "bias y", bias.imag, "+.2f"),
+            Column("images", "images", found["images"], ",d"),
+            _errors("mahalanobis", found["mahalanobis"]),
+            _errors("pixels", found["pixels"]),
+            _errors("mm", found["mean"] * (1 if unit == "mm" else np.nan)),
+            Column(f"{unit}_sd", f"sd {TITLES[unit]}", found["sd"], FORMATS[unit]),
+            Column(f"{unit}_median", f"median {TITLES[unit]}", found["median"], FORMATS[unit]),
+            *success_columns(sticks.thresholds, unit, shares),
+            Column("bias_x", "bias x", found["bias"].real, "+.2f"),
+            Column("bias_y", "bias y", found["bias"].imag, "+.2f"),
         ),
     )
 
 
 def _worst_table(scores: Scores, result: Score, points: _Points) -> Table:
-    labels, sticks, values = scores.truth.labels, scores.yardsticks, points.mahalanobis
+    labels, sticks = scores.truth.labels, scores.yardsticks
+    error, per_pixel = "point_mahalanobis", sticks.per_pixel("pixels")[points.image]
     if sticks.measure != "mahalanobis":
-        values = points.pixels * sticks.per_pixel(sticks.measure)[points.image, None]
+        error, per_pixel = "plain_pixels", sticks.per_pixel(sticks.measure)[points.image]
     # The worst points lie in the labellings whose own worst are the worst.
-    rows = np.argsort(-np.fmax.reduce(values, 1), kind="stable")[:WORST_POINTS]
-    most = min(WORST_POINTS, np.isfinite(values[rows]).sum())
-    place, v = np.divmod(np.argsort(-values[rows].ravel(), kind="stable")[:most], values.shape[1])
+    blocks = points.blocks(len(labels.landmarks))
+    worst = reduce(np.fmax, (np.fmax.reduce(points.take(error, block)) for block in blocks))
+    rows = np.argsort(-worst * per_pixel, kind="stable")[:WORST_POINTS]
+    values = points.at(error, rows) * per_pixel[rows, None]
+    most = min(WORST_POINTS, np.isfinite(values).sum())
+    place, v = np.divmod(np.argsort(-values.ravel(), kind="stable")[:most], values.shape[1])
     row, image = rows[place], points.image[rows[place]]
+    mahalanobis, pixels = (
+        points.at(x, rows)[place, v] for x in ("point_mahalanobis", "plain_pixels")
+    )
     return Table(
         "worst_points",
         "The worst points",
@@ -133,9 +162,9 @@ def _worst_table(scores: Scores, result: Score, points: _Points) -> Table:
             Column("image", "image", [labels.images[index] for index in image]),
             Column("round", "round", scores.measured.round[result.rows[row]], "d"),
             Column("landmark", "landmark", [labels.landmarks[index] for index in v]),
-            _errors("mahalanobis", points.mahalanobis[row, v]),
-            _errors("pixels", points.pixels[row, v]),
-            _errors("mm", points.pixels[row, v] * sticks.mm_per_pixel[image]),
+            _errors("mahalanobis", mahalanobis),
+            _errors("pixels", pixels),
+            _errors("mm", pixels * sticks.mm_per_pixel[image]),
         ),
     )
 

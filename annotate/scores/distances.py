@@ -1,9 +1,10 @@
 """How far labellings are from the ground truth: one path for people and algorithms."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import poch
 
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.shape.procrustes import as_complex
@@ -41,9 +42,16 @@ class Errors:
         """(...) the mean over landmarks."""
         return mean_of_known(self.point_pixels)
 
+    @cached_property
+    def plain_pixels(self) -> Floats:
+        """(..., V) the lengths of `offsets`."""
+        return np.abs(self.offsets)
+
 
 def mean_of_known(values: Floats, axis: int = -1) -> Floats:
     """The mean of the finite values; NaN, with no warning, if there are none."""
+    if np.isfinite(total := values.sum(axis)).all():
+        return ratio(total, values.shape[axis])
     known = np.isfinite(values)
     return ratio(values.sum(axis, where=known), known.sum(axis))
 
@@ -115,7 +123,7 @@ def _from_others(
 
     Variances are in units of tr S.
     """
-    means = means_of(design, np.nan_to_num(offsets), counted)
+    means = means_of(design, np.where(counted, offsets, 0), counted)
     within = _within_share(truth.within[v], truth.covariance[v])
     took_part = means.rounds > 0
     variance = took_part * (1 - within + within / np.maximum(means.rounds, 1))
@@ -156,7 +164,8 @@ def in_sample_correction(truth: GroundTruth) -> float:
     dof = 1 / (ratio((1 - share) ** 2, truth.dof) + share**2 / max(repeats, 1))
     estimated = np.isfinite(truth.covariance[:, 0, 0])
     dof = np.maximum(dof, truth.dof)[estimated]
-    across = poch(dof / 2, 0.5) / poch((dof - 1) / 2, 0.5)
+    log_gamma = np.vectorize(math.lgamma)
+    across = np.exp(log_gamma((dof + 1) / 2) + log_gamma((dof - 1) / 2) - 2 * log_gamma(dof / 2))
     return float(np.mean(np.where(truth.sliding[estimated], across, (dof - 1) / (dof - 2))))
 
 

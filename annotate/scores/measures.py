@@ -46,7 +46,11 @@ class Measured:
         cls, truth: GroundTruth, labels: Labels, errors: Errors, sticks: Yardsticks
     ) -> "Measured":
         """Row for row as `labels`, whose `errors` these are."""
-        distances, image = np.abs(errors.offsets), labels.image
+        distances, image = errors.plain_pixels, labels.image
+        points = np.isfinite(distances).sum(1, np.int32)
+        missed_points = np.zeros(len(points), int)
+        gaps = np.flatnonzero(points < len(labels.landmarks))
+        missed_points[gaps] = missed(truth, labels, gaps).sum(1)
         pixels, mahalanobis, adjusted = mean_of_known(distances), errors.mahalanobis, errors.pixels
         leading = mahalanobis
         if sticks.measure != "mahalanobis":
@@ -64,8 +68,8 @@ class Measured:
             pixels=pixels,
             mm=pixels * sticks.per_pixel("mm")[image],
             nme=pixels * sticks.per_pixel("nme")[image],
-            points=np.isfinite(distances).sum(1),
-            missed_points=missed(truth, labels).sum(1),
+            points=points,
+            missed_points=missed_points,
             successes=successes,
             clinical_successes=within(distances, CLINICAL_MM, sticks.mm_per_pixel[image], 1),
         )
@@ -78,9 +82,10 @@ class Measured:
         )
 
 
-def missed(truth: GroundTruth, labels: Labels) -> Mask:
-    """(L, V) the points with a truth that are left out, and that no reviewer excluded."""
-    return (truth.count > 0)[labels.image] & np.isnan(labels.points[..., 0]) & ~labels.excluded
+def missed(truth: GroundTruth, labels: Labels, rows: Ints) -> Mask:
+    """(N, V) these rows' points that have a truth but are left out, and no reviewer excluded."""
+    left_out = np.isnan(labels.points[rows, :, 0]) & ~labels.excluded[rows]
+    return (truth.count[labels.image[rows]] > 0) & left_out
 
 
 def within(pixels: Floats, limits: tuple[float, ...], per_pixel: Floats, axis: int) -> Ints:
@@ -89,4 +94,4 @@ def within(pixels: Floats, limits: tuple[float, ...], per_pixel: Floats, axis: i
         return np.zeros((pixels.shape[1 - axis], len(limits)), int)
     # With slack, so that 20 px at 0.1 mm a pixel is within 2 mm however it rounds.
     reaches = (limit * (1 + 1e-9) / per_pixel[:, None] for limit in limits)
-    return np.stack([np.count_nonzero(pixels <= reach, axis) for reach in reaches], 1)
+    return np.stack([(pixels <= reach).sum(axis, np.int32) for reach in reaches], 1)

@@ -1,7 +1,6 @@
 """Whether an algorithm knows how good its points are: its ellipses, and its confidences."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -70,13 +69,15 @@ class StatedPoints:
         It is infinite for a point without an ellipse, so that leaving one out never pays. A
         semilandmark errs only across its curve, and so has a band in place of an ellipse.
         """
+        from scipy.special import ndtri
+
         distances = mahalanobis(self.offsets, self.covariance)
         distances /= np.sqrt(-2 * np.log(1 - level))
         sliding = self.scores.truth.sliding
         offsets = np.stack([self.offsets.real, self.offsets.imag], -1)[:, sliding]
         across = np.einsum("nvi,nvij,nvj->nv", offsets, self.covariance[:, sliding], offsets)
         in_sds = (offsets**2).sum(-1) / np.sqrt(np.maximum(across, 1e-300))
-        distances[:, sliding] = in_sds / NormalDist().inv_cdf((1 + level) / 2)
+        distances[:, sliding] = in_sds / ndtri((1 + level) / 2)
         return np.where(self.scored & np.isnan(distances), np.inf, distances)
 
     def held(self, level: float) -> Floats:
