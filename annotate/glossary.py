@@ -80,8 +80,30 @@ _TERMS = {
     "a circle's stretch": "The stretch of plain circles, which a useful shape should beat.",
     "keeping": "The mean error of the points that are left when the least confident are given up.",
     "gain": "How much giving up points helps, as a share of the most that it could. 0 is chance.",
+    "points": "How many points the figures rest on.",
+    "mean": "The average.",
+    "raters": "The people who label the images, or how many there are.",
+    "rounds": "How many times each rater labels each image.",
+    "x": "The offset to the right, in pixels.",
+    "y": "The offset downwards, in pixels.",
+    "length": "The length of the offset, in pixels.",
+    "labelled more than once": "How many images have repeats, from which the error is known.",
     "converged": "The share of fits that ended closer to the truth than they began.",
     "flagged": "The share of fits that said themselves that they had failed.",
+    "iteration": "How many steps the fitter has taken, of all that it takes on this image.",
+    "Status": "Unlabelled, proposed by a model, labelled by a person, checked, or dropped.",
+    "Doubt": "How odd its oddest point is, roughly in standard deviations. Over 6 deserves a look.",
+    "mm/px": "The image's scale: how many millimetres one pixel is.",
+    "Subject": "Who or what the image shows. Images of one subject are not independent.",
+    "History": "Every saved version of its labellings.",
+    "Traced": "Whether raters draw along the curve, and its points are then spaced evenly.",
+    "unfinished": "Labellings that were begun and not finished. They count in nothing.",
+    "assisted": "Labellings made with marks in view. They train models, but are no ground truth.",
+    "median time": "The usual time that this rater takes for one image.",
+    "reason": "Why it is in doubt, or why the reviewer decided as they did.",
+    "distance": "How far the worst point is from the other raters', in standard deviations.",
+    "protocol": "How the truth is made: fair suits any number of raters, mercier is that paper's.",
+    "decision": "What the reviewer did about the labelling. It can be undone.",
     "start px": "The mean distance from the truth before the fit, in pixels.",
 }
 
@@ -90,4 +112,5 @@ def explain(term: str) -> str:
     """A plain sentence on a heading, or on its first word; empty if there is none."""
     if limit := re.fullmatch(r"within (\d\S* \w+)", term):
         return f"The share of points within {limit[1]} of the truth. One that is left out fails."
-    return _TERMS.get(term) or _TERMS.get(term.partition(" ")[0], "")
+    spellings = (term, term.lower(), term.capitalize(), term.partition(" ")[0])
+    return next((_TERMS[spelling] for spelling in spellings if spelling in _TERMS), "")

@@ -10,8 +10,7 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter, Per
 from aam.arrays import Floats
 from aam.files import FilePath
 from aam.outputs import Content, Output
-from aam.registry import fitter_names
-from annotate.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
+from annotate.colours import GREY, algorithm_colours
 from annotate.evaluation.tables import bounds_table, evaluation_tables, trials_table
 from annotate.evaluation.trials import Evaluation
 from annotate.report.drawing import Drawing, new_axes
@@ -23,7 +22,6 @@ _FILES = (
     *(f"{chart}.svg" for chart in ("time", "errors", "convergence", "bounds")),
     *(f"{table}.csv" for table in ("fitters", "raters", "bounds", "caveats", "fits")),
 )
-_COLOURS = (VERMILION, BLUE, GREEN, ORANGE, PURPLE, SKY)
 _BINS = 40
 
 
@@ -78,9 +76,8 @@ def _error_against_time(found: Evaluation) -> Chart:
     first, last = np.quantile(np.concatenate([[1e-3], *times]), (0.002, 1))
     seconds = np.geomspace(max(first / 2, 1e-6), 1.5 * last, 300)
     axes = _axes("time, ms", f"mean error, {TITLES[found.measure]}")
-    for fitter in found.trials:
-        errors = mean_error_at(found, fitter, seconds)
-        axes.plot(1000 * seconds, errors, color=_colour(fitter), label=fitter)
+    for fitter, colour in algorithm_colours(found.trials).items():
+        axes.plot(1000 * seconds, mean_error_at(found, fitter, seconds), color=colour, label=fitter)
     caption = "The mean error as the fits proceed. Each stays where it ended."
     low, mean, high = found.raters
     if np.isfinite(mean):
@@ -101,9 +98,10 @@ def _histogram(found: Evaluation) -> Chart:
     limit = min(pooled.max(), 4 * np.median(pooled))
     edges = np.linspace(0, limit if 0 < limit < np.inf else 1, _BINS + 1)
     axes = _axes(f"final error, {TITLES[found.measure]}", "fits")
-    for fitter, own in errors.items():
+    for fitter, colour in algorithm_colours(found.trials).items():
+        own = errors[fitter]
         shares = np.histogram(np.fmin(own, edges[-1]), edges)[0] / len(own)
-        axes.stairs(shares, edges, color=_colour(fitter), linewidth=1.5, label=fitter)
+        axes.stairs(shares, edges, color=colour, linewidth=1.5, label=fitter)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False, fontsize=9)
     return Chart("errors", "The final errors. The last bin holds all larger ones too.", axes)
@@ -112,7 +110,8 @@ def _histogram(found: Evaluation) -> Chart:
 def _convergence(found: Evaluation) -> Chart:
     rates = [np.mean([trial.converged for trial in own]) for own in found.trials.values()]
     axes = _axes("", "fits that converged")
-    bars = axes.bar(list(found.trials), rates, 0.6, color=list(map(_colour, found.trials)))
+    colours = algorithm_colours(found.trials)
+    bars = axes.bar(list(colours), rates, 0.6, color=list(colours.values()))
     axes.bar_label(bars, fmt="{:.2%}", fontsize=9)
     axes.set_ylim(0, 1.08)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -123,19 +122,16 @@ def _bounds(found: Evaluation) -> Chart:
     table = bounds_table(found)
     stages, *curves, _ = table.columns
     axes = _axes("stage", "point-to-point error, in radii")
-    axes.plot(found.bounds.T, color=SKY, linewidth=0.5)
-    for curve, colour in zip(curves, (BLUE, GREEN, VERMILION), strict=True):
-        axes.plot(curve.values, color=colour, marker="o", markersize=3, label=curve.title)
+    axes.plot(found.bounds.T, color=GREY, linewidth=0.5)
+    own = algorithm_colours(["iebm"])["iebm"]
+    for curve, colour, line in zip(curves, ("black", own, own), ("o--", "o-", "o:"), strict=True):
+        axes.plot(curve.values, line, color=colour, markersize=3, label=curve.title)
     axes.set(xticks=stages.values, ylim=(0, None))
     axes.legend(frameon=False, fontsize=9)
-    return Chart("bounds", "IEBM's bound by stage (each fold's in pale blue), and its fits.", axes)
+    return Chart("bounds", "IEBM's bound by stage (each fold's in grey), and its fits.", axes)
 
 
 def _axes(across: str, up: str) -> Axes:
     axes = new_axes(4.2)
     axes.set(position=(0.1, 0.16, 0.87, 0.8), xlabel=across, ylabel=up)
     return axes
-
-
-def _colour(fitter: str) -> str:
-    return _COLOURS[fitter_names().index(fitter) % len(_COLOURS)]

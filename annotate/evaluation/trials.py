@@ -34,7 +34,7 @@ _KNOWN_IMAGES = Caveat(
 )
 _NO_SUBJECTS = Caveat(
     "no-subjects",
-    "Each image counts as a subject of its own.",
+    "Each image counts as a subject of its own, and neighbours by name share a fold.",
     Remedy("If some share one", "subjects"),
 )
 
@@ -159,7 +159,7 @@ def evaluate(
     row_of = {name: row for row, name in enumerate(truth.labels.images)}
     images = np.array([row_of[name] for name in data.names], int)
     subjects = _subjects(truth, images, plan.subjects)
-    splits = _splits(plan, images, is_trainable(truth.mean)[images], subjects)
+    splits = _splits(plan, truth.labels.images, images, is_trainable(truth.mean)[images], subjects)
     trials: dict[str, list[Trial]] = {}
     bounds: list[Floats] = []
     notes: list[str] = []
@@ -182,7 +182,7 @@ def evaluate(
                 pixels, origin, *_ = study.cutout(truth.labels.images[image])
                 shape = truth.mean[image] - origin
                 starts = _starts(model, shape, pixels, plan, settings, image)
-                nearest = _nearest_shape(model, shape)
+                nearest = nearest_shape(model, shape)
                 for fitter, start in product(model.fitters, starts):
                     in_fold()
                     if fitter not in trials:
@@ -212,7 +212,9 @@ def _subjects(truth: GroundTruth, images: Ints, given: str | Path | None) -> Int
     return subject_numbers([found.get(name) for name in names], len(names))
 
 
-def _splits(plan: Plan, images: Ints, testable: Array, subjects: Ints) -> list[tuple[Ints, Ints]]:
+def _splits(
+    plan: Plan, names: tuple[str, ...], images: Ints, testable: Array, subjects: Ints
+) -> list[tuple[Ints, Ints]]:
     """The training and the test images of each fold."""
     tested = images[testable]
     if not len(tested):
@@ -220,7 +222,11 @@ def _splits(plan: Plan, images: Ints, testable: Array, subjects: Ints) -> list[t
     if plan.test == "known":
         return [(images, tested)]
     count = len(np.unique(subjects[tested]))
-    fold = folds(subjects[tested], min(plan.folds, count) if plan.test == "k-fold" else count)
+    wanted = min(plan.folds, count) if plan.test == "k-fold" else count
+    fold = folds(subjects[tested], wanted)
+    if count == len(tested):
+        # Nobody said which are alike, but neighbours by name tend to share a subject or a video.
+        fold = np.argsort(np.argsort(np.array(names)[tested])) * wanted // count
     held_out = (tested[fold == number] for number in range(fold.max() + 1))
     splits = [(images[~np.isin(subjects[images], subjects[own])], own) for own in held_out]
     if (fewest := min(len(training) for training, _ in splits)) < LEAST_IMAGES:
@@ -255,6 +261,7 @@ def _fit(
     return result.times, result.shapes, result.flagged
 
 
-def _nearest_shape(model: Model, shape: Floats) -> Floats:
+def nearest_shape(model: Model, shape: Floats) -> Floats:
+    """(V, 2) the nearest to `shape` that the model can take."""
     undisplaced = Settings(displacement=Displacement(0, 0, 0, 0))
     return starts_near(model.shape, shape, 1, undisplaced, np.random.default_rng(0))[0]

@@ -3,7 +3,8 @@ import pytest
 from qtpy.QtTest import QTest
 
 from aam.shape.procrustes import align, radius
-from annotate import ground_truth, open_study
+from annotate import ground_truth, open_study, score, set_subjects
+from annotate.colours import algorithm_colours
 from annotate.geometry.curves import respaced
 from annotate.scores import shape_errors
 from napari_truemark.panels.fit.start_shape import _arm
@@ -41,30 +42,95 @@ def test_label_reopen_train_and_run_every_fitter(user, wings):
     assert radius(panel.start) / radius(moved) == pytest.approx(1.04, abs=0.01)
     assert align(moved, panel.start).linear[1, 0] == pytest.approx(0.062, abs=0.01)
 
-    user.push(panel.run_all)
-    while panel.iteration.value < panel.iteration.max:
-        QTest.qWait(20)
-    assert {"cascade", "iebm", "simultaneous", "regulated"} == {fit.fitter for fit in panel.fits}
+    runs = {run.fit.fitter: run for run in panel.runs}
+    assert list(runs) == ["cascade", "iebm", "simultaneous", "regulated"]
+    assert all(np.allclose(run.fit.shapes[0], panel.start) for run in runs.values())
     truth, index = truth_of(wings, name)
-    before = shape_errors(truth, index, panel.start).mahalanobis
-    for row, fit in enumerate(panel.fits):
-        error = shape_errors(truth, index, fit.shape).mahalanobis
-        assert error < before / 2
-        assert panel.table.text(row, 1) == f"{error:.2f}"
-    assert "minimum" in panel.raters.value
-    assert "trained on this image" not in panel.raters.value
+    plays_pauses_and_steps(user, panel)
+    shows_each_fitters_errors(panel, runs, truth, index)
+    hides_a_fitter_everywhere(user, panel, runs)
+    assert "trained on this image" not in panel.notes.value
 
-    panel.iteration.value = 1
-    np.testing.assert_allclose(user.marks[25:50], panel.fits[0].shapes[1])
     user.push(panel.show_model)
-    at_rest = panel.model_view.pictures["Model"].pixmap().toImage()
+    at_rest = panel.model_view.picture.image
     panel.model_view.shape[0].value = 2
     user.wait()
-    assert panel.model_view.pictures["Model"].pixmap().toImage() != at_rest
-    assert not panel.model_view.pictures["Reconstruction"].pixmap().isNull()
+    assert panel.model_view.picture.image != at_rest
 
+    panel.playback.go_to(panel.playback.last)
     panel.image.box.setCurrentIndex((panel.image.box.currentIndex() + 1) % 30)
-    assert "trained on this image" in panel.raters.value
+    panel.start_kind.value = "true-pose"
+    user.wait()
+    assert "trained on this image" in panel.notes.value
+    assert panel.playback.position == panel.playback.last > 0
+    mean = truth.mean[truth.labels.images.index(panel.image.name)]
+    np.testing.assert_allclose(panel.start.mean(0), mean.mean(0), atol=0.01)
+
+
+def plays_pauses_and_steps(user, panel):
+    playback, residual = panel.playback, panel.textures.residual.image
+    user.push(playback.play)
+    while playback.position < 2:
+        QTest.qWait(20)
+    playback.slider.setSliderDown(True)
+    held = playback.position
+    QTest.qWait(300)
+    playback.slider.setSliderDown(False)
+    assert (playback.position, playback.playing) == (held, False)
+    user.push(playback.back)
+    assert playback.position == held - 1
+    assert panel.textures.residual.image != residual
+
+
+def shows_each_fitters_errors(panel, runs, truth, index):
+    panel.playback.go_to(panel.playback.last)
+    for name, run in runs.items():
+        errors = shape_errors(truth, index, run.fit.shapes)
+        assert errors.mahalanobis[-1] < errors.mahalanobis[0] / 2
+        cells, mm = panel.fitters.cells[name], errors.pixels[-1] * truth.labels.mm_per_pixel[index]
+        assert float(cells["mahalanobis"].text()) == pytest.approx(errors.mahalanobis[-1], abs=1e-3)
+        assert float(cells["mm"].text()) == pytest.approx(mm, rel=0.01)
+        assert cells["mm"].width() >= cells["mm"].sizeHint().width()
+    scores = score(truth)
+    raters = scores.measured.mahalanobis[scores.measured.image == index]
+    assert panel.plot.graph.band[[0, 2]] == pytest.approx([raters.min(), raters.max()])
+
+    panel.views.setCurrentIndex(1)
+    panel.plot.scrubbed.emit(1000 * runs["iebm"].fit.times[3])
+    assert panel.fitters.cells["iebm"]["iteration"].text().startswith("3 of")
+    panel.views.setCurrentIndex(3)
+    bound, reached = (series.y for series in panel.plot.graph.series)
+    assert bound[-1] < bound[0] / 5 and reached[0] < bound[0]
+    assert not panel.plot.grab().isNull()
+    panel.views.setCurrentIndex(0)
+
+
+def hides_a_fitter_everywhere(user, panel, runs):
+    panel.playback.go_to(1)
+    np.testing.assert_allclose(user.marks[25:50], runs["cascade"].fit.shapes[1])
+    panel.fitters.boxes["cascade"].click()
+    np.testing.assert_allclose(user.marks[25:50], runs["iebm"].fit.shapes[1])
+    colours = [series.colour for series in panel.plot.graph.series]
+    assert colours == list(algorithm_colours(list(runs)[1:]).values())
+
+
+def test_the_training_list_and_settings_are_used_and_a_subject_is_left_out_whole(user, wings):
+    with open_study(wings) as study:
+        set_subjects(study, {"wing-01.jpg": "fly", "wing-02.jpg": "fly"})
+    panel = user.open(wings, "Fit")
+    training = panel.models.training
+    training.names.setPlainText("wing-02.jpg\nno-such.jpg")
+    user.push(panel.models.train)
+    assert "no-such.jpg" in user.message
+    training.names.setPlainText("\n".join(f"wing-0{number}.jpg" for number in range(1, 7)))
+    for name, box in training.fitters.items():
+        box.value = name == "regulated"
+    training.shape_modes.value, training.pixels.value = 2, 1000
+    user.push(panel.models.train)
+    model = panel.models.model
+    assert model.image_names == tuple(f"wing-0{number}.jpg" for number in range(3, 7))
+    assert (model.fitters, len(model.shape.modes)) == (("regulated",), 2)
+    assert list(panel.fitters.boxes) == ["regulated"] and len(panel.runs) == 1
 
 
 def test_training_can_be_cancelled(user, wings):

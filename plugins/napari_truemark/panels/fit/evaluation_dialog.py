@@ -1,5 +1,6 @@
 """A window that tests the fitters on the whole study, and shows the table and the plots."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +9,11 @@ from qtpy.QtWidgets import QDialog, QTabWidget, QVBoxLayout, QWidget
 
 from aam.errors import TruemarkError
 from aam.progress import Progress
+from aam.settings import Settings
 from annotate.evaluation.plan import MOST_STARTS, Plan
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
-from napari_truemark.widgets.controls import ask_folder, column, form, row, text
+from napari_truemark.widgets.controls import as_tooltip, ask_folder, column, form, row, text
 from napari_truemark.widgets.table_view import TableView
 
 if TYPE_CHECKING:
@@ -19,6 +21,10 @@ if TYPE_CHECKING:
     from annotate.evaluation.trials import Evaluation
 
 _TESTS = [("k-fold", "k-fold"), ("leave one out", "leave-one-out"), ("known images", "known")]
+_ABOUT_TESTS = (
+    "k-fold splits the subjects into groups, and tests on each with a model trained on the "
+    "others. Leave one out makes each subject a group. Known images are the training images."
+)
 _STARTS = [("none", "none"), ("mean shape, true pose", "true-pose"), ("displaced", "displaced")]
 _TABS = {
     "time": "Error against time",
@@ -29,17 +35,17 @@ _TABS = {
 
 
 class EvaluationDialog(QDialog):
-    """Chooses a `Plan`, runs it in the background and shows what was found."""
+    """Chooses a `Plan`, runs it with the tab's training settings, and shows what was found."""
 
-    def __init__(self, panel: Panel) -> None:
+    def __init__(self, panel: Panel, settings: Callable[[], Settings]) -> None:
         from aam.registry import available_fitters
 
         super().__init__(panel.widget.native)
         self.setWindowTitle("Truemark: evaluate the fitters")
-        self._workspace = panel.workspace
+        self._workspace, self._settings = panel.workspace, settings
         self.found: Evaluation | None = None
         self._job: Job | None = None
-        self.test = ComboBox(label="Test", choices=_TESTS)
+        self.test = ComboBox(label="Test", choices=_TESTS, tooltip=as_tooltip(_ABOUT_TESTS))
         self.folds = SpinBox(label="Folds", value=Plan.folds, min=2, max=100)
         self.start = ComboBox(label="Start", choices=_STARTS)
         self.starts = SpinBox(label="Starts per image", value=Plan.starts, min=1, max=MOST_STARTS)
@@ -93,7 +99,7 @@ class EvaluationDialog(QDialog):
         fitters = tuple(name for name, box in self.fitters.items() if box.value)
         if not fitters:
             raise TruemarkError("Tick at least one fitter.")
-        study = self._workspace.study
+        study, settings = self._workspace.study, self._settings()
         plan = Plan(
             self.test.value,
             self.start.value,
@@ -109,7 +115,7 @@ class EvaluationDialog(QDialog):
             from annotate.evaluation.charts import evaluation_charts
             from annotate.evaluation.trials import evaluate
 
-            found = evaluate(study, plan, progress=progress)
+            found = evaluate(study, plan, None, settings, progress)
             return found, evaluation_charts(found)
 
         self._cancel()

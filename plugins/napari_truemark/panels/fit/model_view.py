@@ -1,40 +1,34 @@
-"""A window on the model: its modes under sliders, and its reconstruction beside the image."""
+"""A window on the model: the object as its leading modes make it."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 from magicgui.widgets import FloatSlider
-from qtpy.QtGui import QPixmap
-from qtpy.QtWidgets import QDialog, QLabel, QVBoxLayout
+from qtpy.QtWidgets import QDialog, QVBoxLayout
 
 import aam
-from aam.arrays import Array, Floats
+from aam.arrays import Floats
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
+from napari_truemark.panels.fit.texture_view import GreyPicture
 from napari_truemark.widgets.controls import column, form, row, text
-from napari_truemark.widgets.pixmaps import to_qimage
 
 if TYPE_CHECKING:
     from aam import Model
 
 _MODES = 5
-_SIDE = 260
+_SIDE = 400
 
 
 class ModelView(QDialog):
-    """Sliders for the leading modes, and three pictures."""
+    """A picture, and sliders for the leading modes."""
 
     def __init__(self, panel: Panel, model: "Model") -> None:
         super().__init__(panel.widget.native)
         self.setWindowTitle("Truemark: the model")
         self.model, self._workspace = model, panel.workspace
-        self._jobs: dict[str, Job] = {}
-        self.pictures = {
-            name: QLabel() for name in ("Model", "Image under the shape", "Reconstruction")
-        }
-        for picture in self.pictures.values():
-            picture.setFixedSize(_SIDE, _SIDE)
+        self._job: Job | None = None
+        self.picture = GreyPicture("Drawing the model…")
+        self.picture.setMinimumSize(_SIDE, _SIDE)
         self.shape, self.appearance = (
             [
                 FloatSlider(label=f"{name} {n + 1}", min=-3, max=3, value=0, step=0.1)
@@ -43,34 +37,41 @@ class ModelView(QDialog):
             for name, part in (("Shape", model.shape), ("Appearance", model.appearance))
         )
         for slider in (*self.shape, *self.appearance):
-            panel.on(slider.changed, self._draw_model)
-        self._content = column(
-            row(
-                *(column(text(name, bold=True), picture) for name, picture in self.pictures.items())
+            panel.on(slider.changed, self._draw)
+        self._controls = column(
+            text(
+                "A mode is one way in which the training images differ. The model has "
+                f"{len(model.shape.modes)} of shape and {len(model.appearance.modes)} of "
+                "appearance. These are the largest, in standard deviations from the mean."
             ),
-            text("The leading modes, in standard deviations:"),
             row(form(*self.shape), form(*self.appearance)),
+            panel.button("Back to the mean", self._reset),
         )
-        QVBoxLayout(self).addWidget(self._content.native)
-        self._draw_model()
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.picture, stretch=1)
+        layout.addWidget(self._controls.native)
+        self.resize(640, 660)
+        self._draw()
 
-    def show_fit(self, pixels: Array, shape: Floats) -> None:
-        """Show the image under a (V, 2) shape, and the model's reconstruction of it."""
-        names = list(self.pictures)[1:]
-        self._paint(names, lambda _: aam.reconstruct(self.model, pixels, shape, _SIDE))
+    def _weights(self) -> list[list[float]]:
+        return [[slider.value for slider in part] for part in (self.shape, self.appearance)]
 
-    def _draw_model(self) -> None:
-        shape, appearance = (
-            [slider.value for slider in part] for part in (self.shape, self.appearance)
+    def _reset(self) -> None:
+        for slider in (*self.shape, *self.appearance):
+            slider.value = 0
+
+    def _draw(self) -> None:
+        """One picture at a time, so that a dragged slider leaves the other threads free."""
+        if self._job in self._workspace.jobs.running:
+            return
+        shape, appearance = weights = self._weights()
+
+        def done(grey: Floats) -> None:
+            self.picture.title = ""
+            self.picture.show_grey(grey)
+            if self._weights() != weights:
+                self._draw()
+
+        self._job = self._workspace.run(
+            "", lambda _: aam.draw_model(self.model, shape, appearance, _SIDE), done
         )
-        self._paint(["Model"], lambda _: [aam.draw_model(self.model, shape, appearance, _SIDE)])
-
-    def _paint(self, names: list[str], work: Callable[[Any], Any]) -> None:
-        def done(greys: list[Floats]) -> None:
-            for name, grey in zip(names, greys, strict=True):
-                image = to_qimage((np.nan_to_num(grey, nan=0.1) * 255).astype(np.uint8))
-                self.pictures[name].setPixmap(QPixmap.fromImage(image))
-
-        if earlier := self._jobs.get(names[0]):
-            earlier.cancel()
-        self._jobs[names[0]] = self._workspace.run("", work, done)
