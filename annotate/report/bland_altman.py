@@ -24,6 +24,13 @@ def limits_figures(found: MeasurementResults) -> list[Drawing]:
     return [_figure(f"bland-altman-{n}", x, most_pairs) for n, x in enumerate(drawn, 1)]
 
 
+def limits_figure(agreement: MeasurementAgreement, limits: Limits) -> Drawing:
+    """One plot by itself."""
+    axes = Figure((WIDTH / 2, 3.2), facecolor="white").add_subplot()
+    draw_limits(axes, agreement, limits)
+    return Drawing.of("bland-altman", f"{agreement.name}: a Bland-Altman plot.", axes)
+
+
 def _figure(key: str, agreement: MeasurementAgreement, most_pairs: int) -> Drawing:
     raters = widest_pairs(agreement, most_pairs)
     pairs = [*raters, *agreement.algorithms[:_MOST_ALGORITHMS]]

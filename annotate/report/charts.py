@@ -1,19 +1,23 @@
 """The report's charts: spread by landmark, scores with their intervals, and the error curves."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from annotate.agreement import Agreement
-from annotate.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
+from annotate.colours import BLUE, GREY, SKY, VERMILION, algorithm_colours
 from annotate.labels import ALGORITHM
 from annotate.report.drawing import AS_TEXT, Drawing, label, new_axes
-from annotate.scores import Scores
+from annotate.scores import Score, Scores
 from annotate.scores.headings import TITLES
 from annotate.scores.measures import HUMAN
+from annotate.scores.uncertainty import stated_points, with_ellipses
 
 _MOST_ROWS = 40
 _MOST_CURVES = 15
@@ -79,15 +83,14 @@ def error_curves(scores: Scores) -> Drawing | None:
         return None
     axes = new_axes(4.2)
     limits = np.linspace(0, scores.options.failure_at, 300)
-    handles, names = [], []
+    named = []
 
     def curve(errors: np.ndarray, name: str | None, missed: int = 0, **style: object) -> None:
         if len(known := np.sort(errors[~np.isnan(errors)])):
             shares = np.searchsorted(known, limits, "right") / (len(known) + missed)
             (line,) = axes.plot(limits, shares, **style)  # type: ignore[arg-type]
             if name:
-                handles.append(line)
-                names.append(label(name))
+                named.append((line, name))
 
     people = [result for result in scores.results if result.kind == HUMAN]
     for result in people[:: 1 + len(people) // 200]:
@@ -99,16 +102,13 @@ def error_curves(scores: Scores) -> Drawing | None:
             alpha=0.6 if len(people) < 30 else 0.2,
         )
     curve(nme[scores.measured.kind == HUMAN], "all raters", color="black", linewidth=1.8)
-    colours, dashes = cycle((VERMILION, BLUE, GREEN, ORANGE, PURPLE)), cycle(("-", "--", "-."))
     others = [result for result in scores.results if result.kind != HUMAN]
+    styles = _styles(scores)
     for result in others[:_MOST_CURVES]:
         failed = np.isnan(nme[result.rows]) & (measured.missed_points[result.rows] > 0)
         missed = len(result.unanswered) + int(failed.sum())
-        curve(nme[result.rows], result.label, missed, color=next(colours), linestyle=next(dashes))
-    # Named afterwards, since a legend drops names that begin with an underscore.
-    legend = axes.legend(handles, ["-"] * len(names), frameon=False, loc="lower right")
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, **AS_TEXT)
+        curve(nme[result.rows], result.label, missed, **styles[result])
+    _legend(axes, named, "lower right")
     axes.set(xlim=(0, scores.options.failure_at), ylim=(0, 1.01))
     axes.set(xlabel="normalised mean error", ylabel="labellings within it")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -117,6 +117,61 @@ def error_curves(scores: Scores) -> Drawing | None:
     if len(others) > _MOST_CURVES:
         caption += f" Of the other {len(others):,} rows, the first {_MOST_CURVES} are drawn."
     return Drawing.of("error-curves", caption, axes)
+
+
+def coverage_curves(scores: Scores) -> Drawing | None:
+    """Whether the algorithms' own ellipses hold as many points as they claim."""
+    stated = with_ellipses(stated_points(scores))[:_MOST_CURVES]
+    if not stated:
+        return None
+    axes, styles, levels = new_axes(3.6), _styles(scores), np.linspace(0.01, 0.99, 25)
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
+    named = []
+    for points in stated:
+        held = [np.nanmean(points.held(level)) for level in levels]
+        named.append((axes.plot(levels, held, **styles[points.result])[0], points.result.label))
+    _legend(axes, named, "upper left")
+    axes.set(xlim=(0, 1), ylim=(0, 1.01), xlabel="the ellipse claims", ylabel="and it holds")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    caption = "How often an algorithm's own ellipses hold the truth. Under the line it is too sure."
+    return Drawing.of("coverage-curves", caption, axes)
+
+
+def giving_up_curves(scores: Scores) -> Drawing | None:
+    """The error as the least confident points are given up."""
+    curves = {p.result: both for p in stated_points(scores) if len((both := p.giving_up())[0])}
+    if not curves:
+        return None
+    axes, styles, named = new_axes(3.6), _styles(scores), []
+    given_up = np.linspace(0, 0.95, 96)
+    for result, (own, best) in list(curves.items())[:_MOST_CURVES]:
+        kept = np.maximum(np.round((1 - given_up) * len(own)).astype(int), 1) - 1
+        named.append((axes.plot(given_up, own[kept], **styles[result])[0], result.label))
+        axes.plot(given_up, best[kept], ":", color=styles[result]["color"], linewidth=1)
+    _legend(axes, named, "lower left")
+    axes.set(xlim=(0, 0.95), ylim=(0, None), xlabel="points given up, the least confident first")
+    axes.set_ylabel(f"mean error of the rest, {TITLES[scores.yardsticks.unit]}")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    caption = "The error as points are given up. Dotted is the best possible: the worst go first."
+    return Drawing.of("giving-up-curves", caption, axes)
+
+
+def _styles(scores: Scores) -> dict[Score, dict[str, Any]]:
+    """An algorithm has one colour in every figure, and its further rows differ in their dashes."""
+    others = [result for result in scores.results if result.kind != HUMAN]
+    colours = algorithm_colours(dict.fromkeys(result.name for result in others))
+    dashes: dict[str, Iterator[str]] = defaultdict(lambda: cycle(("-", "--", "-.")))
+    return {
+        r: {"color": colours[r.name], "linestyle": next(dashes[colours[r.name]])} for r in others
+    }
+
+
+def _legend(axes: Axes, named: Sequence[tuple[Line2D, str]], place: Any) -> None:
+    # Named afterwards, since a legend drops names that begin with an underscore.
+    legend = axes.legend([line for line, _ in named], ["-"] * len(named), frameon=False, loc=place)
+    for text, (_, name) in zip(legend.get_texts(), named, strict=True):
+        text.set(text=label(name), **AS_TEXT)
 
 
 def _rows(names: Sequence[str]) -> Axes:

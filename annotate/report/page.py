@@ -100,6 +100,8 @@ def write_report(
         charts.spreads(found),
         charts.intervals(scores),
         charts.error_curves(scores),
+        charts.coverage_curves(scores),
+        charts.giving_up_curves(scores),
     ]
     progress("Drawing the figures", 1, 2)
     biases = shape_figures.biases(found)

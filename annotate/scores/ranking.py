@@ -14,7 +14,7 @@ from annotate.labels import ALGORITHM, MANUAL, Labels, name_key
 from annotate.scores.bootstrap import mean_error, resampling_units
 from annotate.scores.choices import FAILURE_NME, Measure, ScoreOptions
 from annotate.scores.distances import labelling_errors, rater_band
-from annotate.scores.measures import MEASURES, Measured
+from annotate.scores.measures import HUMAN, MEASURES, Measured
 from annotate.scores.predictions import as_sources, check_placement, distinct, matched
 from annotate.scores.results import Score, Scores
 from annotate.scores.yardsticks import Yardsticks
@@ -236,7 +236,12 @@ def _ranked(results: list[Score]) -> tuple[Score, ...]:
     values = np.round([r.leading.mean for r in results], 9)
     competes = np.array([r.competes for r in results], bool) & np.isfinite(values)
     ranks = np.searchsorted(np.sort(values[competes]), values) + 1
+    people = {r.name for r in results if r.kind == HUMAN}
     return tuple(
-        replace(results[i], rank=int(ranks[i]) if competes[i] else None)
+        replace(
+            results[i],
+            rank=int(ranks[i]) if competes[i] else None,
+            has_namesake=results[i].name in people,
+        )
         for i in np.lexsort((values, ~competes))
     )

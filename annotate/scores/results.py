@@ -61,6 +61,8 @@ class Score:
         The images that an algorithm has no labelling of.
     rank : int or None
         None if it is incomplete or `trained_on`.
+    has_namesake : bool
+        A person who labelled blind has this name.
     """
 
     name: str
@@ -83,6 +85,7 @@ class Score:
     missed_images: int
     unanswered: Ints
     rank: int | None = None
+    has_namesake: bool = False
 
     def __repr__(self) -> str:
         return (
@@ -95,7 +98,9 @@ class Score:
         """A name that tells the rows of one rater or algorithm apart."""
         if self.trained_on:
             return f"{self.name} (training images)"
-        return f"{self.name} (assisted)" if self.kind == ASSISTED else self.name
+        if self.kind == ASSISTED or (self.kind == ALGORITHM and self.has_namesake):
+            return f"{self.name} ({self.kind})"
+        return self.name
 
     @property
     def complete(self) -> bool:
@@ -209,10 +214,11 @@ class Scores:
         source = np.searchsorted(starts, self.origin[rows], "right") - 1
         return source, self.origin[rows] - starts[source]
 
-    def points_of(self, row: int) -> Floats:
-        """(V, 2) for a row of `measured`."""
+    def labelling(self, row: int) -> tuple[Floats, Floats | None]:
+        """The (V, 2) points of a row of `measured`, and any (V, 2, 2) covariance that it states."""
         (source,), (there,) = self.place_of(np.array([row]))
-        return self.sources[source].points[there]
+        labels = self.sources[source]
+        return labels.points[there], None if labels.covariance is None else labels.covariance[there]
 
     def compare(self, result: Score, other: Score | None = None, among: int = 1) -> Comparison:
         """Paired on the images that both have. Without `other`, against the raters' mean.

@@ -10,7 +10,14 @@ from annotate.scores.bootstrap import mean_error
 from annotate.scores.by_landmark import point_tables
 from annotate.scores.headings import FORMATS, TITLES, success_columns
 from annotate.scores.measures import MEASURES
-from annotate.scores.results import EVERY_PAIR_UP_TO, Score, Scores
+from annotate.scores.results import (
+    EVERY_PAIR_UP_TO,
+    NOT_DISTINGUISHABLE,
+    RATERS,
+    TOO_FEW,
+    Score,
+    Scores,
+)
 from annotate.scores.uncertainty import landmark_ellipses_tables, uncertainty_tables
 from annotate.scores.yardsticks import CLINICAL_MM
 from annotate.tables import Column, Table, notes_json, plain
@@ -36,7 +43,7 @@ def results_table(scores: Scores) -> Table:
         "Raters and algorithms",
         f"{caption} Lower is better; ranks go by {TITLES[scores.measure]}.",
         (
-            _column(scores, "name", "name"),
+            Column("name", "name", [result.label for result in results]),
             _column(scores, "kind", "kind"),
             _column(scores, "rank", "rank", "d"),
             Column("labellings", "labellings", [len(r.rows) for r in results], ",d"),
@@ -126,6 +133,20 @@ def comparisons_table(scores: Scores) -> Table:
             Column("images", "images", [c.images for c in found], ",d"),
         ),
     )
+
+
+def verdicts(scores: Scores) -> list[str]:
+    """A sentence on each algorithm against the raters, the best first."""
+    sentences = []
+    for found in (c for c in scores.comparisons() if c.against == RATERS):
+        how = {NOT_DISTINGUISHABLE: f"{NOT_DISTINGUISHABLE} from", TOO_FEW: "not comparable with"}
+        sentence = f"{found.name} is {how.get(found.verdict, f'{found.verdict} than')} {RATERS}"
+        sentence += f" on {counted(found.images, 'image')}"
+        if found.equivalent is not None:
+            shown = "and" if found.equivalent else "and not shown to be"
+            sentence += f", {shown} within {scores.options.margin:g} of them"
+        sentences.append(f"{sentence}.")
+    return sentences
 
 
 def labellings_table(scores: Scores) -> Table:

@@ -40,8 +40,11 @@ def test_the_samples_margin_is_traced_snapped_resumed_and_measured(user, wings):
     assert edge.query(mine.points[0, 15:])[0].max() < 1
 
     measuring = user.go_to("Measure")
+    assert measuring.chosen.key == "measurements"
+    assert user.workspace.canvas.has_image and len(user.marks) == 0  # Round 2 is still blind.
+    measuring.which.value = "measurement_values"
     assert measuring.table.model().rowCount() == 180 + 1 + 30
-    measuring.which.value = "Limits of agreement"
+    measuring.which.value = "measurement_limits"
     assert len(measuring.figure.axes[0].lines[0].get_xdata()) == 30
 
 

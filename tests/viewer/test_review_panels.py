@@ -109,7 +109,7 @@ def test_predictions_are_loaded_sorted_followed_to_their_worst_image_and_reporte
     after = float(cells(panel.table, 2)[0].split()[0])
     assert after / before == pytest.approx((7 + 40 / 30) / (8 + 40 / 30), abs=0.02)
 
-    panel.which.value = "Systematic biases"
+    panel.which.value = "biases"
     assert cells(panel.table, 1) == ["L2 tip"]
     monkeypatch.setattr(
         "napari_truemark.panels.scores_panel.ask_new_file", lambda *_: tmp_path / "r.html"

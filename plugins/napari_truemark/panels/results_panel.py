@@ -1,58 +1,71 @@
 """What the Scores and Measure tabs share: tables about the truth and any files of predictions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from magicgui.widgets import ComboBox
+import numpy as np
+from qtpy.QtWidgets import QMenu
 
-from aam.errors import worded
+from aam.arrays import Floats
+from aam.errors import Caveat
 from aam.progress import Progress
 from annotate.tables import Table
 from annotate.truth import GroundTruth
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel, Prerequisite
-from napari_truemark.widgets.controls import (
-    ask_file,
-    ask_folder,
-    ask_new_file,
-    column,
-    row,
-    section,
-    text,
-)
+from napari_truemark.widgets.controls import ask_file, ask_folder, ask_new_file, row, section
+from napari_truemark.widgets.menu import Menu
+from napari_truemark.widgets.note_list import NoteList
 from napari_truemark.widgets.reading_controls import ReadingControls
-from napari_truemark.widgets.remedies import in_the_window
+from napari_truemark.widgets.wide_table import WideTable
 from napari_truemark.workspace import Workspace
 
+if TYPE_CHECKING:
+    from annotate.report.drawing import Drawing
+
 Result = TypeVar("Result")
+_NOTE_LINES = 4
+_TABLE_FILES = {".csv": "CSV", ".md": "Markdown", ".tex": "LaTeX"}
+_FIGURE_FILES = {".pdf": "PDF", ".svg": "SVG"}
 
 
 class ResultsPanel(Panel):
-    """A subclass lays out `predictions`, `choice` and `notes`; it computes and shows the tables."""
+    """A subclass lays out the widgets that are made here; it computes and shows the tables."""
+
+    fills_its_tab = True
+    titles: Mapping[str, str] = {}
+    """By their keys, for tables whose own titles would say little in a menu."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._files: tuple[Path, ...] = ()
         self._tables: dict[str, Table] = {}
         self._job: Job | None = None
-        self.which = ComboBox(choices=lambda _: list(self._tables))
+        self.which = Menu("The table to show")
+        self.which.native.setMaxVisibleItems(25)
         self.on(self.which.changed, self.show_table)
-        self.save = self.button("Save…", self._save, "This table as CSV.")
+        self.save = self.button("Save", lambda: None, "This table, or its figure")
         self.save.max_width = 70
+        self._save_menu = QMenu(self.save.native)
+        self._save_menu.aboutToShow.connect(self._offer_files)
+        self.save.native.setMenu(self._save_menu)
         self.choice = row(self.which, self.save)
+        self.wide_table = WideTable()
+        self.table = self.wide_table.view
+        self.notes = NoteList()
+        self.notes.setMaximumHeight(_NOTE_LINES * (self.notes.fontMetrics().lineSpacing() + 3))
+        self._notes: list[str] = []
         self.reading = ReadingControls()
         self.on(self.reading.changed, self.enter)
-        self.unload = self.button("Unload", lambda: self.load())
-        self.predictions = column(
-            row(
-                self.button("Load predictions…", self._ask_file, "They are not stored."),
-                self.button("Folder…", self._ask_folder, "Predictions in a file for each image."),
-                self.unload,
-            ),
-            section("How to read the predictions", self.reading.widget),
+        self.unload = self.button("Unload", lambda: self.load(), "Put the predictions away")
+        self.predictions = row(
+            self.button("Load predictions…", self._ask_file, "They are not stored."),
+            self.button("Folder…", self._ask_folder, "Predictions in a file for each image."),
+            self.unload,
         )
-        self.notes = text()
+        self.how_to_read = section("How to read the predictions", self.reading.widget)
 
     def prerequisite(self) -> Prerequisite | None:
         """Labellings."""
@@ -82,6 +95,14 @@ class ResultsPanel(Panel):
         """Show the `chosen` table."""
         raise NotImplementedError
 
+    def table_to_save(self) -> Table | None:
+        """The chosen table, with any rows that the window leaves out."""
+        return self.chosen
+
+    def figure_to_save(self) -> "Callable[[], Drawing | None] | None":
+        """What draws the chosen table's figure, if it has one."""
+        return None
+
     def run(
         self, task: str, work: Callable[[Progress], Result], done: Callable[[Result], None]
     ) -> None:
@@ -90,10 +111,10 @@ class ResultsPanel(Panel):
 
     def offer(self, tables: Iterable[Table], notes: Iterable[str], files: tuple[Path, ...]) -> None:
         """Let the user choose among the tables that these files gave."""
-        self._files, self._tables = files, {table.title: table for table in tables}
-        self.notes.value = " ".join(worded(note, in_the_window) for note in notes)
+        self._files, self._tables = files, {table.key: table for table in tables}
+        self._notes = sorted(notes, key=lambda note: not isinstance(note, Caveat))
         self.unload.enabled = bool(files)
-        self.which.reset_choices()
+        self.which.offer([(self.titles.get(key, x.title), key) for key, x in self._tables.items()])
         self.show_table()
 
     @property
@@ -101,9 +122,54 @@ class ResultsPanel(Panel):
         """The table that the user has chosen, once there is one."""
         return self._tables.get(self.which.value)
 
-    def table_to_save(self) -> Table | None:
-        """The chosen table, with any rows that the window leaves out."""
-        return self.chosen
+    def show_wide(self, table: Table | None, kept: Sequence[str], first: Sequence[str]) -> None:
+        """Show a table as `WideTable` does, with its caption as the first note."""
+        self.wide_table.show_table(table, kept, first)
+        self.notes.show_notes([table.caption if table else "", *self._notes])
+
+    def example(self, truth: GroundTruth) -> int:
+        """The image to show while no row names one: the last looked at, or one with a truth."""
+        names, points = truth.labels.images, np.isfinite(truth.best_means[..., 0]).sum(1)
+        if self.workspace.image in names and points[index := names.index(self.workspace.image)]:
+            return index
+        return int(points.argmax())
+
+    def look_at(self, name: str, points: Floats, caption: str, margin: float = 0.1) -> None:
+        """Put an image on the canvas, with (..., 2) points in view unless they must be hidden."""
+        may_draw = self.workspace.look_at(name)
+        if may_draw:
+            self.canvas.frame(points, margin)
+        self.canvas.caption(f"{name}: {caption}" if may_draw and caption else name)
+
+    def save_as(self, suffix: str) -> None:
+        """Ask where, and write the chosen table or its figure."""
+        table, draw = self.table_to_save(), self.figure_to_save()
+        if table is None:
+            return
+        kinds = f"{(_TABLE_FILES | _FIGURE_FILES)[suffix]} (*{suffix})"
+        suggestion = self.workspace.study.folder / f"{table.key}{suffix}"
+        if (path := ask_new_file(self.widget.native, "Save", suggestion, kinds)) is None:
+            return
+        path = path if path.suffix else path.with_suffix(suffix)
+
+        def write(overwrite: bool, _: Progress) -> list[str] | None:
+            if suffix in _TABLE_FILES:
+                table.save(path, overwrite)
+            elif draw and (drawing := draw()):
+                drawing.save(path, overwrite)
+            else:
+                return ["There is too little in this table for a figure."]
+            return None
+
+        self.workspace.save("Saving", write, path)
+
+    def _offer_files(self) -> None:
+        self._save_menu.clear()
+        for what, files in (("Table", _TABLE_FILES), ("Figure", _FIGURE_FILES)):
+            for suffix, name in files.items():
+                action = self._save_menu.addAction(f"{what} as {name}…")
+                action.setEnabled(what == "Table" or self.figure_to_save() is not None)
+                self.on(action.triggered, partial(self.save_as, suffix))
 
     def _ask_file(self) -> None:
         if path := ask_file(self.widget.native, "Predictions", "Landmark files (*)"):
@@ -112,10 +178,3 @@ class ResultsPanel(Panel):
     def _ask_folder(self) -> None:
         if path := ask_folder(self.widget.native, "A folder of predictions"):
             self.load(*self._files, path)
-
-    def _save(self) -> None:
-        if (table := self.table_to_save()) is None:
-            return
-        suggestion = self.workspace.study.folder / f"{table.key}.csv"
-        if path := ask_new_file(self.widget.native, "Save the table", suggestion, "CSV (*.csv)"):
-            self.workspace.save("Saving", lambda overwrite, _: table.save(path, overwrite), path)

@@ -1,135 +1,220 @@
-"""Raters and algorithms side by side, their worst images, the raters' agreement and the report."""
+"""Raters and algorithms side by side, where each goes wrong, their agreement and the report."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from magicgui.widgets import CheckBox, ComboBox
+from magicgui.widgets import CheckBox
+from qtpy.QtWidgets import QTabBar
 
 from aam.progress import Progress
-from annotate.agreement import agreement, agreement_tables
+from annotate.agreement import Agreement, agreement, agreement_tables
 from annotate.colours import ORANGE, SKY, VERMILION
-from annotate.scores import Score, Scores
+from annotate.scores import Score, Scores, point_tables
+from annotate.scores.by_landmark import all_point_tables
 from annotate.scores.fits import score_files
-from annotate.scores.tables import score_tables, worst_table
+from annotate.scores.tables import score_tables, verdicts, worst_table
 from annotate.tables import Table
-from annotate.truth import PROTOCOLS, GroundTruth
-from napari_truemark.canvas.marks import Lines, Marks, shape
+from annotate.truth import GroundTruth
+from napari_truemark.canvas.marks import Lines, Marks, Names, Overlay, ellipses, in_doubt, shape
 from napari_truemark.canvas.spread import rater_spread
 from napari_truemark.panels.results_panel import ResultsPanel
+from napari_truemark.panels.score_choices import ScoreChoices
 from napari_truemark.widgets.controls import (
+    as_tooltip,
     ask_new_file,
     column,
-    form,
     row,
+    section,
+    stretch,
     text,
 )
-from napari_truemark.widgets.table_view import TableView
+from napari_truemark.widgets.wide_table import WideTable
 from napari_truemark.workspace import Workspace
 
+if TYPE_CHECKING:
+    from annotate.report.drawing import Drawing
+
+_ORDER = ("scores", "comparisons", "usual_figures", "groups", "by_landmark", "worst_points")
 _BY_RESULT = ("scores", "usual_figures")
 """The tables that have a row for each of the results."""
+_KEPT = {
+    "comparisons": ("name", "against"),
+    "groups": ("group", "name"),
+    "by_landmark": ("name", "landmark"),
+    "ellipses_by_landmark": ("name", "landmark"),
+    "worst_points": ("name", "image", "landmark"),
+    "biases": ("rater", "landmark"),
+    "designs": ("raters", "rounds"),
+}
+"""The columns that say what a row is, where the first alone does not."""
+_DETAILS = ("Worst images", "Worst points", "By landmark")
+_MOST_VERDICTS = 3
 
 
 class ScoresPanel(ResultsPanel):
     """The Scores tab."""
 
+    titles = {  # noqa: RUF012
+        "scores": "Ranking of raters and algorithms",
+        "comparisons": "Verdicts: better, worse or not distinguishable",
+        "usual_figures": "The usual figures: mean error and success rates",
+        "raters_band": "The raters' best, mean and worst",
+        "landmarks": "Spread of each landmark",
+        "raters": "Each rater's bias and precision",
+    }
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._scores: Scores | None = None
-        self.table, self.worst = TableView(rows=6), TableView(rows=3)
-        self.caption, self._worst_title = text(), text(bold=True)
-        self.on(self.table.chosen, self._list_worst)
-        self.on(self.worst.chosen, self._show_labelling)
-        self.protocol = ComboBox(
-            label="Protocol",
-            choices=PROTOCOLS,
-            value=workspace.protocol,
-            tooltip="fair: a rater is scored against the others alone. mercier: as in that paper",
+        self._agreement: tuple[object, Agreement] | None = None
+        self._detail: Table | None = None
+        self.choices = ScoreChoices(self, self.enter)
+        self.predictions.append(self.choices.test_list)
+        self.verdicts = text(bold=True)
+        self.detail, self._wide_detail = QTabBar(), WideTable()
+        self.worst = self._wide_detail.view
+        self.detail.setStyleSheet("QTabBar::tab { padding: 3px 6px; min-width: 0 }")
+        self.detail.setDrawBase(False)
+        for name in _DETAILS:
+            self.detail.addTab(name)
+        self._whose = text(bold=True)
+        self._details = column(row(self._whose, self.detail), self._wide_detail)
+        stretch(self._details, 0, 1)
+        self._details.visible = False
+        self.on(self.table.chosen, self._show_details)
+        self.on(self.detail.currentChanged, self._show_details)
+        self.on(self.worst.chosen, self._show_on_canvas)
+        self.parts = CheckBox(
+            text="with its parts",
+            tooltip=as_tooltip("Each figure as SVG and PDF; each table as CSV, Markdown, LaTeX."),
         )
-        self.on(self.protocol.changed, self._change_protocol)
-        self.parts = CheckBox(text="with SVG and CSV", tooltip="In a folder beside the page.")
         self.anonymous = CheckBox(text="anonymous", tooltip="Neutral names, and no picture.")
-        self.report = self.button("Report…", self._report)
+        self.report = self.button("Report…", self._report, "One page of it all", primary=True)
         self.report.enabled = False
-        self._worst_part = column(self._worst_title, self.worst)
         self.widget = column(
             self.predictions,
+            self.how_to_read,
+            section("How to score: truth, measure, split, thresholds", self.choices.widget),
             self.choice,
-            self.table,
-            self.caption,
-            self._worst_part,
-            form(self.protocol),
-            row(self.report, self.parts, self.anonymous),
+            self.wide_table,
+            self.verdicts,
+            self._details,
             self.notes,
+            row(self.report, self.parts, self.anonymous),
         )
+        stretch(self.widget, 0, 0, 0, 0, 1, 0, 1)
 
     def compute(self, truth: GroundTruth, files: tuple[Path, ...]) -> None:
         """Score the study's raters and algorithms, and the predictions in the files."""
-        options = self.reading.options()
+        self.choices.follow(truth)
+        options, keywords = self.reading.options(), self.choices.keywords()
+        permutations, earlier = self.choices.permutations, self._agreement
 
-        def work(progress: Progress) -> tuple[Scores, list[Table], list[str]]:
-            scores = score_files(truth, files, options, progress=progress)
-            tables = [*score_tables(scores), *agreement_tables(agreement(truth, progress))]
-            return scores, tables, list(scores.notes())
+        def work(progress: Progress) -> tuple[Scores, Agreement, list[Table]]:
+            scores = score_files(truth, files, options, progress=progress, **keywords)
+            if earlier and earlier[0] == (truth, permutations):
+                found = earlier[1]
+            else:
+                found = agreement(truth, progress, permutations=permutations)
+            tables = [*score_tables(scores), *all_point_tables(scores), *agreement_tables(found)]
+            places = {key: place for place, key in enumerate(_ORDER)}
+            return scores, found, sorted(tables, key=lambda x: places.get(x.key, len(places)))
 
-        def done(found: tuple[Scores, list[Table], list[str]]) -> None:
-            self._scores, tables, notes = found
+        def done(result: tuple[Scores, Agreement, list[Table]]) -> None:
+            scores, found, tables = result
+            self._scores, self._agreement = scores, ((truth, permutations), found)
             self.report.enabled = True
-            self.offer(tables, notes, files)
+            self.offer(tables, [*scores.notes(), *found.withheld()], files)
 
-        if self._scores is not None and self._scores.truth is not truth:
+        if self._agreement is not None and self._agreement[0] != (truth, permutations):
             self._scores, self.report.enabled = None, False
-            self.table.show_table(None)
-            self._list_worst()
+            self.offer([], [], self._files)
         self.run("Scoring", work, done)
 
-    def _change_protocol(self) -> None:
-        self.workspace.protocol = self.protocol.value
-        self.enter()
-
     def show_table(self) -> None:
-        """A table of results comes with the worst images of its selected row."""
-        if (table := self.chosen) is not None:
-            self.table.show_table(
-                table, ("name", "mahalanobis", "adjusted_pixels", "pixels", "verdict")
-            )
-            self.caption.value = table.caption
-            self._worst_part.visible = table.key in _BY_RESULT
-            self._list_worst()
+        """The ranking comes with its verdicts."""
+        key, scores = self.which.value, self._scores
+        said = verdicts(scores)[:_MOST_VERDICTS] if scores and key == "scores" else []
+        self.verdicts.value, self.verdicts.visible = "\n".join(said), bool(said)
+        first = (
+            ("rank", scores.measure, f"adjusted_{scores.measure}", "remark", "kind", "images")
+            if scores
+            else ()
+        )
+        self.show_wide(self.chosen, _KEPT.get(key, ()), first if key == "scores" else ())
+        self._show_details()
+
+    def figure_to_save(self) -> "Callable[[], Drawing | None] | None":
+        """The report's figure that goes with the table."""
+        from annotate.report import charts, shape_figures
+
+        scores, found = self._scores, self._agreement
+        if scores is None or found is None:
+            return None
+        figures: dict[str, Callable[[], Drawing | None]] = {
+            "scores": lambda: charts.intervals(scores),
+            "usual_figures": lambda: charts.error_curves(scores),
+            "ellipses": lambda: charts.coverage_curves(scores),
+            "giving_up": lambda: charts.giving_up_curves(scores),
+            "landmarks": lambda: charts.spreads(found[1]),
+            "biases": lambda: next(iter(shape_figures.biases(found[1])), None),
+        }
+        return figures.get(self.which.value)
 
     @property
     def _result(self) -> Score | None:
-        table, selected = self.chosen, self.table.selected
-        if self._scores is None or table is None or selected is None:
+        selected = self.table.selected
+        if self._scores is None or selected is None or self.which.value not in _BY_RESULT:
             return None
-        return self._scores.results[selected] if table.key in _BY_RESULT else None
+        return self._scores.results[selected]
 
-    def _list_worst(self) -> None:
-        scores, result = self._scores, self._result
-        self.worst.show_table(worst_table(scores, result) if scores and result else None)
-        self._worst_title.value = (
-            f"Worst images of {result.label}" if result else "Select a row for its worst images."
-        )
-        self._show_labelling()
+    def _show_details(self) -> None:
+        scores, result, detail = self._scores, self._result, self.detail.currentIndex()
+        self._details.visible = result is not None
+        self._detail = None
+        if scores and result:
+            self._whose.value = result.label
+            by_landmark, worst_points = point_tables(scores, result)
+            self._detail = (worst_table(scores, result), worst_points, by_landmark)[detail]
+        self._wide_detail.show_table(self._detail, ("image", "landmark"))
+        self._show_on_canvas()
 
-    def _show_labelling(self) -> None:
-        scores, result, selected = self._scores, self._result, self.worst.selected
-        if scores is None or result is None or selected is None:
+    def _selected_cells(self) -> dict[str, Any]:
+        """Those of the selected row in the details, or else in the main table."""
+        for table, view in ((self._detail, self.worst), (self.chosen, self.table)):
+            if table is not None and view.selected is not None:
+                return {column.key: column.values[view.selected] for column in table.columns}
+        return {}
+
+    def _show_on_canvas(self) -> None:
+        """The labelling that a row is about, or else the truth; close up if it names a landmark."""
+        if (scores := self._scores) is None:
             self.canvas.draw()
             self.canvas.caption("")
             return
-        truth, measured = scores.truth, scores.worst(result)[selected]
-        points, image = scores.points_of(measured), scores.measured.image[measured]
-        name, mean = truth.labels.images[image], truth.mean[image]
-        if self.workspace.look_at(name):
-            self.canvas.frame([points, mean], margin=0.1)
-        self.canvas.caption(f"{name}: {result.label} in blue, the truth in orange")
-        self.canvas.draw(
-            *rater_spread(truth, image),
-            Lines(np.stack([points, mean], 1), VERMILION),
-            Marks(mean, ORANGE, 5, "square", filled=True),
-            *shape(points, truth.labels.edges, SKY, truth.labels.curves),
-        )
+        truth, labels, cells = scores.truth, scores.truth.labels, self._selected_cells()
+        stressed = [labels.landmarks.index(cells["landmark"])] if "landmark" in cells else []
+        image = labels.images.index(cells["image"]) if "image" in cells else self.example(truth)
+        mean = points = truth.mean[image]
+        drawing: list[Overlay] = [*rater_spread(truth, image)]
+        caption = "the truth, and where 95% of raters' points fall"
+        if "image" in cells:
+            result, measured = self._result or scores[cells["name"]], scores.measured
+            same = (measured.image == image) & (measured.round == cells["round"])
+            points, covariance = scores.labelling(result.rows[same[result.rows]][0])
+            caption = f"{result.label} in blue, the truth in orange"
+            drawing += [] if covariance is None else [ellipses(points, covariance, SKY)]
+            drawing += [Lines(np.stack([points, mean], 1), VERMILION), in_doubt(points[stressed])]
+            drawing += shape(points, labels.edges, SKY, labels.curves)
+        in_view = np.stack([points, mean])
+        if stressed:
+            reach = np.nanstd(truth.pose, 0).max() * np.nan_to_num(truth.image_scale[image]) / 3
+            in_view = in_view[:, stressed] + reach * np.array([[-1, -1], [1, 1]])
+        self.look_at(labels.images[image], in_view, caption)
+        names = Names(mean, labels.landmarks, labels.curves, stressed)
+        self.canvas.draw(Marks(mean, ORANGE, 5, "square", filled=True), names, *drawing)
 
     def _report(self) -> None:
         study, scores = self.workspace.study, self._scores
@@ -139,13 +224,14 @@ class ScoresPanel(ResultsPanel):
         if path is None or scores is None:
             return
         parts = path.with_name(f"{path.stem}-parts") if self.parts.value else None
-        anonymous = self.anonymous.value
+        choices: dict[str, Any] = {
+            "anonymous": self.anonymous.value,
+            "permutations": self.choices.permutations,
+        }
 
         def write(overwrite: bool, progress: Progress) -> None:
             from annotate.report import write_report
 
-            write_report(
-                scores, path, study, parts, progress, anonymous=anonymous, overwrite=overwrite
-            )
+            write_report(scores, path, study, parts, progress, overwrite=overwrite, **choices)
 
         self.workspace.save("Writing the report", write, path)

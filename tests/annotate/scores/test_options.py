@@ -8,6 +8,7 @@ from statsmodels.stats.weightstats import ttost_paired
 from aam import TruemarkError
 from annotate import ground_truth, score
 from annotate.scores import point_tables
+from annotate.scores.student import critical_t
 from annotate.scores.tables import scores_json
 from benchmarks.calibration import error_rates
 from benchmarks.simulated_raters import simulate
@@ -143,3 +144,16 @@ def test_adjusted_intervals_and_equivalence_are_the_textbooks(study):
 
 def test_verdicts_on_many_and_equivalence_hold_their_error_rates():
     assert max(error_rates(images=12, algorithms=5, studies=60)) <= 0.1
+
+
+@pytest.mark.parametrize("dof", [2, 3, 8, 29, 200, 10**6])
+def test_students_points_are_scipys(dof):
+    alphas = [0.2, 0.05, 1e-3, 1e-8]
+    found = [critical_t(dof, alpha) for alpha in alphas]
+    assert found == pytest.approx(stats.t.isf(np.divide(alphas, 2), dof), rel=1e-6)
+
+
+def test_a_person_and_an_algorithm_of_one_name_are_told_apart(study):
+    kind = np.where((study.labels.rater == "a") & (study.labels.image < 10), "algorithm", "manual")
+    scores = score(ground_truth(replace(study.labels, kind=kind)))
+    assert (scores["a"].images, scores["a (algorithm)"].images) == (20, 10)
