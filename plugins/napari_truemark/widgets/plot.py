@@ -10,7 +10,7 @@ from qtpy.QtCore import QPointF, QRectF, Qt, Signal
 from qtpy.QtGui import QColor, QPainter, QPen, QPolygonF
 from qtpy.QtWidgets import QSizePolicy, QWidget
 
-from aam.arrays import Floats
+from aam.arrays import Array, Floats
 
 _ALIGN = Qt.AlignmentFlag
 
@@ -69,10 +69,12 @@ class _Axis:
     def ticks(self, apart: float, least_step: float = 0) -> Floats:
         """Round values, at least `apart` pixels from each other."""
         most = max(abs(self._last - self._first) / apart, 1)
-        if not self.log:
-            wanted = max(self.high / most, least_step)
+        ticks: Array
+        if not self.log or self.high < 3 * self.low:
+            wanted = max((self.high - self.low) / most, least_step)
             steps = np.array([1, 2, 5, 10]) * 10.0 ** math.floor(math.log10(wanted))
-            return np.arange(0, self.high, steps[steps >= wanted][0])
+            ticks = np.arange(0, self.high, steps[steps >= wanted][0])
+            return ticks[ticks >= self.low]
         decades = 10.0 ** np.arange(math.floor(math.log10(self.low)), math.log10(self.high) + 1)
         for multiples in ((1, 2, 3, 4, 5, 7), (1, 2, 5), (1, 3), (1,)):
             ticks = np.outer(decades, multiples).ravel()
