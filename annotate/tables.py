@@ -68,16 +68,24 @@ class Column(NamedTuple):
 class Table:
     """Rows of results, with a title and a caption that says what they mean.
 
+    Printing it rounds the numbers. `records`, `to_pandas` and a saved CSV do not.
+
+    Attributes
+    ----------
+    key : str
+        A fixed name, which is also that of its part of the JSON and of its file in a report.
+    title, caption : str
+    columns : tuple of Column
+        Each has a ``key``, a ``title`` and its ``values``.
+
     Examples
     --------
-    >>> table = Table("errors", "Errors", "In pixels.", (Column("px", "px", [1.25, 3], ".1f"),))
-    >>> table
-    Errors. In pixels.
-    px
-    1.2
-    3.0
-    >>> table.to_pandas()["px"].tolist()
-    [1.25, 3.0]
+    >>> import annotate
+    >>> scores = annotate.score(annotate.ground_truth(annotate.open_study("wings").labels()))
+    >>> tables = {table.key: table for table in annotate.score_tables(scores)}
+    >>> tables["usual_figures"].save("usual-figures.tex")
+    >>> tables["scores"].to_pandas()["rank"].tolist()
+    [1, 2, 3]
     """
 
     key: str

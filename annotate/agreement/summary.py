@@ -103,7 +103,7 @@ def agreement(
     progress : callable, optional
         Called with a task's name, the steps done and the steps in all.
     permutations : int
-        How many to make for the ANOVA's permutation p-values, such as 999. None by default.
+        How many to make for the ANOVA's permutation p-values, such as 999; 0 makes none.
 
     Returns
     -------
@@ -112,6 +112,7 @@ def agreement(
     Examples
     --------
     >>> from annotate import ground_truth, open_study
+    >>> from annotate.agreement import agreement
     >>> found = agreement(ground_truth(open_study("wings").labels()))
     >>> found.raters.names
     ('simulated-A', 'simulated-B', 'simulated-C')

@@ -120,7 +120,7 @@ def measure(
 
     Examples
     --------
-    >>> from annotate import open_study
+    >>> from annotate import measure, open_study
     >>> found = measure(open_study("wings"))
     >>> length = found.agreement["wing length"]
     >>> length.unit, round(length.mean, 1), length.reliability.icc.low > 0.99

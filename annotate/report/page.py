@@ -65,13 +65,13 @@ def write_report(
         Give raters, images and others' algorithms neutral names, and leave out the picture, the
         study's name and all free text.
     permutations : int
-        How many to make for the ANOVA's permutation p-values, such as 999. None by default.
+        How many to make for the ANOVA's permutation p-values, such as 999; 0 makes none.
     overwrite : bool
         Replace files that are not an unchanged report of ours.
 
     Examples
     --------
-    >>> from annotate import ground_truth, open_study, score
+    >>> from annotate import ground_truth, open_study, score, write_report
     >>> study = open_study("wings")
     >>> write_report(score(ground_truth(study.labels())), "report.html", study, anonymous=True)
     """

@@ -51,7 +51,7 @@ def score_files(
 
     Examples
     --------
-    >>> from annotate import export_study, ground_truth, open_study, ExportOptions
+    >>> from annotate import ExportOptions, export_study, ground_truth, open_study, score_files
     >>> study = open_study("wings")
     >>> _ = export_study(study, "means.csv", ExportOptions(mean=True))
     >>> len(score_files(ground_truth(study.labels()), "means.csv").results)

@@ -91,7 +91,7 @@ def score(
 
     Examples
     --------
-    >>> from annotate import ground_truth, open_study
+    >>> from annotate import ground_truth, open_study, score
     >>> truth = ground_truth(open_study("wings").labels())
     >>> predicted, names = truth.mean[::-1], truth.labels.images[::-1]
     >>> score(truth, predicted, names, name="net")["net"].rank

@@ -145,6 +145,8 @@ class Scores:
     Attributes
     ----------
     truth : GroundTruth
+    options : ScoreOptions
+        The keywords that `score` was given.
     results : tuple of Score
         Best first.
     images : ndarray of bool, (I,)
@@ -165,6 +167,8 @@ class Scores:
         The leading measure, the normalising length and the thresholds of success.
     groups : mapping of str to tuple of Score
         With `split`, the results on the images of each value of that column.
+    reading_notes : tuple of str
+        On reading and matching the predictions. `notes` has these and all others.
     """
 
     truth: GroundTruth
@@ -221,9 +225,21 @@ class Scores:
         return labels.points[there], None if labels.covariance is None else labels.covariance[there]
 
     def compare(self, result: Score, other: Score | None = None, among: int = 1) -> Comparison:
-        """Paired on the images that both have. Without `other`, against the raters' mean.
+        """Compare two results image by image, on the images that both have.
 
-        among: how many comparisons share the 5% risk of an error (Bonferroni).
+        Parameters
+        ----------
+        result : Score
+            Such as ``scores["net"]``.
+        other : Score, optional
+            By default, the raters' mean error on each image.
+        among : int
+            How many comparisons share the 5% risk of an error (Bonferroni).
+
+        Returns
+        -------
+        Comparison
+            With a ``verdict``, and the ``difference`` in `measure` with its interval.
         """
         raters = self.band.mean * self.in_sample_correction
         gaps = self._on_equal_terms(result) - (self._on_equal_terms(other) if other else raters)
@@ -263,9 +279,17 @@ class Scores:
         return [c for pair in pairs if (c := self.compare(*pair, among)).images]
 
     def failing(self, limit: float) -> list[str]:
-        """Why each algorithm that is incomplete, or above `limit` in the leading measure, fails.
+        """Judge the predictions that were given or, without any, the study's own algorithms.
 
-        The predictions that were given are judged, or without any the study's own algorithms.
+        Parameters
+        ----------
+        limit : float
+            The highest mean error that passes, in `measure`.
+
+        Returns
+        -------
+        list of str
+            A sentence for each that is above the limit or incomplete; empty if all pass.
         """
         limit = checked("fail_above", limit, Positive)
         first = len(self.sources[0]) if any(map(len, self.sources[1:])) else 0

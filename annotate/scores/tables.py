@@ -66,7 +66,18 @@ def results_table(scores: Scores) -> Table:
 
 
 def usual_figures_table(scores: Scores) -> Table:
-    """The figures that a paper prints, by their plain definitions."""
+    """The figures that a paper prints, by their plain definitions.
+
+    Parameters
+    ----------
+    scores : Scores
+
+    Returns
+    -------
+    Table
+        A row for each rater and algorithm: the mean error in pixels and mm, the success rates,
+        the normalised mean error, its AUC and the failures.
+    """
     results = scores.results
     success = np.array([result.success for result in results]).T
     truth = "the truth, which for a rater is a mean that holds their own labelling"
@@ -220,8 +231,15 @@ def score_tables(scores: Scores) -> list[Table]:
     Returns
     -------
     list of Table
-        The ranking, the raters together, the verdicts, the usual figures, any split and any
-        `uncertainty_tables`; none is empty.
+        Those that are not empty among these, by their ``key``: ``scores`` (the ranking),
+        ``raters_band``, ``comparisons``, ``usual_figures``, ``groups``, ``ellipses`` and
+        ``giving_up``.
+
+    Examples
+    --------
+    >>> from annotate import ground_truth, open_study, score, score_tables
+    >>> [table.key for table in score_tables(score(ground_truth(open_study("wings").labels())))]
+    ['scores', 'raters_band', 'usual_figures']
     """
     makers = [results_table, band_table, comparisons_table, usual_figures_table]
     if scores.groups:

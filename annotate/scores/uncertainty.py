@@ -146,6 +146,7 @@ def uncertainty_tables(scores: Scores) -> list[Table]:
     --------
     >>> import numpy as np
     >>> from annotate import ground_truth, open_study, score
+    >>> from annotate.scores import uncertainty_tables
     >>> truth = ground_truth(open_study("wings").labels())
     >>> circles = np.broadcast_to(4 * np.eye(2), (*truth.mean.shape, 2))
     >>> scores = score(truth, truth.mean + 1, truth.labels.images, covariance=circles)
