@@ -11,7 +11,9 @@ from qtpy.QtGui import QKeySequence, QMouseEvent
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QDialog
 
+from napari_truemark.canvas.style import MarkStyle
 from napari_truemark.launch import dock
+from napari_truemark.warm_up.background import record_warm_cache
 
 LEFT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -19,12 +21,17 @@ PLAIN = Qt.KeyboardModifier.NoModifier
 
 @contextmanager
 def private_settings(folder):
-    """Keep what napari and the plugin remember in a folder, and out of the user's own files."""
+    """Keep what napari and the plugin remember in a folder, and out of the user's own files.
+
+    No process is started to compile the kernels, either.
+    """
     settings = get_settings()
     with (
         patch("napari_truemark.preferences.user_config_path", lambda *_, **__: folder),
         patch.object(settings, "config_path", None),
+        patch("napari_truemark.warm_up.background.user_cache_path", lambda _: folder),
     ):
+        record_warm_cache()
         yield
 
 
@@ -52,6 +59,8 @@ class User:
         for layer in [x for x in self.viewer.layers if not canvas.owns(x)]:
             self.viewer.layers.remove(layer)
         self.workspace.close_study()
+        canvas.restyle(MarkStyle())
+        self.workspace.protocol = "fair"
         self.window.activateWindow()
         self.surface.setFocus()
         self.wait()
@@ -105,11 +114,11 @@ class User:
     def caption(self):
         return self.viewer.canvas.overlays.text.text
 
-    def wait(self, seconds=180):
-        """Until the background work is done."""
+    def wait(self, seconds=180, until=lambda: False):
+        """Until the background work is done, or sooner if `until` says so."""
         deadline = time.monotonic() + seconds
         QApplication.processEvents()
-        while self.workspace.jobs.running:
+        while self.workspace.jobs.running and not until():
             assert time.monotonic() < deadline
             QApplication.processEvents()
             time.sleep(0.005)

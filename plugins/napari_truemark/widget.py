@@ -1,12 +1,13 @@
 """The dock widget: the panels as tabs in working order, over the lines for messages."""
 
+import threading
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from napari.components import ViewerModel
-from qtpy.QtCore import QEvent, QSize, Qt
+from qtpy.QtCore import QEvent, QSize, Qt, QTimer
 from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import (
     QApplication,
@@ -21,6 +22,7 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
+from annotate.pack import packed_for
 from annotate.study.view import Study, open_study
 from napari_truemark.frame.footer import Footer
 from napari_truemark.frame.napari_window import NapariWindow
@@ -30,6 +32,9 @@ from napari_truemark.panel import Panel, Prerequisite
 from napari_truemark.panels import PANELS
 from napari_truemark.widgets.controls import outermost, text
 from napari_truemark.workspace import Workspace
+
+_SETTLING_MILLISECONDS = 1500
+"""The window's first picture comes before any work for later."""
 
 
 class TruemarkWidget(QWidget):
@@ -55,6 +60,9 @@ class TruemarkWidget(QWidget):
         self.tabs.setCornerWidget(self.all_tabs)
         self.all_tabs.hide()
         self.start_page = StartPage(workspace, self._open_to_label)
+        self._settled = QTimer(self)
+        self._settled.setSingleShot(True)
+        self._settled.timeout.connect(self._warm_up)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(2, 2, 2, 2)
         layout.setSpacing(2)
@@ -92,6 +100,7 @@ class TruemarkWidget(QWidget):
     def shut_down(self) -> None:
         """Seal the journal and hand the viewer back. Everything was saved long before."""
         if self._mouse is not None:
+            self.workspace.canvas.close()
             self._leave()
             self._mouse.close()
             self._mouse = None
@@ -112,8 +121,9 @@ class TruemarkWidget(QWidget):
         if self.napari_window is not None:
             return
         if isinstance(window, QMainWindow) and isinstance(dock, QDockWidget):
-            self.napari_window = NapariWindow(window, dock, self.workspace)
+            self.napari_window = NapariWindow(window, dock, self.workspace, self.shut_down)
             self._offer_start_page()
+            self._settled.start(_SETTLING_MILLISECONDS)
 
     def event(self, event: QEvent) -> bool:
         """Shut down when the dock is closed."""
@@ -128,6 +138,12 @@ class TruemarkWidget(QWidget):
             panel = getattr(import_module(f"napari_truemark.panels.{module}"), panel_class)
             self._panels[name] = panel(self.workspace)
         return self._panels[name]
+
+    def _warm_up(self) -> None:
+        workspace = self.workspace
+        is_a_pack = workspace.has_study and packed_for(workspace.study.folder) is not None
+        if self._mouse is not None and not is_a_pack:
+            threading.Thread(target=workspace.warm_up.start, daemon=True).start()
 
     def _open_to_label(self, folder: Path) -> None:
         def label(study: Study) -> None:

@@ -24,6 +24,7 @@ from napari_truemark.foreign_layers import WATCHED, images_marked_by
 from napari_truemark.io.shown_images import on_the_canvas
 from napari_truemark.jobs import CancelledError, Job, Jobs
 from napari_truemark.preferences import read_preferences, remember_study
+from napari_truemark.warm_up.background import WarmUp
 from napari_truemark.widgets.controls import ask_to_replace
 
 T = TypeVar("T")
@@ -45,6 +46,7 @@ class Workspace:
     def __init__(self, viewer: ViewerModel) -> None:
         self.canvas = Canvas(viewer, read_preferences().style)
         self.jobs = Jobs(self.attempt)
+        self.warm_up = WarmUp()
         self.image: str | None = None
         """The name of the image that was last looked at."""
         self.protocol = "fair"
@@ -98,9 +100,9 @@ class Workspace:
         self.panel_wanted.emit("Study")
 
     def close(self) -> None:
-        """Seal the study's journal, stop all work and leave the canvas."""
+        """Seal the study's journal, and stop all work."""
         self._release()
-        self.canvas.close()
+        self.warm_up.stop()
         self.jobs.close()
 
     def notify(self, *lines: object, error: bool = False) -> None:
@@ -170,12 +172,18 @@ class Workspace:
         study = self.study
         self.run(title, as_far_as_it_gets, done).reports_if_cancelled = True
 
+    @property
+    def truth_at_hand(self) -> GroundTruth | None:
+        """The ground truth as it now stands, if it has been computed."""
+        version, truth = self._truth or (None, None)
+        return truth if version == (self.study.revision, self.protocol) else None
+
     def with_truth(self, done: Callable[[GroundTruth], object]) -> Job | None:
         """Call `done` with the ground truth as it now stands, computing it if need be."""
         study, protocol = self.study, self.protocol
         version = study.revision, protocol
-        if self._truth is not None and self._truth[0] == version:
-            done(self._truth[1])
+        if (truth := self.truth_at_hand) is not None:
+            done(truth)
             return None
 
         def keep(truth: GroundTruth) -> None:

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from annotate.exchange.importing import import_files
 from annotate.labels import Labels, State
 from annotate.study.merge import merge_studies
 from napari_truemark.shortcuts import IMAGES_MOUSE, IMAGES_SHORTCUTS, help_rows
-from small_studies import PLACES, label_round, small_study
+from small_studies import PLACES, label, label_round, small_study
 
 ACTIONS = "napari_truemark.panels.images.image_actions"
 
@@ -250,6 +251,27 @@ def test_no_view_shows_the_marks_of_an_image_with_blind_work_left(user, folder):
     assert open_study(folder).seen_by("ann") == {revealed}
     user.press("L")
     assert len(open_study(folder).seen_by("ann")) == 3
+
+
+def test_a_rater_is_asked_before_proposals_are_hidden_and_cannot_approve_unseen(
+    user, tmp_path, monkeypatch
+):
+    study = small_study(tmp_path / "study")
+    fits = Labels.of(list(study.images), "abcde", [PLACES] * 3, range(3), "x", kind="algorithm")
+    write_labels(fits, tmp_path / "fits.csv")
+    import_files(study, [tmp_path / "fits.csv"])
+    user.open(study.folder)
+    label(user.sign_in("ann").editor.session)
+    actions = user.go_to("Images").actions
+    user.push(actions.approve_all_button)
+    assert "hidden from you" in user.message and "checked" not in stored(study.folder).status
+
+    monkeypatch.setattr(f"{ACTIONS}.ask_choice", lambda _, *answers: answers[0])
+    monkeypatch.setattr("annotate.fitting.proposing.propose_shapes", MagicMock())
+    user.push(actions.propose_button)
+    user.push(actions.approve_all_button)
+    assert sorted(stored(study.folder).status) == ["checked", "checked", "labelled"]
+    assert [task.round for task in user.go_to("Label").editor.session.queue.tasks] == [1, 2]
 
 
 def test_the_manual_has_the_tabs_keys():

@@ -143,7 +143,8 @@ class Canvas:
     def caption(self, text: str) -> None:
         """Write in the canvas's corner; nothing if `text` is empty."""
         self._caption = text
-        self._write_caption()
+        if self._layers:
+            self._write_caption()
 
     def reset_contrast(self) -> None:
         """Forget the user's contrast, for this image and those to come."""
@@ -215,7 +216,9 @@ class Canvas:
                 layer.visible = shown
 
     def close(self) -> None:
-        """Leave the viewer as it was."""
+        """Leave the viewer as it was. Nothing is drawn after this."""
+        self.drawn.disconnect()
+        self.moved.disconnect()
         for event, listener in self._listeners:
             event.disconnect(listener)
         self._repair.stop()
@@ -292,9 +295,11 @@ class Canvas:
         camera = self.viewer.scene.camera
         view = camera.center, camera.zoom
         self._layers[role] = layer
-        layer.locked, layer.help = True, ""  # napari's would offer to transform it.
+        layer.locked = True
         self.viewer.layers.insert(len(self.viewer.layers) if at is None else at, layer)
-        self.viewer.layers.selection.active = self._layers.get("image")
+        layer.help = ""  # napari's offers to transform it.
+        if (image := self._layers.get("image")) in self.viewer.layers:
+            self.viewer.layers.selection.active = image
         camera.center, camera.zoom = view
         for name in (*_UNTRANSFORMED, "translate", *(("data",) if role != "image" else ())):
             getattr(layer.events, name).connect(self._schedule_restore)

@@ -24,6 +24,8 @@ class DisplayBar(QWidget):
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
         self._canvas = canvas
+        self._choices: dict[str, tuple[QComboBox, list[Any]]] = {}
+        """By the field of the style that each sets."""
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(4, 2, 4, 2)
         self._row.setSpacing(5)
@@ -36,16 +38,18 @@ class DisplayBar(QWidget):
             "What is written beside each point. Many points are numbered until you zoom in",
         )
         self.colour = self._choice("colour", OWN_COLOURS.items(), "The colour of the shape in hand")
-        for index, colour in enumerate(OWN_COLOURS.values()):
+        for index, (name, colour) in enumerate(OWN_COLOURS.items()):
             self.colour.setItemIcon(index, _swatch(colour))
+            self.colour.setItemText(index, "")
+            self.colour.setItemData(index, name, Qt.ItemDataRole.ToolTipRole)
+        self.colour.setFixedWidth(58)
         self.mark_size = self._slider(QSlider, "Size", "Of the marks and the lines", 80)
         self.mark_size.setRange(
             round(SMALLEST_MARKS * _SIZE_STEPS), round(LARGEST_MARKS * _SIZE_STEPS)
         )
         self.mark_size.setPageStep(1)
-        self.mark_size.setValue(round(canvas.style.size * _SIZE_STEPS))
         self.contrast = self._slider(
-            QRangeSlider, "Contrast", "The grey levels that are shown as black and as white", 170
+            QRangeSlider, "Contrast", "The grey levels that are shown as black and as white", 150
         )
         self.contrast.setRange(0, _CONTRAST_STEPS)
         self.reset = self._add(QPushButton("Reset"), "Go back to each image's own contrast")
@@ -78,15 +82,15 @@ class DisplayBar(QWidget):
     def _slider(self, kind: Callable[..., Any], title: str, tooltip: str, widest: int) -> Any:
         self._add(QLabel(f" {title}"), tooltip)
         slider = self._add(kind(Qt.Orientation.Horizontal), tooltip, stretch=widest)
-        slider.setMinimumWidth(40)
+        slider.setMinimumWidth(widest // 2)
         slider.setMaximumWidth(widest)
         return slider
 
     def _choice(self, field: str, choices: Iterable[tuple[str, Any]], tooltip: str) -> QComboBox:
         box, offered = self._add(QComboBox(), tooltip), dict(choices)
-        values, stored = list(offered.values()), getattr(self._canvas.style, field)
+        values = list(offered.values())
+        self._choices[field] = box, values
         box.addItems(list(offered))
-        box.setCurrentIndex(values.index(stored) if stored in values else -1)
         box.currentIndexChanged.connect(lambda index: self._restyle(**{field: values[index]}))
         return box
 
@@ -95,7 +99,13 @@ class DisplayBar(QWidget):
         remember(style=self._canvas.style)
 
     def _follow(self) -> None:
-        layer = self._canvas.image_layer
+        layer, style = self._canvas.image_layer, self._canvas.style
+        for field, (box, values) in self._choices.items():
+            value = getattr(style, field)
+            with QSignalBlocker(box):
+                box.setCurrentIndex(values.index(value) if value in values else -1)
+        with QSignalBlocker(self.mark_size):
+            self.mark_size.setValue(round(style.size * _SIZE_STEPS))
         self.ellipses.setVisible(self._canvas.enlargement is not None)
         self.contrast.setEnabled(layer is not None)
         self.reset.setEnabled(layer is not None)

@@ -12,6 +12,7 @@ from napari_truemark.workspace import Workspace
 
 # Each change redraws the whole window, which without a graphics card halves the work's speed.
 _PROGRESS_SECONDS = 0.3
+_COMPILING = "Preparing the fitters for this computer. It is done only once."
 _WITHHELD = (
     "Marks are hidden, as this is still to be labelled blind. "
     "Whoever sees an image's marks can never label it blind again."
@@ -70,13 +71,13 @@ class Footer(QWidget):
         self._show_purpose()
 
     def _show_progress(self) -> None:
-        jobs = self._workspace.jobs
-        shown = [job for job in jobs.running if job.title and not job.cancelled]
+        compiling, running = self._workspace.warm_up.compiling, self._workspace.jobs.running
+        shown = [job for job in running if (job.title or compiling) and not job.cancelled]
         self._busy.setVisible(bool(shown))
         self._show_purpose()
         if shown and time.monotonic() > self._progress_shown + _PROGRESS_SECONDS:
             task, done, total = shown[-1].step
-            self.task.value = task or shown[-1].title
+            self.task.value = _COMPILING if compiling else task or shown[-1].title
             self._progress.setRange(0, max(total, 1))  # A range of 0 would be animated.
             self._progress.setValue(done)
             self._progress.setTextVisible(total > 0)

@@ -1,5 +1,6 @@
 """What the plugin changes in napari's own window, and puts back when it leaves."""
 
+from collections.abc import Callable
 from typing import Any
 
 from qtpy.QtCore import QEvent, QObject, Qt, QTimer
@@ -22,8 +23,15 @@ class NapariWindow(QObject):
     The docks come back on request, and whenever the user has a layer of their own on show.
     """
 
-    def __init__(self, window: QMainWindow, dock: QDockWidget, workspace: Workspace) -> None:
+    def __init__(
+        self,
+        window: QMainWindow,
+        dock: QDockWidget,
+        workspace: Workspace,
+        shut_down: Callable[[], object],
+    ) -> None:
         super().__init__()
+        self._jobs, self._shut_down = workspace.jobs, shut_down
         self._window, self._dock, self._canvas = window, dock, workspace.canvas
         self._layer_docks = [
             x for x in window.findChildren(QDockWidget) if x.objectName() in _LAYER_DOCKS
@@ -59,8 +67,14 @@ class NapariWindow(QObject):
         self.bar.setParent(None)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """napari saves its layout as it closes, and must not open next time without its docks."""
-        if event.type() == QEvent.Type.Close and not self.bar.layers.isChecked():
+        """Make ready for the window to close."""
+        if event.type() != QEvent.Type.Close:
+            return False
+        is_busy = any(job.title for job in self._jobs.running)
+        if not is_busy and all(map(self._canvas.owns, self._canvas.viewer.layers)):
+            self._shut_down()  # All is saved, and without our layers napari asks no question.
+        else:
+            # napari saves its layout, and must not open next time without its docks.
             self._show_layer_docks(True)
             self._rearrange.start()  # In case the user thinks better of closing.
         return False

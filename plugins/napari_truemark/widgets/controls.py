@@ -12,6 +12,7 @@ from qtpy.QtWidgets import (
     QComboBox,
     QFileDialog,
     QInputDialog,
+    QLabel,
     QMessageBox,
     QSizePolicy,
     QWidget,
@@ -35,6 +36,7 @@ def text(value: str = "", bold: bool = False) -> Label:
     label = Label(value=value)
     label.native.setTextFormat(Qt.TextFormat.PlainText)
     label.native.setWordWrap(True)
+    label.native.setIndent(0)
     policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     policy.setHeightForWidth(True)
     label.native.setSizePolicy(policy)
@@ -78,7 +80,10 @@ def row(*widgets: Widget | QWidget) -> Container:
 
 def form(*widgets: Widget) -> Container:
     """Widgets beside their labels."""
-    return column(*widgets, labels=True)
+    box = column(*widgets, labels=True)
+    for label in box.native.findChildren(QLabel):
+        label.setIndent(0)  # Or the longest outgrows the width that all were given.
+    return box
 
 
 class Section(QCollapsible):

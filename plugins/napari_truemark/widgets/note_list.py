@@ -81,6 +81,7 @@ class _Note(QLabel):
         super().__init__()
         self._text, self._folded = text, folded
         self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setIndent(0)
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setSizePolicy(policy)
         if folded is None:

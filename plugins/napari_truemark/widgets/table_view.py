@@ -256,7 +256,8 @@ class TableView(QTableView):
 
     def _cell_width(self, column: Column) -> int:
         rows = self._model.order
-        return self._width_of(map(column.text, rows[:: max(len(rows) // _ROWS_MEASURED, 1)]))
+        spread = rows[:: max(len(rows) // _ROWS_MEASURED, 1)]
+        return self._width_of(map(column.text, {*rows[:_ROWS_MEASURED], *spread}))
 
     def _width_of(self, texts: Iterable[str]) -> int:
         metrics = self.fontMetrics()

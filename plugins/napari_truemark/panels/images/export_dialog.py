@@ -80,12 +80,13 @@ class ExportDialog(QDialog):
             "anonymous": self.anonymous.value,
         }
 
+        truth = self._workspace.truth_at_hand
+
         def write(overwrite: bool, progress: Progress) -> list[str]:
             from annotate.exchange.exporting import ExportOptions, export_study
 
-            *notes, written = export_study(
-                study, path, ExportOptions(**choices, overwrite=overwrite), progress
-            )
+            options = ExportOptions(**choices, overwrite=overwrite)
+            *notes, written = export_study(study, path, options, progress, truth=truth)
             return [written, *notes]
 
         self.accept()

@@ -37,6 +37,10 @@ _PLAINLY = {
     "mark_absent": "The current landmark is not on this specimen at all",
 }
 _LATE = "You have finished this image. Only new landmarks are open; your other points are hidden."
+_NEXT_ROUND = (
+    "Round {} is done. Round {} brings images again, and is best left for another day, when you "
+    "have forgotten your clicks."
+)
 _WITHOUT_AN_IMAGE = ("undo", "redo", "step_image")
 
 
@@ -166,10 +170,14 @@ class LabelPanel(Panel):
         editor = self.editor
         if editor is not None and (editor.session.task or action in _WITHOUT_AN_IMAGE):
             editor.asks_about_shape = not self._any_shape.value
+            before = editor.session.task
             try:
                 getattr(editor, action)(*arguments)
             finally:
                 self.redraw()
+            after = editor.session.task
+            if action == "finish" and before and after and after.round > before.round:
+                self.workspace.notify(_NEXT_ROUND.format(before.round, after.round))
 
     def click(self, xy: Floats, shift: bool) -> None:
         """Place a point; with Shift, as occluded."""

@@ -1,0 +1,1 @@
+"""Compiling the kernels before the first fit needs them."""
