@@ -1,5 +1,6 @@
 """Whether marks may be shown to whoever is at the screen, and recording it when they are."""
 
+from collections import defaultdict
 from contextlib import suppress
 
 from aam.errors import TruemarkError
@@ -14,7 +15,8 @@ class Blindness:
     """One screen's guard. Whatever draws marks on an image asks `show` first.
 
     Seeing marks on an image ends a rater's blind work on it for good, so marks are withheld
-    wherever the rater who is signed in has such work left, until they ask.
+    wherever the rater who is signed in has such work left, until they ask. With nobody signed
+    in, they are withheld wherever anyone has begun such work and not completed its rounds.
     """
 
     def __init__(self, study: Study) -> None:
@@ -70,5 +72,13 @@ class Blindness:
     def _blind_images(self) -> set[str]:
         if self.session is not None:
             return blind_work_left(self.study, self.session.rater)
-        # Whoever is looking may be the rater whose draft it is.
-        return {x.image for x in self.study.stored_labellings() if x.kind == MANUAL and x.is_draft}
+        # Whoever is looking may be a rater who has begun an image, or done its first round.
+        begun, withheld = defaultdict(set), set()
+        for x in self.study.stored_labellings():
+            if x.kind == MANUAL and x.is_draft:
+                withheld.add(x.image)
+            elif x.kind == MANUAL and x.finished and (x.clicked or x.seconds):
+                begun[x.rater].add(x.image)
+        for rater, images in begun.items():
+            withheld |= images & blind_work_left(self.study, rater)
+        return withheld

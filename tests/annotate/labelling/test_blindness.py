@@ -127,10 +127,18 @@ def test_marks_are_withheld_wherever_the_rater_has_blind_work_left(study):
     assert guard.withheld() == set()
 
 
-def test_with_nobody_signed_in_only_images_in_progress_are_withheld(study):
+def test_with_nobody_signed_in_an_image_in_progress_is_withheld(study):
     session = Session(study, "ann")
     session.place(PLACES[0])
     assert Blindness(study).withheld() == {session.image.id}
+
+
+def test_with_nobody_signed_in_an_image_is_withheld_between_a_raters_rounds(study):
+    name = label(Session(study, "ann"))
+    assert Blindness(restarted(study)).withheld() == {study.image(name).id}
+    while (session := Session(study, "ann")).task:
+        label(session)
+    assert Blindness(restarted(study)).withheld() == set()
 
 
 def test_a_look_with_nobody_signed_in_goes_to_whoever_owns_up_after_a_restart(study):
