@@ -10,7 +10,6 @@ from .handing_out import final_labels as final_labels
 from .history import Version as Version
 from .metadata import edit_metadata as edit_metadata
 from .metadata import metadata_facts as metadata_facts
-from .metadata import scale_study as scale_study
 from .metadata import set_metadata as set_metadata
 from .shapes import CHECKED as CHECKED
 from .shapes import DROPPED as DROPPED

@@ -11,7 +11,7 @@ from annotate.formats.parsing.numerals import number
 from annotate.images.names import Only
 from annotate.labels import name_key
 from annotate.study.catalogue import copies_of
-from annotate.study.edits import scale_fact, set_scale
+from annotate.study.edits import scale_fact
 from annotate.study.records import Fact
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed
@@ -89,11 +89,6 @@ def metadata_facts(study: Study, cells: Cells) -> list[Fact]:
         if any(own.values()) or stored.get(id):
             facts += [Fact("metadata", id, own)] if own != stored.get(id) else []
     return facts
-
-
-def scale_study(study: Study, mm_per_pixel: float, override: bool = False) -> list[str]:
-    """`set_scale` for the whole study."""
-    return set_scale(study, mm_per_pixel, override=override)
 
 
 def _scale(study: Study, id: str, text: str) -> Fact | None:

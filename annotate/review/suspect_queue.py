@@ -66,7 +66,7 @@ def suspects(truth: GroundTruth, progress: Progress = silent) -> list[Suspect]:
 
     Examples
     --------
-    >>> from annotate import ground_truth, open_study
+    >>> from annotate import ground_truth, open_study, suspects
     >>> labels = open_study("wings").labels()
     >>> labels.points[0, [0, 1]] = labels.points[0, [1, 0]]
     >>> [s.diagnosis.reason for s in suspects(ground_truth(labels)) if s.row == 0]

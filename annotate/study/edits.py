@@ -184,11 +184,6 @@ def rename_rater(study: Study, old: str, new: str) -> None:
     study.commit(records)
 
 
-def set_rounds(study: Study, rounds: int) -> None:
-    """Say how often each rater labels each image blind."""
-    study.commit([rounds_fact(rounds)])
-
-
 def set_scale(
     study: Study, mm_per_pixel: float, images: Only | None = None, override: bool = False
 ) -> list[str]:

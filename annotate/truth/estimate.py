@@ -181,7 +181,7 @@ class GroundTruth:
             disputed=np.zeros_like(self.disputed),
         )
 
-    @property
+    @cached_property
     def set_aside(self) -> Mask:
         """(L, V) the slips: points that would have counted, but lie too far from a majority."""
         labels = self.labels

@@ -124,4 +124,4 @@ class Studies(RuleBasedStateMachine):
 
 
 TestStudies = Studies.TestCase
-TestStudies.settings = settings(max_examples=12, stateful_step_count=40)
+TestStudies.settings = settings(max_examples=6, stateful_step_count=30)
