@@ -9,7 +9,6 @@ from aam.arrays import Floats, Ints
 from annotate.labels import Labels
 from annotate.scores.student import critical_t
 from annotate.tables import Estimate
-from annotate.truth.pooling import sum_by
 
 ALPHA = 0.05
 MIN_UNITS = 3
@@ -37,12 +36,12 @@ def bootstrap(values: Floats, units: Ints, alpha: float = ALPHA, resample: bool 
     if not known.any():
         return Estimate(np.nan)
     mean = float(values[known].mean())
-    unit = np.unique(units[known], return_inverse=True)[1]
+    unit = units[known] - units[known].min()
     sizes = np.bincount(unit)
-    count = len(sizes)
+    sums = np.bincount(unit, values[known] - mean)[sizes > 0]
+    sizes, count = sizes[sizes > 0], len(sums)
     if count < MIN_UNITS:
         return Estimate(mean)
-    sums = sum_by(unit, values[known] - mean, count)
     critical = critical_t(count - 1, alpha) * math.sqrt(count / (count - 1))
     if is_resampled(count) and resample:
         tail, draws = math.erfc(critical / math.sqrt(2)) / 2, _draws(count)

@@ -1,10 +1,8 @@
 """One rater's or algorithm's errors point by point: a row for each landmark, and the worst."""
 
-from functools import reduce
-
 import numpy as np
 
-from aam.arrays import Array, Floats, Ints
+from aam.arrays import Array, Floats, Ints, Mask
 from annotate.scores.distances import mean_of_known
 from annotate.scores.headings import FORMATS, TITLES, success_columns
 from annotate.scores.measures import missed, within
@@ -25,7 +23,10 @@ class _Points:
         source, row = scores.place_of(result.rows)
         self.parts = [(number, row[source == number]) for number in np.unique(source)]
         self.image = scores.measured.image[result.rows]
+        self.per_pixel = scores.yardsticks.per_pixel(scores.yardsticks.unit)[self.image]
+        """(N,) of the thresholds' unit."""
         self._errors = scores.errors
+        self._labellings = np.bincount(self.image)
 
     def take(self, error: str, landmarks: slice) -> Array:
         """(landmarks, N) of an attribute of `Errors`: by landmark, as it lies in memory."""
@@ -34,11 +35,19 @@ class _Points:
         ]
         return parts[0] if len(parts) == 1 else np.concatenate(parts, 1)
 
-    def at(self, error: str, places: Ints) -> Floats:
+    def at(self, error: str, places: Ints) -> Array:
         """(places, V) of an attribute of `Errors`, for a few of the N."""
         source = np.concatenate([np.full(len(rows), number) for number, rows in self.parts])
         row = np.concatenate([rows for _, rows in self.parts])
         return np.array([getattr(self._errors[source[n]], error)[row[n]] for n in places])
+
+    def images_with(self, known: Mask) -> Ints:
+        """(landmarks,) how many images have a point, given the (landmarks, N) that are known."""
+        images = len(self._labellings)
+        landmark, row = np.divmod(np.flatnonzero(~known), len(self.image))
+        places, gaps = np.unique(landmark * images + self.image[row], return_counts=True)
+        without = places[gaps == self._labellings[places % images]] // images
+        return np.count_nonzero(self._labellings) - np.bincount(without, minlength=len(known))
 
     def blocks(self, landmarks: int) -> list[slice]:
         """All the landmarks, some at a time."""
@@ -80,23 +89,22 @@ def all_point_tables(scores: Scores) -> list[Table]:
 def _figures(scores: Scores, points: _Points, landmarks: slice) -> dict[str, Array]:
     """Each with those landmarks along its first axis."""
     sticks = scores.yardsticks
-    pixels, per_pixel = points.take("plain_pixels", landmarks), sticks.per_pixel(sticks.unit)
-    ordered = np.sort(pixels * per_pixel[points.image], 1)  # NaN goes last.
+    offsets = points.take("offsets", landmarks)
+    pixels = np.abs(offsets)
+    ordered = pixels * points.per_pixel
+    ordered.sort()  # NaN goes last.
     count, mean = np.isfinite(ordered).sum(1), mean_of_known(ordered)
     middles = np.take_along_axis(ordered, np.stack([(count - 1) // 2, count // 2], 1), 1)
-    answered = np.zeros((len(pixels), len(per_pixel)), bool)
-    for own, known in zip(answered, np.isfinite(pixels), strict=True):
-        own[points.image[known]] = True
     return {
-        "images": answered.sum(1),
+        "images": points.images_with(np.isfinite(pixels)),
         "mahalanobis": mean_of_known(points.take("point_mahalanobis", landmarks)),
         "pixels": mean_of_known(pixels),
         "count": count,
         "mean": mean,
         "sd": np.sqrt(ratio(mean_of_known((ordered - mean[:, None]) ** 2) * count, count - 1)),
         "median": middles.mean(1),
-        "successes": within(pixels.T, sticks.thresholds, per_pixel[points.image], 0),
-        "bias": mean_of_known(points.take("offsets", landmarks)),
+        "successes": within(ordered.T, sticks.thresholds, np.ones(1), 0),
+        "bias": mean_of_known(offsets),
     }
 
 
@@ -140,20 +148,16 @@ def _landmarks_table(scores: Scores, result: Score, points: _Points) -> Table:
 
 def _worst_table(scores: Scores, result: Score, points: _Points) -> Table:
     labels, sticks = scores.truth.labels, scores.yardsticks
-    error, per_pixel = "point_mahalanobis", sticks.per_pixel("pixels")[points.image]
-    if sticks.measure != "mahalanobis":
-        error, per_pixel = "plain_pixels", sticks.per_pixel(sticks.measure)[points.image]
     # The worst points lie in the labellings whose own worst are the worst.
-    blocks = points.blocks(len(labels.landmarks))
-    worst = reduce(np.fmax, (np.fmax.reduce(points.take(error, block)) for block in blocks))
-    rows = np.argsort(-worst * per_pixel, kind="stable")[:WORST_POINTS]
-    values = points.at(error, rows) * per_pixel[rows, None]
+    rows = np.argsort(-scores.measured.worst_point[result.rows], kind="stable")[:WORST_POINTS]
+    mahalanobis, pixels = points.at("point_mahalanobis", rows), np.abs(points.at("offsets", rows))
+    values = mahalanobis
+    if sticks.measure != "mahalanobis":
+        values = pixels * sticks.per_pixel(sticks.measure)[points.image[rows], None]
     most = min(WORST_POINTS, np.isfinite(values).sum())
     place, v = np.divmod(np.argsort(-values.ravel(), kind="stable")[:most], values.shape[1])
     row, image = rows[place], points.image[rows[place]]
-    mahalanobis, pixels = (
-        points.at(x, rows)[place, v] for x in ("point_mahalanobis", "plain_pixels")
-    )
+    mahalanobis, pixels = mahalanobis[place, v], pixels[place, v]
     return Table(
         "worst_points",
         "The worst points",

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -41,11 +40,6 @@ class Errors:
     def pixels(self) -> Floats:
         """(...) the mean over landmarks."""
         return mean_of_known(self.point_pixels)
-
-    @cached_property
-    def plain_pixels(self) -> Floats:
-        """(..., V) the lengths of `offsets`."""
-        return np.abs(self.offsets)
 
 
 def mean_of_known(values: Floats, axis: int = -1) -> Floats:
@@ -103,16 +97,19 @@ def labelling_errors(truth: GroundTruth, outsiders: Labels | None = None) -> Err
     if leave_out:
         design = Design.of(len(labels.images), labels.image, labels.rater)
         counted = truth.counted.T.copy()
-    distances = np.empty((2, *z.shape))
-    for v in range(len(z)):
-        offsets = z[v] = z[v] - as_complex(truth.mean[:, v])[labels.image]
+    distances, algorithms = np.empty((2, *z.shape)), np.flatnonzero(~people)
+    for v, plain in enumerate(z):
+        plain -= as_complex(truth.mean[:, v]).take(labels.image)
+        plain[~present[v]] = np.nan
+        offsets = plain
         if leave_out:
-            offsets = np.where(people, _from_others(truth, v, design, offsets, counted[v]), offsets)
-        offsets[~present[v]] = np.nan
-        z[v, np.isnan(offsets)] = np.nan
-        covariance = truth.image_covariance[:, v].take(labels.image, 0)
-        distances[:, v] = mahalanobis(offsets, covariance), np.abs(offsets)
-    distances[0] *= np.transpose(_weights(truth, labels.image, smoothed))
+            offsets = _from_others(truth, v, design, plain, counted[v])
+            offsets[algorithms] = plain[algorithms]
+        plain[np.isnan(np.abs(offsets, out=distances[1, v]))] = np.nan
+        covariance = truth.image_covariance[:, v].copy().take(labels.image, 0)
+        distances[0, v] = mahalanobis(offsets, covariance)
+    if truth.curves:
+        distances[0] *= np.transpose(_weights(truth, labels.image, smoothed))
     return Errors(distances[0].T, distances[1].T, z.T)
 
 
@@ -127,12 +124,13 @@ def _from_others(
     within = _within_share(truth.within[v], truth.covariance[v])
     took_part = means.rounds > 0
     variance = took_part * (1 - within + within / np.maximum(means.rounds, 1))
-    total = design.cells_by_image(variance)[design.cell_image]
-    raters = means.raters[design.cell_image]
+    total = design.cells_by_image(variance).take(design.cell_image)
+    raters = means.raters.take(design.cell_image)
     per_other = ratio(1, raters - took_part)
-    others = -means.cell * per_other
     shrink = np.sqrt((1 + ratio(total, raters**2)) / (1 + (total - variance) * per_other**2))
-    result = (offsets - others[design.cell]) * shrink[design.cell]
+    result = (means.cell * per_other).take(design.cell)
+    result += offsets
+    result *= shrink.take(design.cell)
     if truth.between_raters[v]:
         return result
     # Against their own other rounds: k / (k - 1) times the offset, shrunk by sqrt(1 - 1 / k^2).

@@ -28,6 +28,8 @@ class Measured:
     adjusted_pixels: Floats
     leading: Floats
     """The error that ranks and verdicts go by."""
+    worst_point: Floats
+    """That of its worst point, which for a distance is the plain one."""
     pixels: Floats
     """Like `mm` and `nme`, the plain distance from the truth, for raters too."""
     mm: Floats
@@ -46,15 +48,17 @@ class Measured:
         cls, truth: GroundTruth, labels: Labels, errors: Errors, sticks: Yardsticks
     ) -> "Measured":
         """Row for row as `labels`, whose `errors` these are."""
-        distances, image = errors.plain_pixels, labels.image
+        distances, image = np.abs(errors.offsets), labels.image
         points = np.isfinite(distances).sum(1, np.int32)
         missed_points = np.zeros(len(points), int)
         gaps = np.flatnonzero(points < len(labels.landmarks))
         missed_points[gaps] = missed(truth, labels, gaps).sum(1)
         pixels, mahalanobis, adjusted = mean_of_known(distances), errors.mahalanobis, errors.pixels
-        leading = mahalanobis
+        leading, worst = mahalanobis, errors.point_mahalanobis
+        per_pixel: Floats | float = 1.0
         if sticks.measure != "mahalanobis":
-            leading = adjusted * sticks.per_pixel(sticks.measure)[image]
+            per_pixel = sticks.per_pixel(sticks.measure)[image]
+            leading, worst = adjusted * per_pixel, distances
         successes = within(distances, sticks.thresholds, sticks.per_pixel(sticks.unit)[image], 1)
         return cls(
             name=labels.rater,
@@ -65,6 +69,7 @@ class Measured:
             mahalanobis=mahalanobis,
             adjusted_pixels=adjusted,
             leading=leading,
+            worst_point=np.fmax.reduce(worst, 1) * per_pixel,
             pixels=pixels,
             mm=pixels * sticks.per_pixel("mm")[image],
             nme=pixels * sticks.per_pixel("nme")[image],

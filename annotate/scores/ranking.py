@@ -192,6 +192,7 @@ def _results(
         # What is left out counts as failed, so that leaving out the hard ones never pays.
         nme = np.where(missed > 0, np.inf, nme)[has_length[image] & (points + missed > 0)]
         nme = np.append(nme, np.full(has_length[unanswered].sum(), np.inf))
+        answered = np.unique(image[points > 0])
         errors: dict[str, Any] = {
             key: mean_error(getattr(measured, key)[rows], units[image])
             for key in (*MEASURES, "adjusted_pixels", "leading")
@@ -201,8 +202,8 @@ def _results(
             kind=str(measured.kind[rows[0]]),
             trained_on=bool(measured.trained_on[rows[0]]),
             rows=rows,
-            images=len(np.unique(image[points > 0])),
-            scaled_images=len(np.unique(image[(points > 0) & has_scale[image]])),
+            images=len(answered),
+            scaled_images=int(has_scale[answered].sum()),
             **errors,
             success=tuple(ratio(measured.successes[rows].sum(0), owed).tolist()),
             clinical_success=tuple(

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from base64 import b64decode
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -258,8 +259,9 @@ def test_a_slight_study_still_gets_a_report(tmp_path, monkeypatch, images, round
 
 def test_the_picture_is_in_the_report_unless_declined(tmp_path):
     for option, expected in (("--picture", True), ("--no-picture", False)):
-        succeeds("report", STUDY, tmp_path / "wings.html", "--parts", tmp_path, option)
-        assert (b"<image" in (tmp_path / "ellipses.svg").read_bytes()) == expected
+        succeeds("report", STUDY, tmp_path / "wings.html", option)
+        ellipses = Page(tmp_path / "wings.html").sources[0].partition(",")[2]
+        assert (b"<image" in b64decode(ellipses)) == expected
 
 
 def test_the_samples_planted_bias_is_found():

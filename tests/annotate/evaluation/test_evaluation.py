@@ -62,6 +62,10 @@ def test_a_pattern_takes_the_place_of_the_studys_subjects(trainings):
     assert sorted(map(sorted, tested)) == [names[:2], names[2:4], names[4:]]
 
 
+def test_without_subjects_neighbours_by_name_share_a_fold(trainings):
+    assert held_out(evaluate(open_study(STUDY), QUICK, NAMES[::-1])) == [{*NAMES[:4]}, {*NAMES[4:]}]
+
+
 def test_held_out_labels_have_no_influence_on_the_training_shapes(wings, trainings):
     study = open_study(wings)
     fold = held_out(evaluate(study, QUICK, NAMES))[0]
