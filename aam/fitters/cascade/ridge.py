@@ -8,12 +8,13 @@ from aam.arrays import Floats
 
 
 def fold_ridge(
-    features: Floats, targets: Floats, trust: Floats, folds: list[slice], penalty: float
+    features: Floats, targets: Floats, trust: Floats, folds: list[slice], penalties: Floats
 ) -> tuple[Floats, Floats]:
-    """Weights (K + 1, D, O) and biases (K + 1, O): without each of the K folds, then with all.
+    """Weights (P, K + 1, D, O) and biases (P, K + 1, O) for each of P penalties: without each of
+    the K folds, then with all.
 
     features: (I, S, D) for S samples of each image. targets: (I, S, O), taken to have a mean of
-    zero. trust: (I,) how much each image counts. `penalty` is in images: with that many, a
+    zero. trust: (I,) how much each image counts. A penalty is in images: with that many, a
     direction in which the features vary as much as they do on average is shrunk by half.
     """
     samples, length = features.shape[1:]
@@ -38,14 +39,16 @@ def fold_ridge(
         np.subtract(sums[-1], sums[:-1], out=sums[:-1])
     # The floor keeps featureless images solvable.
     variance = max(np.trace(grams[-1]) / length / totals[-1, 0], 1e-6 * samples)
-    grams.reshape(len(grams), -1)[:, :: length + 1] += penalty * variance
 
     # Each regression needs its own centre: about a shared one, the other folds' features would
     # sum to minus the held-out fold's, and give its answer away.
     shifts = centres - centres[-1]
     moments -= shifts[..., None] * (counted @ targets.sum(1, dtype=np.float32))[:, None]
-    weights = np.empty_like(moments)
+    weights = np.empty((len(penalties), *moments.shape), np.float32)
     for k, shift in enumerate(shifts * np.sqrt(samples * totals)):
         gram = ssyr(-1, shift, a=grams[k].T, lower=1, overwrite_a=1)
-        weights[k] = sposv(gram, moments[k], lower=1, overwrite_a=1)[1]
-    return weights, -(centres[:, None] @ weights)[:, 0]
+        for p, penalty in enumerate(penalties):
+            penalised = gram.copy("F")
+            penalised.T.reshape(-1)[:: length + 1] += penalty * variance
+            weights[p, k] = sposv(penalised, moments[k], lower=1, overwrite_a=1)[1]
+    return weights, -(centres[:, None] @ weights)[..., 0, :]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 
@@ -19,16 +20,18 @@ SHORTEST_STEP = 0.7
 """In pixels."""
 WHOLE_PATCHES = 10
 FEW_LANDMARKS = 30
-SPARSE_SCALES, DENSE_SCALES = (0.45, 1.0, 2.0), (0.45, 1.3)
+SPARSE_SCALES, DENSE_SCALES = (0.45, 1.2, 3.2), (0.5, 1.5)
 """Of each landmark's patches. Among many landmarks, the neighbours give the wider context."""
-PENALTY = 17.0
-"""Times the cube root of the number of images."""
+PENALTIES = (17.0, 4.0)
+"""Times the cube root of the number of images. The lighter suits labels with little noise."""
+CHOOSING_IMAGES = 10
+"""Fewer cannot tell which penalty is better, and get the first."""
 SKEW = 0.07
 """The deviation of the random distortion under which each sample is seen."""
 FRAMED = 0.3
 """The share of samples that see a flat colour beyond the image, as around a turned photograph."""
 SPOILT = 0.2
-SLIP = 8.0
+SLIP = 3.0
 """A label that held-out fits miss by this many times the usual error counts half."""
 GAINS, STRENGTHS = (0.3, 2.0), (0.0, 1.5)
 
@@ -44,6 +47,17 @@ class _Layout:
     """(B, I) how much each image counts."""
 
 
+@dataclass(frozen=True)
+class _Trial:
+    """The stage at one penalty, and what it does for the probes."""
+
+    error: float
+    weights: Floats
+    bias: Array
+    shape_prior: Floats | None
+    moves: Array
+
+
 def train_stage(
     examples: Examples,
     samples: Array,
@@ -56,19 +70,25 @@ def train_stage(
     layout = (_local_layout if local else _whole_layout)(examples, abs(examples.errors(probes)))
     poses = poses_of(probes, examples.mean)
     own = without_pose(probes, poses)
-    weights, bias, moves = _regress(examples, layout, samples, probes, random, report)
+    regressions = _regress(examples, layout, samples, probes, random, report)
 
-    # Ridge regression stops short, by a factor that only held-out images can tell.
     wanted = (examples.shapes[:, None] - probes) / poses[..., None]
-    gain = _best_multiple(moves, wanted, examples.present, GAINS)
-    if local:
-        gain, shape_prior, moves = _learn_shape_prior(examples, own, moves, wanted, gain)
-    else:
-        shape_prior, moves = None, gain * moves
-    probes = probes + poses[..., None] * moves
+
+    def tried(weights: Floats, bias: Array, moves: Array) -> _Trial:
+        # Ridge regression stops short, by a factor that only held-out images can tell.
+        gain, shape_prior = _best_multiple(moves, wanted, examples.present, GAINS), None
+        if local:
+            gain, shape_prior, moves = _learn_shape_prior(examples, own, moves, wanted, gain)
+        else:
+            moves = gain * moves
+        error = abs(wanted - moves).mean(1)[examples.present].mean()
+        return _Trial(float(error), gain * weights, gain * bias, shape_prior, moves)
+
+    best = min(starmap(tried, regressions), key=lambda trial: trial.error)
+    probes = probes + poses[..., None] * best.moves
     errors = examples.error_covariance(examples.errors(probes))
     patches = layout.landmarks.ravel(), layout.steps.ravel()
-    return Stage(*patches, gain * weights, gain * bias, errors, shape_prior), probes
+    return Stage(*patches, best.weights, best.bias, errors, best.shape_prior), probes
 
 
 def _whole_layout(examples: Examples, wrong: Floats) -> _Layout:
@@ -106,8 +126,9 @@ def _regress(
     probes: Array,
     random: np.random.Generator,
     report: Callable[[float], None],
-) -> tuple[Floats, Array, Array]:
-    """The weights and bias from all images, and each probe's move from the other folds alone."""
+) -> list[tuple[Floats, Array, Array]]:
+    """For each penalty: the weights and bias from all images, and each probe's move from the
+    other folds alone."""
     images, count = samples.shape[:2]
     shapes = np.concatenate([samples, probes], 1)
     noise = SKEW * from_coordinates(random.standard_normal((*shapes.shape[:2], 4)))
@@ -123,7 +144,9 @@ def _regress(
     gaps = (a.conj() * gaps - b * gaps.conj()) / (abs(a) ** 2 - abs(b) ** 2)
     targets = as_coordinates(gaps[:, :count]).reshape(images, count, len(layout.steps), -1)
 
-    penalty = PENALTY * images ** (1 / 3)
+    penalties = np.array(PENALTIES) * images ** (1 / 3)
+    if examples.labelled < CHOOSING_IMAGES:
+        penalties = penalties[:1]
 
     def solve(chunk: Ints) -> list[tuple[Floats, Floats, Floats]]:
         centres, steps = shapes[:, :, layout.landmarks[chunk].ravel()], layout.steps[chunk].ravel()
@@ -135,12 +158,14 @@ def _regress(
             chunk, np.moveaxis(features.reshape(*beyond.shape, len(chunk), -1), 2, 0), strict=True
         ):
             weights, biases = fold_ridge(
-                x[:, :count], targets[:, :, block], layout.trust[block], examples.folds, penalty
+                x[:, :count], targets[:, :, block], layout.trust[block], examples.folds, penalties
             )
             held = [
-                x[fold, count:] @ weights[k] + biases[k] for k, fold in enumerate(examples.folds)
+                x[fold, count:] @ weights[:, k, None] + biases[:, k, None, None]
+                for k, fold in enumerate(examples.folds)
             ]
-            results.append((weights[-1].T.copy(), biases[-1], np.concatenate(held)))
+            whole = weights[:, -1].swapaxes(1, 2).copy()
+            results.append((whole, biases[:, -1], np.concatenate(held, 1)))
         return results
 
     # A few landmarks at a time, so that memory does not grow with their number.
@@ -152,10 +177,13 @@ def _regress(
         solved += results
         report(len(solved) / len(blocks))
     weights, biases, moves = zip(*solved, strict=True)
-    return (
-        np.array(weights),
-        from_coordinates(np.concatenate(biases)),
-        from_coordinates(np.concatenate(moves, -1)),
+    return list(
+        zip(
+            np.ascontiguousarray(np.stack(weights, 1)),
+            from_coordinates(np.concatenate(biases, -1)),
+            from_coordinates(np.concatenate(moves, -1)),
+            strict=True,
+        )
     )
 
 

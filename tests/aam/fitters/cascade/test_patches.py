@@ -58,7 +58,7 @@ def test_each_fold_gets_the_regression_that_scikit_learn_finds_without_it():
     x = (random.normal(size=(6, 9, 5)) + random.normal(size=(6, 1, 5))).astype(np.float32)
     y, trust = random.normal(size=(6, 9, 2)), np.array([1, 0.5, 1, 0, 1, 0.8])
     folds = [slice(0, 2), slice(2, 3), slice(3, 6)]
-    weights, _ = fold_ridge(x, y, trust, folds, 2.0)
+    (_, weights), _ = fold_ridge(x, y, trust, folds, np.array([50.0, 2.0]))
     variance = np.cov(x.reshape(-1, 5).T, aweights=trust.repeat(9), ddof=0).diagonal().mean()
     for found, fold in zip(weights, [*folds, slice(0)], strict=True):
         counted = trust.copy()
