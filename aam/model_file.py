@@ -1,5 +1,6 @@
 """Saving and loading a model. What is stored where is in model_layout.py."""
 
+import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from aam.registry import fitter_names, get_fitter
 
 MODEL_FORMAT = FileFormat("truemark-model", VERSION)
 _MISSING = "missing-fitter"
+_NAMES_CHECKSUM = "names_crc32"
 MODEL_OUTPUT = Output("a model", HDF5_SUFFIXES)
 
 
@@ -44,6 +46,7 @@ def save_model(model: Model, path: FilePath, overwrite: bool = False) -> None:
             else:
                 written[id(parameters)] = group.create_group(name)
                 _write(group[name], get_fitter(name).save(parameters))
+        file.attrs[_NAMES_CHECKSUM] = _checksum_of_names(file)
 
     MODEL_OUTPUT.write(path, [hdf5_bytes(MODEL_FORMAT, fill)], overwrite)
 
@@ -66,6 +69,9 @@ def load_model(path: FilePath) -> Model:
         If the file is missing, damaged, of another kind or from a newer version.
     """
     with read_hdf5(Path(path), MODEL_FORMAT) as file:
+        names = _checksum_of_names(file)
+        if file.attrs.get(_NAMES_CHECKSUM, names) != names:
+            raise ValueError("the names of its members fail their checksum")
         root = _read(file)
         for version in range(file.attrs["version"], VERSION):
             MIGRATIONS[version](root)
@@ -92,6 +98,13 @@ def _loaded(stored: dict[str, Tree]) -> tuple[dict[str, Any], list[Caveat]]:
                 Caveat(_MISSING, error.text if name in fitter_names() else cause, about=[name])
             )
     return parameters, problems
+
+
+def _checksum_of_names(file: h5py.File) -> int:
+    """HDF5 has none, and a member whose name is damaged would quietly get its default."""
+    names: list[bytes] = []
+    file.id.links.visit(names.append)
+    return zlib.crc32(b"\n".join(sorted(names)))
 
 
 def _write(group: h5py.Group, tree: Tree) -> None:

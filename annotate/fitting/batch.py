@@ -1,7 +1,8 @@
 """Fitting many image files, on all cores and in constant memory."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from aam.model import Model, fit, fit_all
 from aam.outputs import Output
 from aam.progress import Progress, silent
 from aam.threads import in_threads
-from annotate.fitting.targets import Target
+from annotate.fitting.targets import Target, orientations
 from annotate.fitting.targets import find_targets as find_targets
 from annotate.formats import FORMATS, long_csv
 from annotate.images.boxes import Cutout
@@ -140,6 +141,7 @@ def fit_files(
             cutout, seen = _read(target, digests)
         except TruemarkError as error:
             return str(error)
+        fitted = partial(_Fitted, target.name, trained_on=seen, size=cutout.frame_size)
         if all_objects and target.box is None:
             try:
                 found = fit_all(model, cutout.pixels, summary.fitter, any_way_round)
@@ -147,26 +149,17 @@ def fit_files(
                 raise error.at(target.name) from error
             names = [f"{target.name}#{number}" for number in range(1, len(found) + 1)]
             return [
-                _Fitted(target.name if one.failure else name, [one], seen, cutout.frame_size)
+                fitted(target.name if one.failure else name, [one])
                 for name, one in zip(names, found, strict=True)
             ]
+        fit_from = partial(fit, model, cutout.pixels, fitter=summary.fitter, origin=cutout.origin)
         fits = []
         for start, place in target.starts:
             try:
-                fits.append(
-                    fit(
-                        model,
-                        cutout.pixels,
-                        start,
-                        summary.fitter,
-                        None,
-                        any_way_round,
-                        cutout.origin,
-                    )
-                )
+                fits.append(fit_from(start, any_way_round=any_way_round))
             except TruemarkError as error:
                 raise error.at(f"{place}, {target.name}" if place else target.name) from error
-        return [_Fitted(target.name, fits, seen, cutout.frame_size)]
+        return [fitted(target.name, fits)]
 
     def results() -> Iterator[_Fitted]:
         for done, result in enumerate(in_threads(fit_one, targets)):
@@ -185,13 +178,17 @@ def fit_files(
         else:
             from annotate.exchange.exporting import ExportOptions, write_labels
 
-            options = ExportOptions(overwrite=overwrite)
-            write_labels(_table(model, list(results())), out, options, kind=FITS_OUTPUT.kind)
+            fitted, turned = list(results()), orientations(targets)
+            turned = {one.name: turned[one.target] for one in fitted if one.target in turned}
+            table = replace(_table(model, fitted), turned=turned)
+            write_labels(table, out, ExportOptions(overwrite=overwrite), kind=FITS_OUTPUT.kind)
     return summary
 
 
 class _Fitted(NamedTuple):
+    target: str
     name: str
+    """The target's, or that of one of the objects on it."""
     fits: list[Fit]
     trained_on: bool
     size: tuple[int, int]

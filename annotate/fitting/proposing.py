@@ -121,7 +121,8 @@ def propose_shapes(
             parts = plan.place(entry, np.array([x.shape for x in found])) if found[1:] else [entry]
             for part, result in zip(parts, found, strict=True):
                 stored = _stored(result, ids, part.id, name)
-                fits[part.name] = stored._replace(trained_on=part.is_among(digests))
+                seen = part.is_among(digests) or entry.is_among(digests)
+                fits[part.name] = stored._replace(trained_on=seen)
     study.commit(_with_boxes(fits.values(), plan))
 
     caveats += _caveat("not-proposed", "Did not fit", unreadable, "that could not be read")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from annotate.images.boxes import Box
 from annotate.images.folders import Listing, image_files
 from annotate.images.frames import file_and_frame
 from annotate.images.names import Only, choose_images
-from annotate.images.pixels import IMAGE_KINDS, frames_of, image_size
+from annotate.images.orientation import UPRIGHT
+from annotate.images.pixels import IMAGE_KINDS, frames_of, image_size, read_image_header
 from annotate.labels import ALGORITHM
 from annotate.study.view import open_study
 from annotate.text.wording import listed, readable
@@ -92,8 +94,10 @@ def _in_files(paths: list[Path], notes: list[str]) -> list[Target]:
             for frame in _frames(Path(os.path.normpath(folder.absolute() / name))):
                 names.setdefault(frame, Path(name).with_name(frame.name).as_posix())
     if len(set(names.values())) < len(names):
-        common = os.path.commonpath(list(names))
-        names = {file: file.relative_to(common).as_posix() for file in names}
+        names = {file: file.as_posix() for file in names}
+        if len({file.drive for file in names}) == 1:
+            common = os.path.commonpath(list(names))
+            names = {file: file.relative_to(common).as_posix() for file in names}
     return [Target(readable(name), file) for file, name in names.items()]
 
 
@@ -109,7 +113,8 @@ def with_starts(
     model: Model, targets: Sequence[Target], path: FilePath, options: ReadOptions | None = None
 ) -> tuple[list[Target], list[str]]:
     """The targets that the file has starts for, in its order, and notes on what was read."""
-    known = Known(model.landmarks, [t.name for t in targets], [_size(t.path) for t in targets])
+    names, sizes = [t.name for t in targets], [_size(t.path) for t in targets]
+    known = Known(model.landmarks, names, sizes, turned=orientations(targets))
     options = replace(options or ReadOptions(), repeats_as_rounds=True)
     reading = read_labels([Path(path)], options, known, default_kind=ALGORITHM)
     labels, notes = reading.labels, list(reading.notes)
@@ -124,6 +129,16 @@ def with_starts(
     if others:
         notes.append(f"Not fitted, as they are not among the images given: {listed(others)}.")
     return [replace(targets[i], starts=own) for i, own in starts.items() if i < len(targets)], notes
+
+
+def orientations(targets: Sequence[Target]) -> dict[str, int]:
+    """The EXIF orientation of each turned photograph, for formats that go by the stored pixels."""
+    turned = {}
+    for target in targets:
+        with suppress(TruemarkError):
+            if (orientation := read_image_header(target.path).orientation) != UPRIGHT:
+                turned[target.name] = orientation
+    return turned
 
 
 def _size(path: Path) -> tuple[int, int]:

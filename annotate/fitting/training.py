@@ -163,7 +163,10 @@ def train_study(
             data.assisted,
             unlabelled,
         )
-    marks = filter(None, (study.image(name).fingerprint for name in data.names))
+    # A fit on the whole of a photograph may be on one of the boxes that were learnt.
+    entries = [study.image(name) for name in data.names]
+    photographs = dict.fromkeys(x.photograph.fingerprint for x in entries if x.photograph)
+    marks = filter(None, [*(entry.fingerprint for entry in entries), *photographs])
     notes = [*data.caveats, *with_suspects_named(model, data)]
     if only is not None and len(data) < len(only):
         notes.append(f"{len(only) - len(data)} of the listed images have too few labels.")

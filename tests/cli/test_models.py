@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -8,12 +9,13 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 import aam
 import annotate
 from command_line import refused, run, succeeds
 from small_studies import files_in
+from specimens import add
 
 FITTERS = {"cascade", "iebm", "simultaneous", "regulated"}
 
@@ -190,3 +192,35 @@ def test_a_plate_is_refused_as_one_object_and_fitted_as_all_or_by_its_boxes():
         table = pd.read_csv("fits.csv")
         assert table.image.unique().tolist() == ["plate.png#1", "plate.png#2"]
         assert abs(table[["x", "y"]] - expected).mean(axis=None) < 0.5
+
+
+def test_a_photograph_whose_box_was_learnt_counts_as_trained_on():
+    Path("plates").mkdir()
+    shutil.copy("images/wing-30.jpg", "plates")
+    model = aam.load_model("results/model.h5")
+    shape = aam.fit(model, annotate.load_image("plates/wing-30.jpg")).shape
+    with annotate.create_study("boxed", "plates", annotate.Template.of(model.landmarks)) as study:
+        (box,) = annotate.add_boxes(study, "wing-30.jpg", [(1, 1, 639, 419)])
+        add(study, box, "AB", shape)
+        model = annotate.train_study(study, fitters=["cascade"])
+    targets = annotate.find_targets(["plates"])
+    assert annotate.fit_files(model, targets, "fits.csv", all_objects=True).trained_on == 1
+
+
+def test_a_dlib_file_has_the_fits_and_the_starts_on_a_turned_photographs_stored_pixels():
+    upright, exif = Image.open("images/wing-30.jpg"), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 3
+    upright.rotate(180).save("turned.jpg", exif=exif, quality=95)
+    shape = aam.fit(aam.load_model("results/model.h5"), np.asarray(upright)).shape
+    succeeds("fit", "results/model.h5", "turned.jpg", "--out", "fits.xml")
+    stored = re.findall(r"""<part [^>]*x=["'](\d+)["'] y=["'](\d+)""", Path("fits.xml").read_text())
+    assert abs(np.array(stored, float) - ([639, 419] - shape)).mean() < 1
+    succeeds(*fit("turned.jpg", "--start", "fits.xml"))
+    assert abs(pd.read_csv("fits.csv")[["x", "y"]] - shape).mean(axis=None) < 1
+
+
+def test_a_model_with_a_damaged_name_is_refused():
+    path = Path("results/model.h5")
+    path.write_bytes(path.read_bytes().replace(b"image_digests", b"image_digestr"))
+    with pytest.raises(aam.TruemarkError, match="damaged"):
+        aam.load_model(path)
