@@ -97,6 +97,8 @@ class _Candidate(NamedTuple):
 class _Detection(NamedTuple):
     candidate: _Candidate
     fit: Fit
+    settled: _Candidate
+    """At the fit's own pose. Candidates far apart may end on one object."""
 
     @property
     def merit(self) -> float:
@@ -131,8 +133,8 @@ def find_objects(
 ) -> list[Fit]:
     """The cascade's fits to at most `most` objects, best first; or one fit that has failed.
 
-    It looks at the sizes seen in training, relative to the image; while in doubt, at those sizes
-    in pixels, and then at the rest.
+    It looks at the sizes seen in training, relative to the image; at those sizes in pixels, unless
+    it is sure of an object of another size; and while in doubt at the rest.
     """
     bank = search.any_way_round if any_way_round else search.as_trained
     side = math.sqrt(image.shape[0] * image.shape[1])
@@ -140,9 +142,13 @@ def find_objects(
     possible = np.array([max(SMALLEST, SMALLEST_SHARE * side), LARGEST_SHARE * side])
     found: list[_Detection] = []
     searched: set[int] = set()
-    for sizes in (search.shares * side * spare, search.radii * spare, possible):
+    in_pixels = search.radii * spare
+    for sizes in (search.shares * side * spare, in_pixels, possible):
         if found and found[0].fit.similarity > DOUBTFUL:
-            break
+            # An object as large as in training, in a larger image, may well have company.
+            as_trained = in_pixels[0] < abs(found[0].settled.pose) < in_pixels[1]
+            if sizes is possible or not as_trained:
+                break
         steps = _size_steps(sizes) - searched
         searched |= steps
         if steps:
@@ -195,23 +201,26 @@ def _detect(
     found: list[_Detection] = []
     for candidate in sorted(tried, key=lambda candidate: -candidate.merit):
         if not found or _worth_fitting(candidate, found):
-            fit = _settled_fit(cascade, image, candidate, pinned)
-            found.append(_Detection(candidate, fit))
+            found.append(_settled_fit(cascade, image, candidate, pinned))
     return found
 
 
 def _settled_fit(
     cascade: Cascade, image: Array, candidate: _Candidate, pinned: Floats | None
-) -> Fit:
+) -> _Detection:
     """Fitted once more from its own pose, if the candidate's proves to have been poor."""
     run = partial(either_handed, partial(fit_cascade, cascade), as_points(cascade.mean), image)
-    fit = run(candidate.points(cascade.mean), pinned)
-    shape = as_complex(fit.shape * [-1, 1] if candidate.mirrored else fit.shape)
-    pose = complex(poses_of(shape, cascade.mean))
-    found = candidate._replace(centre=complex(shape.sum() / len(shape)), pose=pose)
-    if found.distance(candidate) < POOR_POSE * cascade.median_error:
-        return fit
-    return run(found.points(cascade.mean), pinned)
+
+    def fitted_from(start: _Candidate) -> _Detection:
+        fit = run(start.points(cascade.mean), pinned)
+        shape = as_complex(fit.shape * [-1, 1] if start.mirrored else fit.shape)
+        centre, pose = complex(shape.sum() / len(shape)), complex(poses_of(shape, cascade.mean))
+        return _Detection(candidate, fit, start._replace(centre=centre, pose=pose))
+
+    first = fitted_from(candidate)
+    if first.settled.distance(candidate) < POOR_POSE * cascade.median_error:
+        return first
+    return fitted_from(first.settled)
 
 
 def _worth_fitting(candidate: _Candidate, found: list[_Detection]) -> bool:
@@ -252,7 +261,7 @@ def _best_apart(found: list[_Detection]) -> list[_Detection]:
     """The best at each place, best first."""
     kept: list[_Detection] = []
     for detection in sorted(found, key=lambda detection: -detection.merit):
-        if not any(detection.candidate.overlaps(other.candidate) for other in kept):
+        if not any(detection.settled.overlaps(other.settled) for other in kept):
             kept.append(detection)
     return kept
 
