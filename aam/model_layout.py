@@ -12,7 +12,7 @@ from aam.appearance.appearance_model import Appearance, TextureCheck
 from aam.appearance.warp import Frame, Mesh
 from aam.fitters.baselines import FixedUpdate
 from aam.fitters.cascade.cascade_fitting import Cascade
-from aam.fitters.cascade.confidence import Confidence, PatchAppearance
+from aam.fitters.cascade.confidence import Confidence, Context, PatchAppearance
 from aam.fitters.cascade.stage import Stage
 from aam.fitters.iebm import Iebm, Stages
 from aam.fitters.levels import Derivatives, Level, Levels
@@ -40,6 +40,7 @@ _APPEARANCE = Group(
 _STAGE = Group(
     Stage, "landmarks", "steps", "weights", "bias", "errors", shape_prior=StoredAs("pull", ARRAY)
 )
+_PATCH_APPEARANCE = Group(PatchAppearance, "background", "whitening", "expected")
 _CONFIDENCE = Group(
     Confidence,
     "usual",
@@ -47,7 +48,8 @@ _CONFIDENCE = Group(
     "covariance",
     "widening",
     "absent_below",
-    appearance=StoredAs("looks", Group(PatchAppearance, "background", "whitening", "expected")),
+    appearance=StoredAs("looks", _PATCH_APPEARANCE),
+    context=Group(Context, "usual", "lowest", appearance=_PATCH_APPEARANCE),
 )
 CASCADE = Group(
     Cascade,
@@ -101,6 +103,7 @@ _PARTS = Group(
         "covariance",
         lost_beyond=_NUMBER,
         inflation=_NUMBER,
+        lost_odds=_NUMBER,
     ),
     coarseness=_NUMBER,
     body=Group(BodyBox, "mean", "corner", "size", radius=_NUMBER),

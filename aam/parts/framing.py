@@ -8,6 +8,7 @@ import numpy as np
 from aam.arrays import Array, Floats
 from aam.fitters.cascade.patches import (
     CELLS,
+    DIRECTIONS,
     LENGTH,
     SIDE,
     Pyramid,
@@ -22,11 +23,16 @@ from aam.views import View, box_around, reduce
 STEPS = np.array([1.0, 2.0, 4.0, 9.0])
 """Of the patches at each place: from a paw's toes to the animal's outline."""
 FEATURES = len(STEPS) * (LENGTH + CELLS**2)
+BRIGHTNESS = slice(len(STEPS) * LENGTH, None)
+"""The features after the gradients."""
 
 _USUAL_SHARE, _SHARE_GAIN = 0.075, 20
 """Bring a descriptor's values to a mean of about 0 and a deviation of about 1."""
 _CELL_OFFSETS = (np.arange(CELLS) - (CELLS - 1) / 2) * SIDE / CELLS
 _CELL_CENTRES = (_CELL_OFFSETS + 1j * _CELL_OFFSETS[:, None]).ravel()
+_GRADIENT_CELLS = _CELL_CENTRES.reshape(CELLS, 1, CELLS).repeat(DIRECTIONS, 1)
+FEATURE_PLACES = np.append(np.outer(STEPS, _GRADIENT_CELLS), np.outer(STEPS, _CELL_CENTRES))
+"""(FEATURES,) where each is read, in pixels from the place that they describe."""
 
 
 class Framing(NamedTuple):
@@ -69,18 +75,20 @@ class FramedImage:
     blurred: tuple[View, ...]
     """For each of the steps, at the resolution of its patch's cells."""
 
-    def features(self, places: Array, poses: Array | None = None) -> Floats:
-        """(N, FEATURES) gradients and brightness around (N,) places, each seen at its pose."""
-        poses = np.ones(len(places), complex) if poses is None else poses
-        centres = places[:, None].repeat(len(STEPS), 1)
-        gradients = describe(self.pyramid, centres, axes_of(poses), STEPS).reshape(len(places), -1)
-        gradients -= _USUAL_SHARE
-        gradients *= _SHARE_GAIN
-        brightness = (
-            view.at(places[:, None] + step * poses[:, None] * _CELL_CENTRES)
-            for view, step in zip(self.blurred, STEPS, strict=True)
-        )
-        return np.hstack([gradients, *brightness])
+    def features(self, places: Array) -> Floats:
+        """(N, FEATURES) gradients and brightness around (N,) places."""
+        upright = axes_of(np.ones((len(STEPS), len(places))))
+        return self.distorted_features(np.tile(places, (len(STEPS), 1)), upright)
+
+    def distorted_features(self, centres: Array, axes: Array) -> Floats:
+        """`features` with (S, N) centres and (S, N, 2) axes: each of the steps has its own."""
+        gradients, brightness = [], []
+        for step, view, centre, own in zip(STEPS, self.blurred, centres, axes, strict=True):
+            shares = describe(self.pyramid, centre[:, None], own, np.array([step]))[:, 0]
+            gradients.append(_SHARE_GAIN * (shares - _USUAL_SHARE))
+            cells = own[:, :1] * _CELL_CENTRES.real + own[:, 1:] * _CELL_CENTRES.imag
+            brightness.append(view.at(centre[:, None] + step * cells))
+        return np.hstack(gradients + brightness)
 
 
 def frame_image(image: Array, framing: Framing) -> FramedImage:

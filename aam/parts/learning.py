@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from aam.arrays import Array, Floats
+from aam.arrays import Array
 from aam.fitter import Fit
 from aam.fitters.cascade.cascade_fitting import Cascade
 from aam.fitters.cascade.confidence import absence_thresholds, coverage_scale
@@ -23,6 +23,7 @@ from aam.parts.locating import (
     scan,
 )
 from aam.parts.perceptron import PerceptronLearner
+from aam.parts.sampling import draw_cuts, draw_samples
 from aam.parts.skeleton import learn_skeleton
 from aam.progress import Progress
 from aam.settings import Settings
@@ -36,15 +37,13 @@ LOOSE_SHAPE, LOOSE_TAIL = 0.09, 1.6
 mean error is this many times its median."""
 TRIED_IMAGES = 12
 FOLDS, STEPS, ROUNDS = 4, 1080, 6
-SAMPLES, BACKGROUND_SHARE = 90_000, 0.45
-MISSES = (3, 6, 14)
-"""The deviations of the samples around a landmark, in pixels."""
-ROTATION, SCALE = 0.27, 0.12
-"""The deviations of the samples' poses, in radians and as a share of the size."""
 IMAGE_SIDE, BODY_SIDE, BODY_MARGIN = 400, 280, 0.5
 """The most framed pixels along the side of a square of the same area; and radii."""
 LOST_ERRORS = 8.0
 """The expected error of a lost point, in median errors."""
+LOST_MARGIN, LOST_ODDS = 1.3, (2.5, 6.5)
+"""A lost point's log odds fall this much further short than the worst point's of nine held-out
+images in ten, within these bounds."""
 
 
 def learn_parts(
@@ -132,44 +131,20 @@ def _body_box(data: TrainingSet, mean: Array) -> BodyBox | None:
 def _train(
     images: list[FramedImage], shapes: Array, fold: Array, seed: int, progress: Progress
 ) -> list[PerceptronLearner]:
-    each = SAMPLES // len(images)
-    features = np.empty((each * len(images), FEATURES), np.float32)
-    offsets = np.empty((len(features), shapes.shape[1]), np.complex64)
-    rarity = np.isfinite(shapes).mean(0).clip(1e-3) ** -0.5
-
-    def sample(i: int) -> None:
-        random, rows = np.random.default_rng([seed, i]), slice(each * i, each * (i + 1))
-        places = _sample_places(images[i].framing, shapes[i], rarity, each, random)
-        poses = np.exp(random.normal(0, SCALE, each) + 1j * random.normal(0, ROTATION, each))
-        features[rows] = images[i].features(places, poses)
-        offsets[rows] = np.nan_to_num((shapes[i] - places[:, None]) / poses[:, None], nan=1e3)
-
-    list(in_threads(sample, range(len(images))))
-    count = fold.max() + 1
+    (features, offsets), cuts = draw_samples(images, shapes, seed), draw_cuts(len(images), seed)
+    each, count = len(features) // len(images), fold.max() + 1
     learners = [
         PerceptronLearner(FEATURES, shapes.shape[1], STEPS, [seed, k]) for k in range(count)
     ]
 
     def learn(k: int) -> None:
-        learners[k].learn(
-            features, offsets, np.flatnonzero(fold.repeat(each) != k), STEPS // ROUNDS
-        )
+        rows = np.flatnonzero(fold.repeat(each) != k)
+        learners[k].learn(features, offsets, rows, cuts, STEPS // ROUNDS)
 
     for done in range(ROUNDS):
         progress("Training a detector for each landmark", done, ROUNDS)
         list(in_threads(learn, range(count)))
     return learners
-
-
-def _sample_places(
-    framing: Framing, shape: Array, rarity: Floats, count: int, random: np.random.Generator
-) -> Array:
-    """Some anywhere, and the rest near a landmark: more often one that few images have."""
-    places = framing.width * random.random(count) + 1j * framing.height * random.random(count)
-    near, chances = round((1 - BACKGROUND_SHARE) * count), np.isfinite(shape) * rarity
-    misses = random.choice(MISSES, near) * as_complex(random.standard_normal((near, 2)))
-    places[:near] = random.choice(shape, near, p=chances / chances.sum()) + misses
-    return places
 
 
 def _learn_trust(found: Located, shapes: Array, data: TrainingSet) -> PartTrust:
@@ -182,12 +157,14 @@ def _learn_trust(found: Located, shapes: Array, data: TrainingSet) -> PartTrust:
     typical = max(float(np.median(abs(errors[present]))), 0.3)
     clipped = as_points(errors * np.minimum(1, 3 * typical / np.maximum(abs(errors), 1e-9)))
     scatter = np.einsum("ivx,ivy->vxy", clipped, clipped) + 4 * typical**2 * np.eye(2)
+    worst = np.where(present, usual - found.odds, 0).max(1)
     trust = PartTrust(
         usual,
         absence_thresholds(found.odds, present),
         LOST_ERRORS * typical,
         scatter / (present.sum(0) + 4)[:, None, None],
         inflation=1.0,
+        lost_odds=float(np.clip(LOST_MARGIN * np.quantile(worst, 0.9), *LOST_ODDS)),
     )
     offsets = as_points(errors)
     squares = np.einsum("ivx,ivxy,ivy->iv", offsets, np.linalg.inv(ellipses(trust, found)), offsets)

@@ -15,14 +15,14 @@ from aam.shape.procrustes import as_complex, as_points, is_mirrored, poses_of
 
 STRIDE, CANDIDATES = 6, 50
 """Pixels between the places that are scanned, and how many each landmark keeps."""
-EVIDENCE, SCANNED_SHARE = 2.0, 0.1
+EVIDENCE, SCANNED_SHARE = 1.5, 0.1
 """The weight of a detector's log odds, and how much of them is from before its step."""
-CLUSTER = 4.0
+CLUSTER = 7.0
 """In pixels: candidates this near the chosen one are averaged with it."""
-LEAST_SIMILARITY = 0.3
-LOST_ODDS = 6.0
-"""How far below their usual value the log odds alone make a point lost."""
-ROTATIONS = 8
+LEAST_SIMILARITY, DOUBLE_SIMILARITY = 0.45, 0.7
+"""Of an animal that is found, and of a second one."""
+ROTATIONS, SHORTLIST = 8, 3
+"""The rotations that a rough scan tries, and how many of its best framings get a full one."""
 MOST_PIXELS = 2_000_000
 """Of a framed image."""
 
@@ -63,6 +63,8 @@ class PartTrust:
     """(V, 2, 2) of a point that has one clear candidate."""
     inflation: float
     """What scales the ellipses to hold 95% of the labels."""
+    lost_odds: float = 6.0
+    """How far below their usual value the log odds alone make a point lost."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,9 +147,19 @@ def find_candidates(
         for angle in angles
         for mirrored in ((False, True) if any_way_round else (False,))
     ]
-    if len(framed) > 1:
+    if len(framed) == 1:
+        return scan(parts.perceptrons, framed[0])
+    if len(framed) > SHORTLIST:
         framed.sort(key=lambda own: -scan(parts.perceptrons[:1], own, 2 * STRIDE).odds.max(1).sum())
-    return scan(parts.perceptrons, framed[0])
+
+    def merit(candidates: PartCandidates) -> float:
+        """A detector knows a swung limb too, so it takes the skeleton to tell which way is up."""
+        found = locate(parts.skeleton, candidates.places, candidates.odds)
+        first, second = found.places[parts.skeleton.bones.T]
+        bones = parts.skeleton.offsets.log_density(second - first)
+        return float(EVIDENCE * found.odds.sum() + bones.sum())
+
+    return max((scan(parts.perceptrons, own) for own in framed[:SHORTLIST]), key=merit)
 
 
 def fit_parts(
@@ -172,12 +184,11 @@ def fit_parts(
     axes = (framing.to_image(np.array([1, 1j])) - framing.to_image(np.zeros(1))).T
     covariance = trust.inflation * axes @ ellipses(trust, found) @ axes.T
     covariance[known] *= 1e-6
-    expected = np.isinf(trust.absent_below) | ~absent
-    similarity = float(_share_of_usual(trust, found.odds)[expected].sum() / max(expected.sum(), 1))
+    similarity = _similarity(trust, found.odds, np.isinf(trust.absent_below) | ~absent)
     failure = None
     if pinned is None and similarity < LEAST_SIMILARITY:
         failure = NOT_FOUND
-    elif pinned is None and parts.body is None and _has_double(parts, candidates, found):
+    elif pinned is None and parts.body is None and _has_double(trust, candidates, found):
         failure = SEVERAL
     first = framing.to_image(skeleton.places.means)
     return Fit(
@@ -192,7 +203,8 @@ def fit_parts(
 
 def absent_and_lost(trust: PartTrust, found: Located) -> tuple[Mask, Mask]:
     absent = found.odds < trust.absent_below
-    doubt = (trust.usual - found.odds).clip(0) / LOST_ODDS + found.risk / trust.lost_beyond
+    shortfall = (trust.usual - found.odds).clip(0)
+    doubt = np.hypot(shortfall / trust.lost_odds, found.risk / trust.lost_beyond)
     return absent, ~absent & (doubt > 1)
 
 
@@ -202,14 +214,16 @@ def ellipses(trust: PartTrust, found: Located) -> Floats:
     return weakness[..., None, None] * trust.covariance + 0.25 * found.scatter
 
 
-def _share_of_usual(trust: PartTrust, odds: Floats) -> Floats:
-    """The square root of a detector's odds against its usual ones, and at most about 1."""
-    return np.exp(0.5 * np.minimum(odds.T - trust.usual, 0.5)).T
+def _similarity(trust: PartTrust, odds: Floats, expected: Mask) -> float:
+    """The mean, over the `expected` landmarks, of the root of their odds against the usual ones."""
+    shares = np.exp(0.5 * np.minimum(odds - trust.usual, 0.5))
+    return float(shares[expected].sum() / max(expected.sum(), 1))
 
 
-def _has_double(parts: Parts, candidates: PartCandidates, found: Located) -> bool:
-    """Whether nearly every landmark is seen as well again, far from all that were found."""
-    elsewhere = abs(candidates.places[..., None] - found.places).min(-1) > 5 * CLUSTER
+def _has_double(trust: PartTrust, candidates: PartCandidates, found: Located) -> bool:
+    """Whether the landmarks are seen about as well again, far from all that were found."""
+    elsewhere = abs(candidates.places[..., None] - found.places).min(-1) > 3 * CLUSTER
     second = np.where(elsewhere, candidates.odds, -np.inf).max(1)
-    seen = found.odds > parts.trust.usual - 2
-    return bool((second > parts.trust.usual - 2)[seen].sum() > 0.6 * seen.sum())
+    expected = np.isinf(trust.absent_below) | (second > trust.absent_below)
+    most = expected.mean() > 0.5
+    return bool(most and _similarity(trust, second, expected) > DOUBLE_SIMILARITY)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import expit
 
-from aam.arrays import Array, Floats, Ints
+from aam.arrays import Array, Floats, Ints, Mask
 from aam.kernels import kernel
 
 HIDDEN = (192, 192)
@@ -60,8 +60,12 @@ class PerceptronLearner:
         self._parameters = (*self.perceptron.weights, *self.perceptron.biases)
         self._moments = [np.zeros((2, *own.shape), np.float32) for own in self._parameters]
 
-    def learn(self, features: Floats, offsets: Array, rows: Ints, steps: int) -> None:
-        """Take steps on these rows. offsets: (N, V) to each landmark, huge where it is missing."""
+    def learn(self, features: Floats, offsets: Array, rows: Ints, cuts: Mask, steps: int) -> None:
+        """Take steps on these rows.
+
+        offsets: (N, V) to each landmark, huge where it is missing. cuts: (C, features), of which
+        each sample draws one, for the features that it takes from another sample.
+        """
         chances = np.ones(len(rows))
         if self.done:
             # Background that is taken for a landmark is seen more often, and the rest less.
@@ -69,11 +73,11 @@ class PerceptronLearner:
             odds = predict((self.perceptron,), features[rows[background]])[0]
             chances[background] = 0.3 + np.minimum(30 * expit(odds.max(1)), 6)
         for batch in self.random.choice(rows, (steps, BATCH), p=chances / chances.sum()):
-            self._step(self._gradients(features[batch], offsets[batch]))
+            cut = cuts[self.random.integers(len(cuts), size=BATCH)]
+            dropped = self.random.random((BATCH, features.shape[1] // DROPPED_TOGETHER)) < DROPOUT
+            self._step(self._gradients(_mixed(features, batch, cut, dropped), offsets[batch]))
 
     def _gradients(self, features: Floats, offsets: Array) -> list[Floats]:
-        groups = features.reshape(len(features), -1, DROPPED_TOGETHER)
-        groups *= (self.random.random((*groups.shape[:2], 1)) > DROPOUT) / np.float32(1 - DROPOUT)
         *inputs, outputs = self.perceptron.layers(features)
         (odds, predicted), distances = _split(outputs), abs(offsets)
         misses = (predicted - offsets) / REACH
@@ -107,6 +111,21 @@ class PerceptronLearner:
 def _bell(deviations: Floats) -> Floats:
     # Cut off, since numbers too small for float32 are slow to multiply.
     return np.exp(-0.5 * np.minimum(deviations, 6) ** 2)
+
+
+@kernel
+def _mixed(features: Floats, batch: Ints, cut: Mask, dropped: Mask) -> Floats:
+    """The batch's rows, with the previous row's features where `cut`, and some groups dropped."""
+    mixed = np.empty(cut.shape, np.float32)
+    for row in range(len(batch)):
+        own, other = features[batch[row]], features[batch[row - 1]]
+        for i in range(len(own)):
+            kept, taken = own[i], other[i]
+            mixed[row, i] = (taken if cut[row, i] else kept) * np.float32(1 / (1 - DROPOUT))
+        for group in range(dropped.shape[1]):
+            if dropped[row, group]:
+                mixed[row, group * DROPPED_TOGETHER : (group + 1) * DROPPED_TOGETHER] = 0
+    return mixed
 
 
 @kernel

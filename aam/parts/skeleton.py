@@ -7,10 +7,13 @@ import numpy as np
 from aam.arrays import Array, Floats, Ints, Mask
 from aam.shape.procrustes import as_points
 
-DOF = 5
+DOF = 15
 """Of the Student distributions. Their heavy tails let a limb be where training never saw it."""
-PLACE_WEIGHT = 0.4
+PLACE_WEIGHT = 0.2
 """How much a landmark's usual place counts beside its neighbours."""
+LOOSE, LOOSE_WIDENING = 20.0, 2.0
+"""A deviation well over this many pixels is of parts that move freely, and go further than
+training saw. Its variance grows by up to this multiple."""
 TOUCHING, COINCIDENCE = 6.0, 0.05
 """Landmarks that never came this near, in pixels, are this unlikely to be on one spot."""
 SWEEPS = 4
@@ -81,7 +84,9 @@ def _spreads(values: Array, least: float) -> Spreads:
         unseen[counts < 2] = 1e5
         precisions = np.linalg.inv(scatter + (least**2 + unseen)[:, None, None] * np.eye(2))
         weights = known * (DOF + 2) / (DOF + np.einsum("inx,nxy,iny->in", x, precisions, x))
-    return Spreads(means, precisions)
+    variances, axes = np.linalg.eigh(np.linalg.inv(precisions))
+    variances *= 1 + LOOSE_WIDENING * variances / (variances + LOOSE**2)
+    return Spreads(means, (axes / variances[:, None]) @ axes.swapaxes(1, 2))
 
 
 def beliefs(skeleton: Skeleton, places: Array, evidence: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import aam
-from aam.parts import learning
+from aam.parts import learning, sampling
 from aam.parts.perceptron import REACH, PerceptronLearner, predict
 
 TONGUE = 4
@@ -31,8 +31,9 @@ def animal(seed, tongue=True, hidden=(), size=(110, 90), shift=0, rotation=1):
 def trained(examples):
     images, shapes = zip(*examples, strict=True)
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in (("STEPS", 180), ("SAMPLES", 8000), ("FOLDS", 2)):
-            patch.setattr(learning, name, value)
+        patch.setattr(learning, "STEPS", 180)
+        patch.setattr(learning, "FOLDS", 2)
+        patch.setattr(sampling, "SAMPLES", 8000)
         return aam.train(images, np.array(shapes), ["cascade"])
 
 
@@ -95,7 +96,7 @@ def test_the_perceptron_learns_a_planted_rule():
     offsets = (random.normal(0, 8, (4000, 1, 2)) @ [1, 1j]).astype(np.complex64)
     features = (offsets.view(np.float32) / REACH @ random.normal(size=(2, 64))).astype(np.float32)
     learner = PerceptronLearner(64, 1, 150, [0])
-    learner.learn(features, offsets, np.arange(4000), 150)
+    learner.learn(features, offsets, np.arange(4000), np.zeros((1, 64), bool), 150)
     odds, found = predict((learner.perceptron,), features)
     assert np.median(abs(found - offsets)) < 1
     assert odds[abs(offsets) < 2].min() > odds[abs(offsets) > 10].max()

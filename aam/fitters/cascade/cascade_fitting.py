@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from aam.arrays import Array, Floats, Mask
 from aam.fitter import NOT_FOUND, Fit
-from aam.fitters.cascade.confidence import STEP, Confidence
+from aam.fitters.cascade.confidence import CONTEXT_STEP, STEP, Confidence
 from aam.fitters.cascade.covariances import TINY
 from aam.fitters.cascade.patches import LONGEST_STEP, Pyramid, build_pyramid
 from aam.fitters.cascade.pins import Pins
@@ -27,10 +27,10 @@ from aam.shape.shape_model import size_of
 from aam.training_set import CLOSE_MARGIN
 from aam.views import box_around, reduce
 
-LEAST_SOUND = 5
+LEAST_SOUND = 3
 """Fewer points say too little about the rest."""
-IMPLAUSIBLE = 2.5
-"""In deviations of a point, given the others."""
+IMPLAUSIBLE = 1.5
+"""In deviations of a point, given the others. Less will do for one that looks very wrong."""
 ROUGH_PATCHES = 16
 
 
@@ -79,27 +79,30 @@ def fit_cascade(cascade: Cascade, image: Array, start: Floats, pinned: Floats | 
     view = reduce(image, cascade.scale_for(size), box_around(as_points(shape), CLOSE_MARGIN * size))
     pyramid = build_pyramid(view, LONGEST_STEP * size)
 
-    steps = np.full(len(mean), STEP)
+    free = np.ones(len(mean), bool) if pins is None else ~pins.known
 
-    def run(shape: Array, stages: Iterable[Stage]) -> Floats:
-        """Extend the path, and give the similarity at its end."""
+    def run(shape: Array, stages: Iterable[Stage]) -> tuple[Floats, Floats]:
+        """Extend the path, and give the similarity and the weakness at its end."""
         for stage in stages:
             shape = advance(stage, mean, expected, pyramid, shape)
             if pins:
                 shape = pins.hold(shape, mean, stage.error_gaussian)
             path.append(shape)
-        patches = describe_shape(pyramid, shape, complex(poses_of(shape, mean)), steps)
-        return confidence.appearance.similarity(patches)
+        seen = partial(describe_shape, pyramid, shape, complex(poses_of(shape, mean)))
+        similarity, wider = confidence.appearance.similarity(seen(np.full(len(mean), STEP))), None
+        if context := confidence.context:
+            wider = context.appearance.similarity(seen(np.full(len(mean), CONTEXT_STEP)))
+        return similarity, confidence.weakness(similarity, wider) * free
 
-    similarity, unseen = run(shape, cascade.stages), None
-    # Stray points start again from where the others imply. Those that stray again are hidden.
-    held = pins.known if pins else False
-    if implied := _without_strays(cascade, path[-1], (similarity > confidence.lowest) | held):
-        similarity = run(
-            implied[0], (stage for stage in cascade.stages if stage.shape_prior is not None)
-        )
-        if implied := _without_strays(cascade, path[-1], (similarity > confidence.lowest) | held):
-            path[-1], unseen = implied
+    (similarity, weakness), unseen = run(shape, cascade.stages), None
+    # Stray points start again from where the others imply. Those that then look no better, or
+    # stray again, are hidden.
+    if strays := _without_strays(cascade, path[-1], weakness):
+        restart, variances = strays
+        local = (stage for stage in cascade.stages if stage.shape_prior is not None)
+        similarity, weakness = run(restart, local)
+        if strays := _without_strays(cascade, path[-1], weakness, strayed=variances > 0):
+            path[-1], unseen = strays
 
     pose = poses_of(path[-1], mean)
     ellipses, score = (
@@ -112,7 +115,6 @@ def fit_cascade(cascade: Cascade, image: Array, start: Floats, pinned: Floats | 
         ellipses *= pins.remaining(cascade.stages[-1].error_gaussian)[:, None, None]
     # Whoever pins a point has seen the object.
     failure = None if pins or score > confidence.least else NOT_FOUND
-    free = np.ones(len(mean), bool) if pins is None else ~pins.known
     absent = free & (similarity < confidence.absent_below)
     lost = similarity < confidence.lost_below
     if unseen is not None:
@@ -145,9 +147,14 @@ def rough_fit(
     )
 
 
-def _without_strays(cascade: Cascade, shape: Array, sound: Mask) -> tuple[Array, Floats] | None:
-    """A stray does not look `sound`, and lies far from where the sound points imply. Gives the
-    shape with the strays put there, and their (V,) variances in radii; None if there are none."""
+def _without_strays(
+    cascade: Cascade, shape: Array, weakness: Floats, strayed: Mask | bool = False
+) -> tuple[Array, Floats] | None:
+    """A stray looks weak, and lies far from where the sound points imply or has `strayed` before.
+
+    Gives the shape with the strays put there, and their (V,) variances in radii; or None.
+    """
+    sound = weakness < 1
     if not max(LEAST_SOUND, len(shape) / 3) <= sound.sum() < len(shape):
         return None
     mean, prior = cascade.mean, cascade.start_gaussian
@@ -155,5 +162,6 @@ def _without_strays(cascade: Cascade, shape: Array, sound: Mask) -> tuple[Array,
     others, posed = Pins.at(points, mean), align(as_points(mean), points)(as_points(mean))
     implied = others.hold(as_complex(posed), mean, prior)
     variances = others.remaining(prior) * cascade.start_errors.diagonal()[::2]
-    stray = abs(shape - implied) > IMPLAUSIBLE * implied.std() * np.sqrt(variances)
+    far = weakness * abs(shape - implied) > IMPLAUSIBLE * implied.std() * np.sqrt(variances)
+    stray = ~sound & (far | strayed)
     return (np.where(stray, implied, shape), stray * variances) if stray.any() else None

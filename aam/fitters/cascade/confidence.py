@@ -13,13 +13,18 @@ from aam.shape.procrustes import as_coordinates, from_coordinates, poses_of
 
 STEP = 0.03
 """In radii, of the patches that are judged."""
+CONTEXT_STEP, CONTEXT_LANDMARKS = 0.08, 30
+"""With up to this many, neighbours do not hold a point in place, so a wider patch checks it too."""
 COVERAGE = 0.95
 CHI_SQUARE = -2 * np.log(1 - COVERAGE)
-LOST = 0.0
+USUAL_TAIL, TAIL_POINTS = 3.5, 150
+"""The squared errors' quantile as a multiple of their mean, and how many points that is worth."""
 COPY_SIMILARITY, COPY_ERROR = 0.55, 2.2
 """Copies of one image flatter a model: what another image's similarity and error are to theirs."""
-ASTRAY = 4.0
+ASTRAY, CONTEXT_ASTRAY = 4.0, 3.0
 """In deviations of the held-out similarity."""
+LEAST_SHORTFALL = 0.5
+"""As a share of the usual similarity. Less is no reason for doubt, however seldom it was seen."""
 BACKGROUND_PATCHES = 2000
 WHITENING_FLOOR = 0.1
 """As a share of the mean variance, so that rare directions are not blown up."""
@@ -45,6 +50,15 @@ class PatchAppearance:
 
 
 @dataclass(frozen=True, eq=False)
+class Context:
+    """The wider patches, and `usual` and `lowest` for the mean of both patches' similarities."""
+
+    appearance: PatchAppearance
+    usual: Floats
+    lowest: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Confidence:
     appearance: PatchAppearance
     usual: Floats
@@ -57,16 +71,27 @@ class Confidence:
     """(2,) how the log of an ellipse's size grows as its own and the mean similarity fall short."""
     absent_below: Floats | float = -np.inf
     """(V,) the similarity below which a landmark that some images lack is taken to be absent."""
+    context: Context | None = None
 
     @property
     def lost_below(self) -> Floats:
         """(V,) the similarity of a point that is no more like its landmark than anything else."""
-        return np.minimum(self.lowest, LOST * self.usual)
+        return np.minimum(self.lowest, 0)
 
     @property
     def least(self) -> float:
         """The `relative` similarity of a failed fit. Few landmarks match by chance more."""
         return 0.39 + 0.35 / math.sqrt(len(self.usual))
+
+    def weakness(self, similarity: Floats, wider: Floats | None) -> Floats:
+        """(V,) 0 for a point that looks as usual, and over 1 for one that may be astray.
+
+        `wider` is the similarity of the context, if there is one.
+        """
+        if self.context is None or wider is None:
+            return (self.usual - similarity) / (self.usual - self.lowest)
+        usual, lowest = self.context.usual, self.context.lowest
+        return (usual - (similarity + wider) / 2) / (usual - lowest)
 
     def relative(self, similarity: Floats) -> float:
         """The mean of (V,) similarities, as a share of the usual one."""
@@ -81,7 +106,7 @@ class Confidence:
 
 def learn_confidence(examples: Examples, fits: Array, random: np.random.Generator) -> Confidence:
     """From (I, V) fits, each made without its image's fold."""
-    appearance, similarity = _learn_appearance(examples, fits, random)
+    appearance, similarity = _learn_appearance(examples, fits, STEP, random)
     usual = np.average(similarity, 0, examples.present)
     errors = examples.errors(fits[:, None])
     offsets = as_coordinates(errors).reshape(*fits.shape, 2)
@@ -104,10 +129,10 @@ def learn_confidence(examples: Examples, fits: Array, random: np.random.Generato
     absent_below = absence_thresholds(similarity, examples.present)
     if examples.labelled == 1:
         usual, covariance = COPY_SIMILARITY * usual, COPY_ERROR**2 * covariance
-    lowest = usual - np.maximum(
-        ASTRAY * np.maximum(similarity.std(0), (similarity - similarity.mean(0)).std()), 0.25
-    )
-    return Confidence(appearance, usual, lowest, covariance, widening, absent_below)
+    lowest = usual - np.maximum(ASTRAY * _deviations(similarity), 0.25)
+    few = len(usual) <= CONTEXT_LANDMARKS
+    context = _learn_context(examples, fits, similarity, random) if few else None
+    return Confidence(appearance, usual, lowest, covariance, widening, absent_below, context)
 
 
 def coverage_scale(
@@ -120,7 +145,11 @@ def coverage_scale(
     # An accepted proposal agrees with the next model far better than a person would.
     judges = ~assisted if counted[~assisted].any() else assisted
     squares = squares[counted & judges[:, None]]
-    bound = np.quantile(squares, min(COVERAGE * (1 + 1 / len(squares)), 1))
+    quantile = np.quantile(squares, COVERAGE)
+    # Of a few points the quantile is nearly the worst one, and the mean is a steadier guide.
+    usual = USUAL_TAIL * np.minimum(squares, quantile).mean()
+    weight = TAIL_POINTS / (TAIL_POINTS + len(squares))
+    bound = quantile ** (1 - weight) * usual**weight
     # Points of one image err together, so a few images understate the worst that a new one does.
     seen = (images or len(counted)) * judges.mean()
     bound *= 1 + 2 / seen + 4 / seen**3
@@ -149,8 +178,27 @@ def whitening_for(descriptors: Floats) -> PatchAppearance:
     return PatchAppearance(descriptors.mean(0), whitening.astype(np.float32), np.empty(0))
 
 
+def _learn_context(
+    examples: Examples, fits: Array, similarity: Floats, random: np.random.Generator
+) -> Context:
+    appearance, wider = _learn_appearance(examples, fits, CONTEXT_STEP, random)
+    both = (similarity + wider) / 2
+    usual = np.average(both, 0, examples.present)
+    if examples.labelled == 1:
+        usual = COPY_SIMILARITY * usual
+    shortfall = np.maximum(CONTEXT_ASTRAY * _deviations(both), LEAST_SHORTFALL * usual)
+    # A few images understate how much a sound point's looks vary.
+    shortfall *= 1 + 3 / max(examples.labelled, 5)
+    return Context(appearance, usual, usual - np.maximum(shortfall, 0.2))
+
+
+def _deviations(similarity: Floats) -> Floats:
+    """(V,) of (I, V) similarities. None is trusted to be under that of all the landmarks."""
+    return np.maximum(similarity.std(0), (similarity - similarity.mean(0)).std())
+
+
 def _learn_appearance(
-    examples: Examples, fits: Array, random: np.random.Generator
+    examples: Examples, fits: Array, step: float, random: np.random.Generator
 ) -> tuple[PatchAppearance, Floats]:
     """The appearance, and the (I, V) similarity of each fit by the other folds' images alone."""
     images, count = fits.shape
@@ -158,14 +206,14 @@ def _learn_appearance(
     nearby = 0.3 * from_coordinates(random.standard_normal((*scattered[:2], 2)))
     places = examples.placed(random.choice(examples.mean, scattered) + nearby)
     poses = examples.poses[:, None] * np.exp(2j * np.pi * random.random(scattered[:2]))
-    anywhere = examples.describe(places, axes_of(poses), np.array([STEP])).reshape(-1, LENGTH)
+    anywhere = examples.describe(places, axes_of(poses), np.array([step])).reshape(-1, LENGTH)
     appearance = whitening_for(anywhere)
 
     def seen(fold: slice, shapes: Array) -> Floats:
         part = replace(examples, pyramids=examples.pyramids[fold])
         axes = axes_of(poses_of(shapes[fold, None], examples.mean))
         return appearance.whiten(
-            part.describe(shapes[fold, None], axes, np.full(count, STEP))[:, 0]
+            part.describe(shapes[fold, None], axes, np.full(count, step))[:, 0]
         )
 
     folds, present = examples.folds, examples.present[..., None]

@@ -85,3 +85,15 @@ def test_points_are_in_the_larger_image_that_a_cutout_is_from(blob_model):
     assert error(aam.fit(blob_model, image, truth + 502, origin=(500, 500)), truth + 500) < 0.6
     refit = aam.refitter(blob_model, image, truth + 502, origin=(500, 500))
     assert error(refit(pinned), truth + 500) < 0.6
+
+
+def test_a_covered_point_among_few_is_lost_or_still_in_its_place(blob_model):
+    for seed in range(50, 56):
+        image, truth = draw(seed)
+        y, x = np.indices(image.shape)
+        covered = np.hypot(x - truth[seed % 6, 0], y - truth[seed % 6, 1]) < 12
+        clouds = gaussian_filter(np.random.default_rng(seed).normal(size=image.shape), 3)
+        cover = image.mean() + image.std() * clouds / clouds.std()
+        fit = aam.fit(blob_model, np.where(covered, cover, image))
+        assert np.flatnonzero(fit.lost).tolist() in ([], [seed % 6])
+        assert np.nanmax(np.linalg.norm(fit.points - truth, axis=1)) < 3
