@@ -13,7 +13,7 @@ from annotate.dataset.metadata import metadata_facts
 from annotate.exchange.reimport import Verdict, compare
 from annotate.formats.matching.known import Known
 from annotate.formats.matching.landmark_files import Paths
-from annotate.formats.matching.reading import Reading, first_few, preview_labels
+from annotate.formats.matching.reading import Reading, preview_labels
 from annotate.formats.parsing.read_options import ReadOptions
 from annotate.images.names import box_number, photograph_of
 from annotate.labels import Labels
@@ -23,7 +23,7 @@ from annotate.study.edits import plan_template, scale_fact
 from annotate.study.records import Fact, Labelling, Record, collector_paused
 from annotate.study.template import Template
 from annotate.study.view import Study
-from annotate.text.wording import counted, listed
+from annotate.text.wording import counted, first_few, listed
 
 _TAKE_THEIRS = Remedy("To take the files' instead", "replace", True)
 

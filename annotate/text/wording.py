@@ -20,3 +20,9 @@ def readable(text: str) -> str:
     if text.isascii():
         return text
     return re.sub("[\ud800-\udfff]", lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", text)
+
+
+def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
+    """Indented lines for a message, and how many are left out."""
+    more = [f"... and {len(lines) - most:,} more."] if len(lines) > most else []
+    return [f"  {line}" for line in (*lines[:most], *more)]

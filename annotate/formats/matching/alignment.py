@@ -1,7 +1,7 @@
 """Fitting files' records to the template and the images."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +41,8 @@ class Entry(NamedTuple):
 
 
 class Aligned(NamedTuple):
+    """The records that fit, with their (L, V, 2) points in our pixels, and why others do not."""
+
     entries: list[Entry]
     points: Floats
     state: Ints
@@ -49,6 +51,16 @@ class Aligned(NamedTuple):
     notes: list[str]
     obstacle: TruemarkError | None
     stated: Stated
+
+    def moved(self, images: Mapping[int, int]) -> "Aligned":
+        """Only these rows, each on the image that is given for it."""
+        rows = list(images)
+        return self._replace(
+            entries=[self.entries[row]._replace(image=image) for row, image in images.items()],
+            points=self.points[rows],
+            state=self.state[rows],
+            stated={name: values[rows] for name, values in self.stated.items()},
+        )
 
 
 def align(

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -171,14 +171,19 @@ class ImageTable:
             if text and self._metadata[title].setdefault(index, text) != text:
                 self._varying[title] = None
 
-    def metadata(self) -> tuple[dict[str, Array], list[str]]:
-        """(I,) text for each column that describes the images; and those that differ on one."""
-        columns = {
+    def metadata(self) -> dict[str, Array]:
+        """(I,) text for each column that describes the images."""
+        return {
             title: np.array([cells.get(index, "") for index in range(len(self.names))])
             for title, cells in self._metadata.items()
             if title not in self._varying
         }
-        return columns, list(self._varying)
+
+    def notes(self) -> Iterator[str]:
+        """On columns that do not, and on names that matched only loosely."""
+        if self._varying:
+            yield f"Columns not read, as they vary on one image: {listed(list(self._varying))}."
+        yield self.note
 
     def orientations(self, indices: Sequence[int]) -> Ints:
         """Each image's EXIF orientation."""
