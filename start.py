@@ -16,6 +16,7 @@ import tempfile
 from pathlib import Path
 
 HOME = Path(__file__).resolve().parent
+PROGRAMS = "Scripts" if os.name == "nt" else "bin"
 QT_PACKAGES = """
     fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libgl1-mesa-dri libglib2.0-0
     libglx-mesa0 libx11-xcb1 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1
@@ -27,14 +28,14 @@ VIRTUAL_DISPLAY_PACKAGES = "xauth xdotool xvfb"
 def demo(arguments: list[str]) -> None:
     if os.environ.get("DISPLAY") and "--no-viewer" not in arguments:
         install_system_packages(QT_PACKAGES)
-    programs = environment(HOME / ".venv", "--editable", f"{HOME}[gui]")
+    programs = own_environment("gui")
     print(f"Truemark is installed as {programs / 'truemark'}", file=sys.stderr)
     run(programs / "truemark", "demo", *arguments)
 
 
 def test(arguments: list[str]) -> None:
     display = virtual_display()
-    programs = environment(HOME / ".venv", "--editable", f"{HOME}[test]")
+    programs = own_environment("test")
     os.chdir(HOME)
     run(programs / "ruff", "check")
     run(programs / "ruff", "format", "--check")
@@ -60,9 +61,21 @@ def wheel(arguments: list[str]) -> None:
         os.chdir(HOME)
 
 
+def own_environment(extra: str) -> Path:
+    """The programs in .venv. It is installed into again only when the project has changed."""
+    folder = HOME / ".venv"
+    receipt = folder / f"installed-{extra}.txt"
+    project = bytes(HOME) + (HOME / "pyproject.toml").read_bytes()
+    is_current = receipt.is_file() and receipt.read_bytes() == project
+    if not (is_current and shutil.which("python", path=folder / PROGRAMS)):
+        environment(folder, "--editable", f"{HOME}[{extra}]")
+        receipt.write_bytes(project)
+    return folder / PROGRAMS
+
+
 def environment(folder: Path, *requirement: str) -> Path:
     """Install into a virtual environment, and return the folder of its programs."""
-    programs = folder.resolve() / ("Scripts" if os.name == "nt" else "bin")
+    programs = folder.resolve() / PROGRAMS
     if not shutil.which("pip", path=programs):
         if not importlib.util.find_spec("ensurepip"):
             install_system_packages("python3-venv")
