@@ -72,7 +72,7 @@ def rater_agreement(truth: GroundTruth, progress: Progress) -> RaterAgreement:
         repeated_images=repeated,
         set_aside=sum_by(who, truth.set_aside[rows].sum(1), raters).astype(int),
         bias=as_points(np.where(enough, np.stack(biases, 1), complex(np.nan, np.nan))),
-        systematic=discoveries(np.where(enough, np.stack(p_values, 1), np.nan)),
+        systematic=_discoveries(np.where(enough, np.stack(p_values, 1), np.nan)),
         precision=np.where(with_two_others >= MIN_IMAGES, precision, np.nan),
         repeat_spread=np.where(
             repeated >= MIN_IMAGES, np.sqrt(ratio(spreads[2], spreads[3])), np.nan
@@ -132,9 +132,13 @@ def _spreads(design: Design, z: Array, counted: Mask, effects: RaterEffects) -> 
     )
 
 
-def discoveries(p_values: Floats) -> Mask:
+def _discoveries(p_values: Floats) -> Mask:
     """Benjamini and Hochberg's procedure over every rater and landmark that could be tested."""
-    # scipy.stats has it, but takes longer to import than a small study's whole agreement.
-    ordered = np.sort(p_values[np.isfinite(p_values)])
-    passing = ordered * len(ordered) <= FALSE_DISCOVERIES * np.arange(1, len(ordered) + 1)
-    return p_values <= ordered[passing].max(initial=-1)
+    if not (p_values <= FALSE_DISCOVERIES).any():
+        return np.zeros(p_values.shape, bool)
+    from scipy.stats import false_discovery_control  # Half a second, so not unless it can matter.
+
+    tested = np.isfinite(p_values)
+    adjusted = np.ones_like(p_values)
+    adjusted[tested] = false_discovery_control(p_values[tested])
+    return adjusted <= FALSE_DISCOVERIES

@@ -10,9 +10,10 @@ from aam.arrays import Floats, Ints
 from annotate.agreement import Agreement
 from annotate.labels import MANUAL
 from annotate.scores import Scores
-from annotate.scores.bootstrap import MIN_UNITS, RESAMPLES, is_resampled
+from annotate.scores.bootstrap import MIN_UNITS, NORMAL_BEYOND, RESAMPLES, is_resampled
 from annotate.scores.results import RATERS
 from annotate.scores.tables import band_table
+from annotate.scores.uncertainty import stated_points
 from annotate.study.records import EXCLUDED, Labelling
 from annotate.text.wording import counted
 from annotate.truth.estimate import FAIR, GroundTruth
@@ -175,26 +176,33 @@ def _scores(scores: Scores) -> Iterator[str]:
         yield f"Algorithms were compared with {' and with '.join(sorted(against))} image by image."
     if scores.family > 1:
         yield f"Those t intervals were adjusted for {scores.family:,} comparisons (Bonferroni)."
+    if stated_points(scores):
+        yield (
+            "Stated uncertainty was judged by the error of the most confident points and, where "
+            "covariances were given, by how often their Gaussian ellipses held the truth."
+        )
     if RATERS in against and (margin := scores.options.margin):
         yield f"Equivalence with the raters within {margin:g} was tested by two one-sided t tests."
 
 
 def _intervals(scores: Scores, samples: list[Ints]) -> Iterator[str]:
     """Of the ranking's rows and of further `samples` of images: each has its own n and method."""
-    measured, sizes = scores.measured, defaultdict(list)
+    measured = scores.measured
     rows = (r.rows[np.isfinite(measured.leading[r.rows])] for r in scores.results)
     samples = [*samples, *(measured.image[own] for own in rows)]
-    for images in samples:
-        if (units := len(np.unique(scores.units[images]))) >= MIN_UNITS:
-            sizes[is_resampled(units)].append(units)
-    if not sizes:
+    counts = [n for images in samples if (n := len(np.unique(scores.units[images]))) >= MIN_UNITS]
+    if not counts:
         return
     unit = "subject" if (scores.units[np.concatenate(samples)] >= 0).any() else "image"
-    how = {
-        True: f"expanded percentile bootstrap intervals from {RESAMPLES:,} resamples of {unit}s",
-        False: f"Student's t intervals with standard errors clustered by {unit}",
-    }
-    used = " and ".join(
-        f"{how[key]} (n = {_span(counts)})" for key, counts in sorted(sizes.items())
-    )
+    sizes = defaultdict(list)
+    for count in sorted(counts):
+        sizes[_interval_method(count, unit)].append(count)
+    used = " and ".join(f"{method} (n = {_span(own)})" for method, own in sizes.items())
     yield f"The 95% intervals of these errors are {used}, with the truth held fixed."
+
+
+def _interval_method(units: int, unit: str) -> str:
+    if is_resampled(units):
+        return f"expanded percentile bootstrap intervals from {RESAMPLES:,} resamples of {unit}s"
+    law = "normal" if units > NORMAL_BEYOND else "Student's t"
+    return f"{law} intervals with standard errors clustered by {unit}"

@@ -2,12 +2,12 @@
 
 import math
 from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 
 from aam.arrays import Floats, Ints
 from annotate.labels import Labels
-from annotate.scores.student import critical_t
 from annotate.tables import Estimate
 
 ALPHA = 0.05
@@ -15,7 +15,7 @@ MIN_UNITS = 3
 RESAMPLES = 1999
 _TOO_FEW_TO_RESAMPLE = 9
 # Beyond this many units a mean is as good as normal, and resampling only costs time.
-_NORMAL_BEYOND = 1000
+NORMAL_BEYOND = 1000
 
 
 def resampling_units(labels: Labels) -> Ints:
@@ -42,9 +42,9 @@ def bootstrap(values: Floats, units: Ints, alpha: float = ALPHA, resample: bool 
     sizes, count = sizes[sizes > 0], len(sums)
     if count < MIN_UNITS:
         return Estimate(mean)
-    critical = critical_t(count - 1, alpha) * math.sqrt(count / (count - 1))
+    critical = _critical(count, alpha) * math.sqrt(count / (count - 1))
     if is_resampled(count) and resample:
-        tail, draws = math.erfc(critical / math.sqrt(2)) / 2, _draws(count)
+        tail, draws = NormalDist().cdf(-critical), _draws(count)
         below, above = np.quantile(draws @ sums / (draws @ sizes), (tail, 1 - tail))
     else:
         above = critical * np.linalg.norm(sums) / sizes.sum()
@@ -59,8 +59,16 @@ def mean_error(values: Floats, units: Ints) -> Estimate:
 
 
 def is_resampled(units: int) -> bool:
-    """Whether an interval over this many units is a bootstrap's, and not Student's."""
-    return _TOO_FEW_TO_RESAMPLE < units <= _NORMAL_BEYOND
+    """Whether an interval over this many units is a bootstrap's, and not from a standard error."""
+    return _TOO_FEW_TO_RESAMPLE < units <= NORMAL_BEYOND
+
+
+def _critical(units: int, alpha: float) -> float:
+    if units > NORMAL_BEYOND:
+        return NormalDist().inv_cdf(1 - alpha / 2)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(units - 1, 1 - alpha / 2))
 
 
 @lru_cache(maxsize=4)

@@ -3,12 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import false_discovery_control
 from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
 from annotate.agreement import agreement, agreement_tables
-from annotate.agreement.raters import discoveries
 from annotate.agreement.twoway import squares_of
 from annotate.truth import ground_truth
 from annotate.truth.pooling import Design
@@ -194,10 +192,3 @@ def test_the_permutation_p_value_is_that_of_shuffled_residuals(rounds, effect, r
     effects = agreement(ground_truth(labels), permutations=999).anova.effects
     assert effects[effect].permutation_p == pytest.approx(np.mean(f >= f[0]), abs=0.05)
     assert effects[0].permutation_p == 0.001
-
-
-@pytest.mark.parametrize("power", [1, 2, 6])
-def test_the_false_discovery_rule_is_scipys(power):
-    p_values = np.random.default_rng(power).random(200) ** power
-    expected = false_discovery_control(p_values) <= 0.05
-    assert discoveries(np.append(p_values, [np.nan] * 50)).tolist() == [*expected, *[False] * 50]

@@ -8,7 +8,7 @@ from statsmodels.stats.weightstats import ttost_paired
 from aam import TruemarkError
 from annotate import ground_truth, score
 from annotate.scores import point_tables
-from annotate.scores.student import critical_t
+from annotate.scores.bootstrap import bootstrap
 from annotate.scores.tables import scores_json
 from benchmarks.calibration import error_rates
 from benchmarks.simulated_raters import simulate
@@ -146,11 +146,11 @@ def test_verdicts_on_many_and_equivalence_hold_their_error_rates():
     assert max(error_rates(images=12, algorithms=5, studies=60)) <= 0.1
 
 
-@pytest.mark.parametrize("dof", [2, 3, 8, 29, 200, 10**6])
-def test_students_points_are_scipys(dof):
-    alphas = [0.2, 0.05, 1e-3, 1e-8]
-    found = [critical_t(dof, alpha) for alpha in alphas]
-    assert found == pytest.approx(stats.t.isf(np.divide(alphas, 2), dof), rel=1e-6)
+def test_over_a_thousand_images_the_interval_is_as_good_as_students():
+    values = np.random.default_rng(0).exponential(size=1001)
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    found = bootstrap(values, np.arange(1001))
+    assert found.high - found.low == pytest.approx(high - low, rel=2e-3)
 
 
 def test_a_person_and_an_algorithm_of_one_name_are_told_apart(study):
