@@ -22,7 +22,6 @@ from annotate.study.view import Study
 from annotate.truth import GroundTruth
 
 StartKind = Literal["found", "true-pose", "displaced", "usual"]
-COMPILING = "The first time, this is compiled, which can take a minute"
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +125,7 @@ def run_fitters(
     """A run for each of the model's fitters, on the study's image of that name."""
     runs = []
     for done, fitter in enumerate(model.fitters):
-        progress(f"Fitting with {fitter}. {COMPILING}", done, len(model.fitters))
+        progress(f"Fitting with {fitter}", done, len(model.fitters))
         # The quickest of a few: a first call loads the kernels, and any may be interrupted.
         fits = [fit(model, cutout.pixels, start, fitter, origin=cutout.origin) for _ in range(3)]
         found = min(fits, key=lambda one: one.seconds)

@@ -13,6 +13,7 @@ from aam.progress import Progress, silent
 from annotate.agreement import agreement, agreement_tables
 from annotate.agreement.tables import all_biases_table
 from annotate.dataset import Pseudonyms
+from annotate.glossary import explain
 from annotate.report import charts, shape_figures
 from annotate.report.anonymous import anonymous_decisions, anonymous_scores
 from annotate.report.background import background
@@ -114,6 +115,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    pages.filters["explain"] = explain
     pages.filters["base64"] = lambda content: b64encode(content).decode()
     page = pages.get_template("page.html").render(
         title=title,

@@ -26,6 +26,7 @@ class Measured:
     round: Ints
     mahalanobis: Floats
     adjusted_pixels: Floats
+    adjusted_mm: Floats
     leading: Floats
     """The error that ranks and verdicts go by."""
     worst_point: Floats
@@ -68,6 +69,7 @@ class Measured:
             round=labels.round,
             mahalanobis=mahalanobis,
             adjusted_pixels=adjusted,
+            adjusted_mm=adjusted * sticks.per_pixel("mm")[image],
             leading=leading,
             worst_point=np.fmax.reduce(worst, 1) * per_pixel,
             pixels=pixels,

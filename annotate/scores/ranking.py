@@ -195,7 +195,7 @@ def _results(
         answered = np.unique(image[points > 0])
         errors: dict[str, Any] = {
             key: mean_error(getattr(measured, key)[rows], units[image])
-            for key in (*MEASURES, "adjusted_pixels", "leading")
+            for key in (*MEASURES, "adjusted_pixels", "adjusted_mm", "leading")
         }
         yield Score(
             name=str(measured.name[rows[0]]),

@@ -43,7 +43,7 @@ class Score:
         Its labellings, as rows of `Scores.measured`.
     images, scaled_images : int
         How many images its errors rest on, and how many of those have a scale.
-    mahalanobis, adjusted_pixels : Estimate
+    mahalanobis, adjusted_pixels, adjusted_mm : Estimate
         For ranks and verdicts. Under ``fair``, a rater's are against the other raters, and are
         adjusted to compare with an algorithm's.
     leading : Estimate
@@ -73,6 +73,7 @@ class Score:
     scaled_images: int
     mahalanobis: Estimate
     adjusted_pixels: Estimate
+    adjusted_mm: Estimate
     leading: Estimate
     pixels: Estimate
     mm: Estimate

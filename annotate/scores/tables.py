@@ -38,6 +38,9 @@ def results_table(scores: Scores) -> Table:
             " A rater's are from the other raters, adjusted to compare with an algorithm's: for "
             "plain distances, see the usual figures."
         )
+    adjusted_nme = Column(
+        "adjusted_nme", "adjusted NME", [r.leading for r in results], FORMATS["nme"]
+    )
     return Table(
         "scores",
         "Raters and algorithms",
@@ -50,16 +53,8 @@ def results_table(scores: Scores) -> Table:
             _column(scores, "images", "images", ",d"),
             _column(scores, "mahalanobis", TITLES["mahalanobis"], FORMATS["mahalanobis"]),
             _column(scores, "adjusted_pixels", "adjusted px", FORMATS["pixels"]),
-            *(
-                Column(
-                    f"adjusted_{key}",
-                    f"adjusted {TITLES[key]}",
-                    [r.leading for r in results],
-                    FORMATS[key],
-                )
-                for key in ("mm", "nme")
-                if key == scores.measure
-            ),
+            _column(scores, "adjusted_mm", "adjusted mm", FORMATS["mm"]),
+            *([adjusted_nme] if scores.measure == "nme" else []),
             Column("remark", "remark", [_remark(result) for result in results]),
         ),
     )

@@ -1,6 +1,7 @@
 """Whether an algorithm knows how good its points are: its ellipses, and its confidences."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -69,15 +70,13 @@ class StatedPoints:
         It is infinite for a point without an ellipse, so that leaving one out never pays. A
         semilandmark errs only across its curve, and so has a band in place of an ellipse.
         """
-        from scipy.special import ndtri
-
         distances = mahalanobis(self.offsets, self.covariance)
         distances /= np.sqrt(-2 * np.log(1 - level))
         sliding = self.scores.truth.sliding
         offsets = np.stack([self.offsets.real, self.offsets.imag], -1)[:, sliding]
         across = np.einsum("nvi,nvij,nvj->nv", offsets, self.covariance[:, sliding], offsets)
         in_sds = (offsets**2).sum(-1) / np.sqrt(np.maximum(across, 1e-300))
-        distances[:, sliding] = in_sds / ndtri((1 + level) / 2)
+        distances[:, sliding] = in_sds / NormalDist().inv_cdf((1 + level) / 2)
         return np.where(self.scored & np.isnan(distances), np.inf, distances)
 
     def held(self, level: float) -> Floats:
@@ -192,9 +191,9 @@ def _ellipses_table(stated: list[StatedPoints]) -> Table:
         "ellipses",
         "Stated ellipses",
         "How often the truth lies in an algorithm's own ellipses, and what they must be multiplied "
-        "by to hold 95%. A point without an ellipse is in none. Against the raters' ellipses: the "
-        "ratio of sizes, the degrees between the long axes (chance is 45), and the stretch that "
-        "gives one the other's shape (1 is the same), beside that of plain circles.",
+        "by to hold 95%. A placed point with no ellipse is in none. Against the raters' ellipses: "
+        "the ratio of sizes, the degrees between the long axes (chance is 45), and the stretch "
+        "that gives one the other's shape (1 is the same), beside that of plain circles.",
         (
             Column("name", "name", [points.result.label for points in stated]),
             Column("points", "points", [points.scored.sum() for points in stated], ",d"),

@@ -41,7 +41,7 @@ def test_the_samples_margin_is_traced_snapped_resumed_and_measured(user, wings):
 
     measuring = user.go_to("Measure")
     assert measuring.chosen.key == "measurements"
-    assert user.workspace.canvas.has_image and len(user.marks) == 0  # Round 2 is still blind.
+    assert user.workspace.canvas.has_image
     measuring.which.value = "measurement_values"
     assert measuring.table.model().rowCount() == 180 + 1 + 30
     measuring.which.value = "measurement_limits"

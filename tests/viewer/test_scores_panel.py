@@ -81,8 +81,11 @@ def test_the_worst_point_is_shown_and_tables_and_figures_are_saved(
         assert (tmp_path / f"saved{suffix}").read_bytes().startswith(start)
 
 
-def test_the_measure_tab_opens_on_an_example_of_what_is_measured(user, wings):
-    user.open(wings, "Measure")
+def test_the_tabs_open_on_an_image_whose_marks_wait_until_a_row_is_chosen(user, wings):
+    user.open(wings, "Scores")
+    assert user.workspace.canvas.has_image and len(user.marks) == 0
+    panel = user.go_to("Measure")
+    assert user.workspace.canvas.has_image and len(user.marks) == 0
+    panel.table.selectRow(0)
     truth = ground_truth(open_study(wings).labels())
-    assert user.workspace.canvas.has_image
     np.testing.assert_allclose(user.marks[:25], truth.mean[0])

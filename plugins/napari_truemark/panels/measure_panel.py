@@ -86,8 +86,6 @@ class MeasurePanel(ResultsPanel):
             table, first = replace(table, columns=(*others, whose)), list(found.agreement)
         self.show_wide(table, _KEPT.get(key, ()), first)
         self._plot.visible = key == _LIMITS
-        if key == _LIMITS:
-            self.table.selectRow(0)
         self._show_row()
 
     def table_to_save(self) -> Table | None:
@@ -97,28 +95,32 @@ class MeasurePanel(ResultsPanel):
 
     def figure_to_save(self) -> Callable[[], Drawing] | None:
         """The Bland-Altman plot on show."""
-        if self._found is None or self.which.value != _LIMITS or self.table.selected is None:
+        if self._found is None or self.which.value != _LIMITS:
             return None
-        return partial(limits_figure, *limits_rows(self._found[0], MOST_PAIRS)[self.table.selected])
+        rows = limits_rows(self._found[0], MOST_PAIRS)
+        return partial(limits_figure, *rows[self.table.selected or 0])
 
     def _show_row(self) -> None:
-        """The shape or the measurement that the row is about; without one, all on an example."""
+        """The shape that the row is about, or its measurement on an example."""
         table, index = self.chosen, self.table.selected
         if table is None or self._found is None:
             return
         (found, truth), labels = self._found, self._found[0].labels
-        image, drawn = self.example(truth), list(labels.measurements)
-        points, caption = truth.best_means[image], "the raters' mean"
-        if index is not None and table.key == _VALUES:
+        if table.key == _LIMITS:
+            self.figure.clear()
+            draw_limits(self.figure.add_subplot(), *limits_rows(found, MOST_PAIRS)[index or 0])
+            self.figure.canvas.draw_idle()
+        if index is None:
+            self.show_bare(truth, "choose a row to see what is measured")
+            return
+        drawn = list(labels.measurements)
+        if table.key == _VALUES:
             image, points = found.values.image[index], found.values.points_of(index)
             caption = _whose(found)[index]
-        elif index is not None:
-            caption = table.columns[0].values[index]
+        else:
+            image, caption = self.example(truth), table.columns[0].values[index]
+            points = truth.best_means[image]
             drawn = [x for x in drawn if x.name == caption and x.landmarks] or drawn
-        if index is not None and table.key == _LIMITS:
-            self.figure.clear()
-            draw_limits(self.figure.add_subplot(), *limits_rows(found, MOST_PAIRS)[index])
-            self.figure.canvas.draw_idle()
         self.look_at(labels.images[image], points, str(caption))
         self.canvas.draw(
             *shape(points, (), curves=labels.curves),

@@ -112,7 +112,7 @@ class ResultsPanel(Panel):
     def offer(self, tables: Iterable[Table], notes: Iterable[str], files: tuple[Path, ...]) -> None:
         """Let the user choose among the tables that these files gave."""
         self._files, self._tables = files, {table.key: table for table in tables}
-        self._notes = sorted(notes, key=lambda note: not isinstance(note, Caveat))
+        self._notes = sorted(notes, key=_lateness)
         self.unload.enabled = bool(files)
         self.which.offer([(self.titles.get(key, x.title), key) for key, x in self._tables.items()])
         self.show_table()
@@ -128,11 +128,19 @@ class ResultsPanel(Panel):
         self.notes.show_notes([table.caption if table else "", *self._notes])
 
     def example(self, truth: GroundTruth) -> int:
-        """The image to show while no row names one: the last looked at, or one with a truth."""
+        """The image for a row that names none: the last looked at, or one with a truth."""
         names, points = truth.labels.images, np.isfinite(truth.best_means[..., 0]).sum(1)
         if self.workspace.image in names and points[index := names.index(self.workspace.image)]:
             return index
         return int(points.argmax())
+
+    def show_bare(self, truth: GroundTruth, hint: str) -> None:
+        """The example without marks, since seeing them unasked could end blind work on it."""
+        name = truth.labels.images[self.example(truth)]
+        self.workspace.look_at(name, marks=False)
+        self.canvas.draw()
+        self.canvas.show_all()
+        self.canvas.caption(f"{name}: {hint}")
 
     def look_at(self, name: str, points: Floats, caption: str, margin: float = 0.1) -> None:
         """Put an image on the canvas, with (..., 2) points in view unless they must be hidden."""
@@ -178,3 +186,10 @@ class ResultsPanel(Panel):
     def _ask_folder(self) -> None:
         if path := ask_folder(self.widget.native, "A folder of predictions"):
             self.load(*self._files, path)
+
+
+def _lateness(note: str) -> int:
+    """What bears on the figures comes first, and what merely describes the reading last."""
+    if not isinstance(note, Caveat):
+        return 2
+    return 1 if note.kind.startswith("assumed-") else 0

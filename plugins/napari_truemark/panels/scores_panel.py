@@ -138,12 +138,10 @@ class ScoresPanel(ResultsPanel):
         key, scores = self.which.value, self._scores
         said = verdicts(scores)[:_MOST_VERDICTS] if scores and key == "scores" else []
         self.verdicts.value, self.verdicts.visible = "\n".join(said), bool(said)
-        first = (
-            ("rank", scores.measure, f"adjusted_{scores.measure}", "remark", "kind", "images")
-            if scores
-            else ()
-        )
-        self.show_wide(self.chosen, _KEPT.get(key, ()), first if key == "scores" else ())
+        first = ["mm"] if key == "usual_figures" else []
+        if scores and key == "scores":
+            first = ["rank", scores.measure, f"adjusted_{scores.measure}", "remark", "adjusted_mm"]
+        self.show_wide(self.chosen, _KEPT.get(key, ()), first)
         self._show_details()
 
     def figure_to_save(self) -> "Callable[[], Drawing | None] | None":
@@ -189,12 +187,15 @@ class ScoresPanel(ResultsPanel):
         return {}
 
     def _show_on_canvas(self) -> None:
-        """The labelling that a row is about, or else the truth; close up if it names a landmark."""
+        """The labelling that a row is about, or the truth of its landmark; close up on a point."""
         if (scores := self._scores) is None:
             self.canvas.draw()
             self.canvas.caption("")
             return
         truth, labels, cells = scores.truth, scores.truth.labels, self._selected_cells()
+        if cells.keys().isdisjoint(("image", "landmark")):
+            self.show_bare(truth, "choose a row's image, point or landmark to see it")
+            return
         stressed = [labels.landmarks.index(cells["landmark"])] if "landmark" in cells else []
         image = labels.images.index(cells["image"]) if "image" in cells else self.example(truth)
         mean = points = truth.mean[image]

@@ -72,8 +72,8 @@ class WideTable(QWidget):
             with QSignalBlocker(self.pages):
                 while self.pages.count():
                     self.pages.removeTab(0)
-                for titles in filter(None, _titles(pages)):
-                    name = titles[0].replace("&", "&&") + (" …" if titles[1:] else "")
+                for number, titles in enumerate(_titles(pages)):
+                    name = f"+ {titles[0].replace('&', '&&')} …" if number else "Main"
                     self.pages.setTabToolTip(self.pages.addTab(name), as_tooltip(", ".join(titles)))
             self.pages.setVisible(len(pages) > 1)
         return changed

@@ -7,11 +7,11 @@ from qtpy.QtWidgets import QTabBar
 from aam.arrays import Floats
 from aam.progress import Progress
 from annotate.colours import ORANGE
-from annotate.evaluation.one_image import COMPILING, Referee, Run, make_start, run_fitters
+from annotate.evaluation.one_image import Referee, Run, make_start, run_fitters
 from annotate.scores.headings import TITLES
 from annotate.text.wording import listed
 from annotate.truth import GroundTruth
-from napari_truemark.canvas.marks import Marks, Names, Overlay, connections, paths
+from napari_truemark.canvas.marks import Marks, Names, Overlay, Spread, connections, paths
 from napari_truemark.canvas.spread import rater_spread
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Drag, Panel, Prerequisite
@@ -185,7 +185,7 @@ class FitPanel(Panel):
         def work(progress: Progress) -> tuple[Floats, list[Run]]:
             start, cutout = given, picture.cutout
             if start is None:
-                progress(f"Finding a start. {COMPILING}", 0, 0)
+                progress("Finding a start", 0, 0)
                 true_shape = referee.true_shape(name)
                 start = make_start(kind, model, cutout, true_shape, settings, any_way_round)
             return start, run_fitters(model, cutout, start, referee, name, progress)
@@ -195,7 +195,7 @@ class FitPanel(Panel):
     def _show_runs(self, start: Floats | None, runs: list[Run]) -> None:
         if start is not None and self.in_front and self._framed != self.image.name:
             self._framed = self.image.name
-            self.canvas.frame(start, margin=0.25)
+            self.canvas.frame([start, *(run.fit.points for run in runs)], margin=0.2)
         self.start, self.runs = start, runs
         if measures := list(dict.fromkeys(key for run in runs for key in run.errors)):
             self.measure.offer([(TITLES[key], key) for key in measures])
@@ -203,11 +203,18 @@ class FitPanel(Panel):
             self.notes.show_notes(self._notes())
         self._offer_moments(self._wants_result)
 
+    @property
+    def _was_trained_on(self) -> bool:
+        name, model = self.image.name, self.models.model
+        return bool(
+            name and model and self.workspace.study.image(name).is_among(model.image_digests)
+        )
+
     def _notes(self) -> list[str]:
-        study, model, notes = self.workspace.study, self.models.model, []
-        if model is None or self.image.name is None:
+        model, notes = self.models.model, []
+        if model is None:
             return []
-        if study.image(self.image.name).is_among(model.image_digests):
+        if self._was_trained_on:
             notes.append("The model was trained on this image, so these errors flatter it.")
         for fit in (run.fit for run in self.runs):
             if fit.failure:
@@ -246,7 +253,9 @@ class FitPanel(Panel):
         drawing, template, caption = list[Overlay](), self.workspace.study.template, ""
         if referee and referee.truth.labels.landmarks == template.names:
             index = referee.truth.labels.images.index(name)
-            drawing += rater_spread(referee.truth, index)
+            # At true size: inside an enlarged ellipse, a poor fit would look as good as a rater.
+            spreads = rater_spread(referee.truth, index)
+            drawing += (x.outline(1) for x in spreads if isinstance(x, Spread))
             drawing.append(Names(referee.truth.mean[index], template.names, template.curves))
             drawing.append(Marks(referee.truth.mean[index], ORANGE, 5, "square", filled=True))
         if self.start is not None and not self.playback.position:
@@ -255,6 +264,7 @@ class FitPanel(Panel):
         elif self.runs:
             drawing += (overlay for item in shown.items() for overlay in self._overlays(*item))
             caption = f"After {moment:.2f} ms" if by_time else f"Iteration {moment:.0f}"
+            caption += " on a training image" if self._was_trained_on else ""
             caption += ". Any ground truth is orange."
         self.canvas.caption(caption)
         self.canvas.draw(*drawing)

@@ -56,7 +56,7 @@ class TextureView:
 
     def __init__(self, panel: Panel, changed: Callable[[], object]) -> None:
         self.fitter = Menu("Whose pictures to show, and whose points leave a trail")
-        self.fitter.max_width = self.fitter.min_width = 125
+        self.fitter.max_width = self.fitter.min_width = 140
         self.about = text()
         panel.on(self.fitter.changed, changed)
         self.seen = GreyPicture(
