@@ -32,6 +32,8 @@ def test_label_reopen_train_and_run_every_fitter(user, wings):
     panel = user.open(wings, "Fit")
     panel.image.box.setCurrentText(name)
     user.push(panel.models.train)
+    assert panel.start is None and not panel.runs  # Ann has a blind round left on it.
+    user.push(user.dock_widget.footer.reveal)
     found = panel.start
     user.drag(found.mean(0), found.mean(0) + np.array([9, -6]))
     np.testing.assert_allclose(panel.start - found, [(9, -6)] * 25, atol=1)
