@@ -73,7 +73,9 @@ class WideTable(QWidget):
                 while self.pages.count():
                     self.pages.removeTab(0)
                 for number, titles in enumerate(_titles(pages)):
-                    name = f"+ {titles[0].replace('&', '&&')} …" if number else "Main"
+                    name = "More columns" if number else "Main columns"
+                    if number and len(pages) > 2:
+                        name = f"More: {titles[0].replace('&', '&&')} …"
                     self.pages.setTabToolTip(self.pages.addTab(name), as_tooltip(", ".join(titles)))
             self.pages.setVisible(len(pages) > 1)
         return changed
