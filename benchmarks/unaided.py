@@ -208,7 +208,8 @@ def deep(trials: Trials) -> Iterator[Row]:
         peer = ask_peer("whole_job_sleap", shapes=train.shapes, minutes=trials.minutes, **paths)
         ours = mean_error(fitted(trials, name), test)
         measured = f"{ours:.2f} px; sleap-nn {_peer_error(peer['shapes'], test)}"
-        yield f"{name}, beside {trials.minutes:g} minutes of sleap-nn", "", measured, ""
+        measured += f", after {peer['steps']} steps"
+        yield f"{name}, beside {trials.minutes:g} CPU minutes of sleap-nn", "", measured, ""
 
 
 def _peer_error(shapes: Floats, test: Part) -> str:
@@ -223,7 +224,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=[p.__name__ for p in usual])
     parser.add_argument("--keep", type=Path, help="Reuse the models in this folder, or keep them.")
     parser.add_argument("--validation", action="store_true", help="Keep to the training lists.")
-    parser.add_argument("--minutes", type=float, default=10, help="Of training, for `deep`.")
+    parser.add_argument("--minutes", type=float, default=10, help="Of CPU time, for `deep`.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         trials = Trials(options.keep or Path(folder), options.validation, options.minutes)

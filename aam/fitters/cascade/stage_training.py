@@ -20,7 +20,7 @@ SHORTEST_STEP = 0.7
 """In pixels."""
 WHOLE_PATCHES = 10
 FEW_LANDMARKS = 30
-SPARSE_SCALES, DENSE_SCALES = (0.45, 1.2, 3.2), (0.5, 1.5)
+SPARSE_SCALES, DENSE_SCALES = (0.45, 1.0, 3.2), (0.45, 1.3)
 """Of each landmark's patches. Among many landmarks, the neighbours give the wider context."""
 PENALTIES = (17.0, 4.0)
 """Times the cube root of the number of images. The lighter suits labels with little noise."""
@@ -31,7 +31,7 @@ SKEW = 0.07
 FRAMED = 0.3
 """The share of samples that see a flat colour beyond the image, as around a turned photograph."""
 SPOILT = 0.2
-SLIP = 3.0
+SLIP = 8.0
 """A label that held-out fits miss by this many times the usual error counts half."""
 GAINS, STRENGTHS = (0.3, 2.0), (0.0, 1.5)
 
