@@ -120,21 +120,23 @@ def _from_others(
 
     Variances are in units of tr S.
     """
-    means = means_of(design, np.where(counted, offsets, 0), counted)
+    cell_rounds = design.by_cell(counted)
+    per_round = 1 / np.maximum(cell_rounds, 1)
+    cell_sums = design.by_cell(np.where(counted, offsets, 0))
     within = _within_share(truth.within[v], truth.covariance[v])
-    took_part = means.rounds > 0
-    variance = took_part * (1 - within + within / np.maximum(means.rounds, 1))
+    took_part = cell_rounds > 0
+    variance = took_part * (1 - within + within * per_round)
     total = design.cells_by_image(variance).take(design.cell_image)
-    raters = means.raters.take(design.cell_image)
+    raters = design.cells_by_image(took_part).take(design.cell_image)
     per_other = ratio(1, raters - took_part)
     shrink = np.sqrt((1 + ratio(total, raters**2)) / (1 + (total - variance) * per_other**2))
-    result = (means.cell * per_other).take(design.cell)
+    result = (cell_sums * (per_round * per_other)).take(design.cell)
     result += offsets
     result *= shrink.take(design.cell)
     if truth.between_raters[v]:
         return result
     # Against their own other rounds: k / (k - 1) times the offset, shrunk by sqrt(1 - 1 / k^2).
-    rounds = means.rounds[design.cell]
+    rounds = cell_rounds[design.cell]
     own = offsets * np.where(counted, np.sqrt(ratio(rounds + 1, rounds - 1)), 1)
     return np.where(np.isnan(per_other[design.cell]), own, result)
 
