@@ -120,7 +120,7 @@ class Plot(QWidget):
             for series in self.graph.series:
                 self._paint_series(painter, series, x, y)
         else:
-            wrapped = _ALIGN.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
+            wrapped = int(_ALIGN.AlignCenter) | int(Qt.TextFlag.TextWordWrap)
             painter.drawText(self.rect(), wrapped, self.graph.empty)
         painter.end()
 
