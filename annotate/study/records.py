@@ -17,6 +17,7 @@ POINTS_EXCLUDED, SWAPPED, RELABELLED = "points excluded", "swapped", "labelled a
 CHECKED = "checked"
 """The kind of a shape that someone corrected or approved. It is never among the labellings."""
 
+_MANY_OBJECTS = 100_000
 _rater_key = cache(name_key)
 _key = tuple.__new__  # Half the time of the constructor, for every record that is read.
 
@@ -225,8 +226,9 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
-            if not gc.get_freeze_count():
-                # Makes them old at once. They would be scanned on the way through each generation.
+            # Many new objects are made old at once, or each generation would scan them in turn.
+            # Counting the frozen ones is slow, so that comes second.
+            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
                 gc.freeze()
                 gc.unfreeze()
             gc.enable()
