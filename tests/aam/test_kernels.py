@@ -1,17 +1,16 @@
+import os
 import runpy
-
-import numba
 
 
 def test_a_kernel_runs_where_nothing_can_be_cached(tmp_path, monkeypatch):
-    # A file in the place of each folder stops even an administrator.
-    (tmp_path / "__pycache__").touch()
-    monkeypatch.setenv("HOME", str(tmp_path / "__pycache__"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "__pycache__"))
-    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    def read_only(path, **_):
+        raise PermissionError(path)
+
     module = tmp_path / "doubling.py"
     module.write_text("from aam.kernels import kernel\n@kernel\ndef double(x):\n    return 2 * x\n")
 
+    monkeypatch.setattr(os, "makedirs", read_only)
     double = runpy.run_path(str(module))["double"]
     assert double(21) == 42
     assert double.signatures
+    assert double.stats.cache_path is None
