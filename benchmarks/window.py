@@ -141,14 +141,6 @@ def time_a_study_that_is_begun(timed: Stopwatch) -> None:
     dock_widget.workspace.use(study := annotate.open_study("viewer-few"), "Images")
     timed("propose", dock_widget.go_to("Images").actions.propose)
 
-    boxes = dock_widget.go_to("Study").boxes
-    boxes.widget.expand(animate=False)
-    boxes.image.box.setCurrentIndex(1)
-    corners = [np.array([30.0 * number, 0]) for number in range(20)]
-    drags = [partial(lambda xy: boxes.grab(xy)(np.array([25, 50]), True), x) for x in corners]
-    timed("add 20 boxes", *drags)
-    boxes.widget.collapse(animate=False)
-
     template = study.template.changed(0, place=(100, 100)).changed(1, place=(300, 100))
     set_template(study, template.with_curve("traced", 0, 1, 10, [(200, 150)]))
     panel = dock_widget.go_to("Label")
@@ -157,6 +149,13 @@ def time_a_study_that_is_begun(timed: Stopwatch) -> None:
         panel.click(xy, False)
     panel.act("select", study.template.curves[-1].sliding[0])
     timed("trace a curve", lambda: panel.click(np.array([200.0, 150.0]), False))
+
+    boxes = dock_widget.go_to("Study").boxes
+    boxes.widget.expand(animate=False)
+    boxes.image.box.setCurrentIndex(1)
+    corners = [np.array([30.0 * number, 0]) for number in range(20)]
+    drags = [partial(lambda xy: boxes.grab(xy)(np.array([25, 50]), True), x) for x in corners]
+    timed("add 20 boxes", *drags)
 
 
 def time_the_viewer() -> dict[str, str]:
@@ -182,8 +181,8 @@ def time_the_viewer() -> dict[str, str]:
     timed("measure", lambda: dock_widget.go_to("Measure"))
     panel = dock_widget.go_to("Fit")
     timed("train", panel.models.train.native.click)
-    timed("fit one image", panel.run.native.click)
-    timed("step through a fit", lambda: setattr(panel.iteration, "value", 1))
+    timed("fit one image", panel.restart.native.click)
+    timed("step through a fit", lambda: panel.playback.go_to(1))
 
     panel = dock_widget.go_to("Label")
     timed("sign in", lambda: panel.begin("newcomer"))

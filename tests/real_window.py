@@ -112,7 +112,9 @@ class User:
 
     @property
     def caption(self):
-        return self.viewer.canvas.overlays.text.text
+        """What the canvas's two corners say."""
+        corners = self.workspace.canvas.caption_text, self.viewer.canvas.overlays.text.text
+        return "\n".join(filter(None, corners))
 
     def wait(self, seconds=180, until=lambda: False):
         """Until the background work is done, or sooner if `until` says so."""

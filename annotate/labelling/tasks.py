@@ -3,10 +3,10 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product, takewhile
+from itertools import chain, product, takewhile
 from typing import NamedTuple
 
 from annotate.labels import ASSISTED, MANUAL, name_key
@@ -77,7 +77,8 @@ class Queue:
     def progress(self, round: int) -> tuple[int, int]:
         """Finished images, and all images, in a round."""
         tasks = [task for task in self.tasks if self.round_of(task) == round]
-        return sum(map(self.is_done, tasks)), len(tasks)
+        begun = {x.image for x in self.study.stored_labellings(self.rater)}
+        return sum(self.is_done(task) for task in tasks if task.image in begun), len(tasks)
 
     def first(self) -> Task | None:
         """Where to begin: not with the image that the rater finished last, if there is another."""
@@ -90,14 +91,14 @@ class Queue:
     def after(self, here: Task, how_many: int) -> list[Task]:
         """The unfinished tasks that come next: the rest of this round, then those skipped."""
         at = self._place(here)
-        order = [*(self._rest_of_round(at, 1) if at >= 0 else []), *self.tasks]
-        return self._unfinished([task for task in order if task != here], how_many, here.image)
+        order = chain(self._rest_of_round(at, 1) if at >= 0 else [], self.tasks)
+        return self._unfinished((task for task in order if task != here), how_many, here.image)
 
     def beside(self, here: Task | None, direction: int) -> Task | None:
         """A neighbour in the same round. Once a later round is begun, finished work is passed."""
         at = self._place(here)
         if at >= 0:
-            tasks = self._rest_of_round(at, direction)
+            tasks = list(self._rest_of_round(at, direction))
         elif here is None:
             tasks = self.tasks[::-1] if direction < 0 else []
         else:
@@ -113,10 +114,10 @@ class Queue:
     def _last_round(self) -> int:
         return 1 if self.kind == ASSISTED else self.study.rounds
 
-    def _rest_of_round(self, at: int, direction: int) -> list[Task]:
+    def _rest_of_round(self, at: int, direction: int) -> Iterator[Task]:
         tasks = self.tasks[at + 1 :] if direction > 0 else self.tasks[:at][::-1]
         round = self.round_of(self.tasks[at])
-        return list(takewhile(lambda task: self.round_of(task) == round, tasks))
+        return takewhile(lambda task: self.round_of(task) == round, tasks)
 
     def _place(self, task: Task | None) -> int:
         if task is None:
@@ -127,7 +128,7 @@ class Queue:
         corrected = Task(task.image, work.corrects) if work else None
         return self.tasks.index(corrected) if corrected and corrected in self.tasks else -1
 
-    def _unfinished(self, order: list[Task], how_many: int, last_resort: str) -> list[Task]:
+    def _unfinished(self, order: Iterable[Task], how_many: int, last_resort: str) -> list[Task]:
         found: list[Task] = []
         put_off: list[Task] = []
         for task in order:
@@ -264,9 +265,10 @@ def _shuffled(
 
     All raters take the repeated ones in the same blocks, so that they overlap from the start.
     """
+    draw = f"{name_key(rater)} {round}"
 
     def own_lot(image: str) -> bytes:
-        return lot(study, image, f"{name_key(rater)} {round}")
+        return lot(study, image, draw)
 
     rest = set() if repeated is None else set(images) - repeated
     common = sorted(set(images) - rest, key=lambda image: lot(study, image, "order"))

@@ -29,7 +29,7 @@ from napari_truemark.frame.napari_window import NapariWindow
 from napari_truemark.frame.start_page import StartPage
 from napari_truemark.mouse import Mouse
 from napari_truemark.panel import Panel, Prerequisite
-from napari_truemark.panels import PANELS
+from napari_truemark.panels import PANELS, Tab
 from napari_truemark.widgets.controls import outermost, text
 from napari_truemark.workspace import Workspace
 
@@ -134,16 +134,21 @@ class TruemarkWidget(QWidget):
 
     def _panel(self, name: str) -> Panel:
         if name not in self._panels:
-            module, panel_class = PANELS[name].panel.split(":")
-            panel = getattr(import_module(f"napari_truemark.panels.{module}"), panel_class)
-            self._panels[name] = panel(self.workspace)
+            self._panels[name] = _panel_class(PANELS[name])(self.workspace)
         return self._panels[name]
 
     def _warm_up(self) -> None:
         workspace = self.workspace
         is_a_pack = workspace.has_study and packed_for(workspace.study.folder) is not None
         if self._mouse is not None and not is_a_pack:
-            threading.Thread(target=workspace.warm_up.start, daemon=True).start()
+            threading.Thread(target=self._load_ahead).start()
+
+    def _load_ahead(self) -> None:
+        """The kernels, and the tabs, whose imports would each hold the window up."""
+        self.workspace.warm_up.start()
+        for tab in PANELS.values():
+            if self._mouse is not None:
+                _panel_class(tab)
 
     def _open_to_label(self, folder: Path) -> None:
         def label(study: Study) -> None:
@@ -195,6 +200,11 @@ class TruemarkWidget(QWidget):
             if self.workspace.has_study:
                 canvas.hide_foreign_layers()
             self.workspace.attempt(panel.enter)
+
+
+def _panel_class(tab: Tab) -> type[Panel]:
+    module, name = tab.panel.split(":")
+    return getattr(import_module(f"napari_truemark.panels.{module}"), name)
 
 
 class _Page(QStackedWidget):

@@ -101,7 +101,7 @@ def test_real_wings_go_from_six_labelled_to_final_shapes(user, real_data, tmp_pa
 @pytest.fixture
 def folder(tmp_path):
     """Three images that Bob has labelled once, the nth at PLACES + n."""
-    label_round(small_study(tmp_path / "study"), "bob")
+    label_round(small_study(tmp_path / "study", rounds=1), "bob")
     return tmp_path / "study"
 
 
@@ -190,7 +190,7 @@ def test_a_drag_in_a_rotated_tile_puts_the_point_on_what_the_tile_shows(user, tm
 
 
 def test_a_conflict_is_drawn_and_both_versions_are_kept(user, tmp_path):
-    small_study(tmp_path / "ours").close()
+    small_study(tmp_path / "ours", rounds=1).close()
     shutil.copytree(tmp_path / "ours", tmp_path / "copy")
     label_round(open_study(tmp_path / "ours"), "unknown")
     label_round(open_study(tmp_path / "copy"), "unknown", shift=3)

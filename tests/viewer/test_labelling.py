@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from qtpy.QtTest import QTest
 
 from annotate import open_study
 from annotate.labels import State
+from annotate.study.design import set_design
 from annotate.study.sightings import unclaimed_looks
 from napari_truemark.panels.template.template_panel import JOIN, PAIR
 from small_studies import PLACES, label_round, small_study, write_image
@@ -113,6 +115,15 @@ def test_keys_and_drags_correct_a_labelling(user, folder):
     assert not stored(folder).finished[0]
     user.press("Return", "Return")
     assert stored(folder).finished[0]
+
+
+def test_a_rater_who_must_wait_for_a_round_is_told_so(user, folder):
+    set_design(open_study(folder), wait=7)
+    label_round(open_study(folder), "ann")
+    user.open(folder)
+    panel = user.sign_in("ann")
+    opens = date.today() + timedelta(7)
+    assert f"next round opens on {opens.day} {opens:%B}" in panel.nothing_left.value
 
 
 def test_zoom_goes_to_where_the_next_landmark_should_be(user, folder):
@@ -275,6 +286,7 @@ def test_no_click_is_taken_through_another_picture(user, folder):
 def test_a_new_name_is_confirmed_and_anothers_looks_can_be_disowned(user, folder):
     label_round(open_study(folder), "bob")
     user.open(folder, "Fit")
+    user.push(user.dock_widget.footer.reveal)
     sign_in = user.go_to("Label").sign_in
     sign_in.rater.setCurrentText("bbo")
     user.push(sign_in.start)

@@ -50,20 +50,25 @@ class Canvas:
         self.picture: Picture | None = None
         self._drawing: tuple[Overlay, ...] = ()
         self._layers: dict[str, Any] = {}
-        self._caption, self._drawn_at_zoom = "", 0.0
+        self.caption_text, self._drawn_at_zoom = "", 0.0
         self._contrast = Contrast()
         self._writing = self._deferred = False
         self._repair, self._rescale = _timer(self._restore, 0), _timer(self._follow_zoom, 30)
-        # napari takes over a second to make its first layers: better now than at the first image.
+        self._refit = _timer(self.show_all, 0)
+        self._whole_view = np.full(3, np.nan)
+        # napari takes over a second to make its first layers and text: better now than later.
         self.picture = Picture.of(np.zeros((40, 40, 3), np.uint8))
         self._write_image()
         self.picture = None
         self._write_image()
+        self._write_corner(" ")
         self.draw()
         self._listeners = (
             (viewer.layers.events.removed, self._schedule_restore),
             (viewer.layers.events.reordered, self._schedule_restore),
             (viewer.scene.camera.events, self._camera_changed),
+            (viewer.canvas.events.size, self._resized),
+            (viewer.events.help, self._drop_help),
             (viewer.layers.events, self._layer_changed),
             (viewer.dims.events.point, self._plane_changed),
         )
@@ -122,7 +127,7 @@ class Canvas:
                 self._write_overlays()
             finally:
                 self._writing = False
-            self._write_caption()
+            self._state_enlargement()
             self.drawn.emit()
 
     def restyle(self, style: MarkStyle) -> None:
@@ -142,9 +147,9 @@ class Canvas:
 
     def caption(self, text: str) -> None:
         """Write in the canvas's corner; nothing if `text` is empty."""
-        self._caption = text
-        if self._layers:
-            self._write_caption()
+        if text != self.caption_text:
+            self.caption_text = text
+            self.drawn.emit()
 
     def reset_contrast(self) -> None:
         """Forget the user's contrast, for this image and those to come."""
@@ -156,6 +161,7 @@ class Canvas:
         """Fit the whole image into view."""
         if self.picture is not None:
             self.frame(self.picture.cutout.box.edges, margin=0.02)
+            self._whole_view = self._view()
         else:
             self.viewer.reset_view()
 
@@ -222,9 +228,9 @@ class Canvas:
         for event, listener in self._listeners:
             event.disconnect(listener)
         self._repair.stop()
+        self._refit.stop()
         self._rescale.stop()
-        self.enlargement = None
-        self.caption("")
+        self._write_corner("")
         layers, self._layers, self.picture, self._writing = self._layers, {}, None, True
         for layer in layers.values():
             self._remove(layer)
@@ -253,10 +259,11 @@ class Canvas:
         new = Image(levels, name="image", rgb=rgb, multiscale=True, contrast_limits=picture.limits)
         new.interpolation2d, new.translate = "linear", to_napari(self._origin)
         self._contrast.apply(new, picture)
+        if old is not None:
+            old.name = "last image"
         self._add("image", new, at=0)
         if old is not None:
             self._remove(old)
-            new.name = "image"
 
     def _remove(self, layer: Layer) -> None:
         if layer in self.viewer.layers:
@@ -269,7 +276,10 @@ class Canvas:
     def _write_overlays(self) -> None:
         flat = {"ndim": 2, "opacity": 1, "blending": "translucent_no_depth"}
         if self._layers.get("lines") not in self.viewer.layers:
-            self._add("lines", Vectors(name="lines", vector_style="line", **flat))
+            vectors = Vectors(name="lines", vector_style="line", **flat)
+            # Or its thumbnail, which is drawn line by line, takes longer than all the rest.
+            vectors._max_vectors_thumbnail = 8  # noqa: SLF001
+            self._add("lines", vectors)
         if self._layers.get("marks") not in self.viewer.layers:
             self._add(
                 "marks", Points(name="marks", canvas_size_limits=(2, 60), antialiasing=0.6, **flat)
@@ -281,15 +291,18 @@ class Canvas:
         _update(self._layers["lines"], **line_data(lines, style, zoom))
         _update(self._layers["marks"], **mark_data(self._overlays(Marks), style, zoom))
 
-    def _write_caption(self) -> None:
-        """The factor is in napari's own overlay, so that no screenshot can be without it."""
-        lines = [self._caption] if self._caption else []
-        if self.enlargement is not None:
-            size = "at true size" if self.enlargement == 1 else f"enlarged {self.enlargement} times"
-            lines.insert(0, f"Ellipses {size}")
+    def _state_enlargement(self) -> None:
+        """In napari's own overlay, so that no screenshot of the ellipses can be without it."""
+        if self.enlargement is None:
+            self._write_corner("")
+        elif self.enlargement == 1:
+            self._write_corner("Ellipses at true size")
+        else:
+            self._write_corner(f"Ellipses enlarged {self.enlargement} times")
+
+    def _write_corner(self, text: str) -> None:
         overlay = self.viewer.canvas.overlays.text
-        text = "\n".join(lines)
-        overlay.update({"text": text, "visible": bool(text), "font_size": 9, "box": True})
+        overlay.update({"text": text, "visible": bool(text), "font_size": 8, "box": True})
 
     def _add(self, role: str, layer: Layer, at: int | None = None) -> None:
         camera = self.viewer.scene.camera
@@ -297,7 +310,6 @@ class Canvas:
         self._layers[role] = layer
         layer.locked = True
         self.viewer.layers.insert(len(self.viewer.layers) if at is None else at, layer)
-        layer.help = ""  # napari's offers to transform it.
         if (image := self._layers.get("image")) in self.viewer.layers:
             self.viewer.layers.selection.active = image
         camera.center, camera.zoom = view
@@ -334,6 +346,19 @@ class Canvas:
         self._writing = False
         self.draw(*self._drawing)
 
+    def _view(self) -> Floats:
+        return np.array([*self.viewer.scene.camera.center[-2:], self.zoom])
+
+    def _resized(self, _: object) -> None:
+        """An image that filled the canvas goes on filling it."""
+        if self.has_image and np.allclose(self._view(), self._whole_view, rtol=0.01):
+            self._refit.start()
+
+    def _drop_help(self, _: object) -> None:
+        """napari's status bar would offer to transform our layers."""
+        if self.viewer.help and self.owns(self.viewer.layers.selection.active):
+            self.viewer.help = ""
+
     def _camera_changed(self, _: object) -> None:
         if self.zoom != self._drawn_at_zoom:
             self._rescale.start()
@@ -344,16 +369,18 @@ class Canvas:
             self.draw(*self._drawing)
 
 
-def _update(layer: Any, data: Floats, **style: Any) -> None:
-    """Set only what differs, as each assignment makes napari rebuild the layer."""
-    if layer.data.shape != data.shape:
-        layer.data = data
-    elif not np.array_equal(layer.data, data):
-        layer.data[:] = data
-        layer.refresh(thumbnail=False, extent=False, highlight=False)
-    for name, value in style.items():
-        if len(data) and not np.array_equal(getattr(layer, name), value):
-            setattr(layer, name, value)
+def _update(layer: Any, **values: Any) -> None:
+    """Set only what differs, and tell napari once, as it rebuilds the layer at each word."""
+    if not len(values["data"]):
+        values = {"data": values["data"]}
+    changed = False
+    with layer.events.blocker_all():
+        for name, value in values.items():
+            if not np.array_equal(getattr(layer, name), value):
+                setattr(layer, name, value)
+                changed = True
+    if changed:
+        layer.refresh(thumbnail=False, highlight=False)
 
 
 def _timer(action: Any, milliseconds: int) -> QTimer:

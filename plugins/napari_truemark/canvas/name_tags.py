@@ -1,4 +1,7 @@
-"""The landmarks' names beside their marks. Qt paints them, as napari's text has no backing."""
+"""The landmarks' names beside their marks, and the caption.
+
+Qt paints them, as napari's text has no backing and is slow with each letter that it has not met.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,9 +19,12 @@ from napari_truemark.canvas.marks import MARK_SIZE, Names
 _MOST_NAMES = 30
 """With more points than this in view they are numbered, as their names would hide the image."""
 _MOST_TAGS = 200
+_HUDDLE, _MOST_IN_A_HUDDLE = 4, 4
+"""More points than that within so many radii of a mark, as round an eye, wait for a closer look."""
 _AS_SHORT_AS_A_NUMBER = 3
 _WIDEST = 150
-_FONT_PIXELS = 11
+_FONT_PIXELS, _CAPTION_PIXELS = 11, 15
+_ROOM_FOR_THE_FACTOR = 200
 _SIDES = np.array([[1, -1], [1, 1], [-1, -1], [-1, 1], [1, 0], [-1, 0], [0, -1], [0, 1]])
 _DIRECTIONS = _SIDES / np.linalg.norm(_SIDES, axis=1, keepdims=True)
 
@@ -41,7 +47,6 @@ class NameTags(QWidget):
         self.setStyleSheet("background: transparent")
         canvas.drawn.connect(self._follow)
         canvas.moved.connect(self._follow)
-        self._has_tags = False
 
     def tags(self) -> list[Tag]:
         """What is written now. No tag lies on another, or on a mark, unless it is stressed."""
@@ -54,11 +59,21 @@ class NameTags(QWidget):
             painter.setFont(self._font())
             for tag in self.tags():
                 paint_tag(painter, tag)
+            if self._canvas.caption_text:
+                self._paint_caption(painter)
+
+    def _paint_caption(self, painter: QPainter) -> None:
+        font = self.font()
+        font.setPixelSize(_CAPTION_PIXELS)
+        painter.setFont(font)
+        beside = 0 if self._canvas.enlargement is None else _ROOM_FOR_THE_FACTOR
+        room = QRectF(self.rect()).adjusted(16, 0, -16 - beside, -14)
+        flags = Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
+        box = painter.boundingRect(room, flags, self._canvas.caption_text).adjusted(-7, -4, 7, 4)
+        paint_tag(painter, Tag(self._canvas.caption_text, box, stressed=False))
 
     def _follow(self) -> None:
-        had_tags, self._has_tags = self._has_tags, bool(self._canvas.names)
-        if had_tags or self._has_tags:
-            self.update()
+        self.update()
 
     def _font(self) -> QFont:
         font = self.font()
@@ -75,6 +90,9 @@ class NameTags(QWidget):
         radius, middle = style.size * MARK_SIZE / 2 + 1, np.nanmean(points, 0)
         taken = np.hstack([points[in_view] - radius, points[in_view] + radius])
         for index, text in texts.items():
+            near_by = np.linalg.norm(points - points[index], axis=1) < _HUDDLE * radius
+            if near_by.sum() > _MOST_IN_A_HUDDLE and index not in names.stressed:
+                continue
             text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, _WIDEST)
             size = np.array([metrics.horizontalAdvance(text) + 6, metrics.height()])
             # Outwards first, where it hides least of the specimen.
@@ -105,9 +123,9 @@ def paint_tag(painter: QPainter, tag: Tag) -> None:
     """Light on dark, which reads on any image."""
     backing = QPainterPath()
     backing.addRoundedRect(tag.box, 3, 3)
-    painter.fillPath(backing, QColor(VERMILION) if tag.stressed else QColor(0, 0, 0, 150))
+    painter.fillPath(backing, QColor(VERMILION) if tag.stressed else QColor(0, 0, 0, 165))
     painter.setPen(QColor("white"))
-    painter.drawText(tag.box, Qt.AlignmentFlag.AlignCenter, tag.text)
+    painter.drawText(tag.box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, tag.text)
 
 
 def _is_free(corners: Floats, size: Floats, taken: Floats, view: Floats) -> Mask:

@@ -26,6 +26,7 @@ class DisplayBar(QWidget):
         self._canvas = canvas
         self._choices: dict[str, tuple[QComboBox, list[Any]]] = {}
         """By the field of the style that each sets."""
+        self._titles: dict[QWidget, QLabel] = {}
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(4, 2, 4, 2)
         self._row.setSpacing(5)
@@ -53,6 +54,9 @@ class DisplayBar(QWidget):
         )
         self.contrast.setRange(0, _CONTRAST_STEPS)
         self.reset = self._add(QPushButton("Reset"), "Go back to each image's own contrast")
+        in_naparis_docks = self.whole, self._titles[self.contrast], self.contrast, self.reset
+        for control in in_naparis_docks:
+            self.layers.toggled.connect(control.setHidden)
         self._row.addStretch()
         self.ellipses = self._choice(
             "enlargement",
@@ -80,8 +84,9 @@ class DisplayBar(QWidget):
         return widget
 
     def _slider(self, kind: Callable[..., Any], title: str, tooltip: str, widest: int) -> Any:
-        self._add(QLabel(f" {title}"), tooltip)
+        label = self._add(QLabel(f" {title}"), tooltip)
         slider = self._add(kind(Qt.Orientation.Horizontal), tooltip, stretch=widest)
+        self._titles[slider] = label
         slider.setMinimumWidth(widest // 2)
         slider.setMaximumWidth(widest)
         return slider

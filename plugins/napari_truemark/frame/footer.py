@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from qtpy.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
-from annotate.colours import VERMILION
 from napari_truemark.widgets.controls import column, row, text
 from napari_truemark.widgets.note_list import NoteList
 from napari_truemark.workspace import Workspace
@@ -14,7 +13,7 @@ from napari_truemark.workspace import Workspace
 _PROGRESS_SECONDS = 0.3
 _COMPILING = "Preparing the fitters for this computer. It is done only once."
 _WITHHELD = (
-    "Marks are hidden, as this is still to be labelled blind. "
+    "Marks are hidden, as someone has yet to label this blind. "
     "Whoever sees an image's marks can never label it blind again."
 )
 
@@ -58,10 +57,7 @@ class Footer(QWidget):
         workspace.jobs.ticked.connect(self._show_progress)
 
     def _show_message(self, notes: Sequence[object], error: bool) -> None:
-        style = f"NoteList {{ border: 2px solid {VERMILION} }} QLabel {{ font-weight: bold }}"
-        if bool(self.message.styleSheet()) != error:
-            self.message.setStyleSheet(style if error else "")
-        self.message.show_notes(notes)
+        self.message.show_notes(notes, alert=error)
         self.go_on.hide()
         self._show_purpose()
 

@@ -29,4 +29,4 @@ PANELS = {
         "measure_panel:MeasurePanel", "Read off lengths and angles, and how well they repeat."
     ),
 }
-"""The tabs in working order. A panel is imported when its tab is first shown."""
+"""The tabs in working order. The panels are imported once the window is up."""

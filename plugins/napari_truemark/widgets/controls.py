@@ -19,11 +19,7 @@ from qtpy.QtWidgets import (
 )
 from superqt import QCollapsible
 
-from annotate.colours import VERMILION
-
 FOLDED, UNFOLDED = "▸", "▾"
-ALERT = f"border: 2px solid {VERMILION}; font-weight: bold; padding: 4px"
-"""The style of text that must be answered or mended."""
 
 
 def as_tooltip(text: str) -> str:
@@ -82,7 +78,9 @@ def form(*widgets: Widget) -> Container:
     """Widgets beside their labels."""
     box = column(*widgets, labels=True)
     for label in box.native.findChildren(QLabel):
-        label.setIndent(0)  # Or the longest outgrows the width that all were given.
+        label.setIndent(0)
+        # magicgui measured them before napari's larger font was applied.
+        label.setMinimumWidth(round(1.12 * label.minimumWidth()))
     return box
 
 

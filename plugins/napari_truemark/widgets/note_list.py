@@ -6,12 +6,14 @@ from qtpy.QtCore import QEvent, QObject, QSize, Qt
 from qtpy.QtGui import QMouseEvent, QResizeEvent
 from qtpy.QtWidgets import QFrame, QLabel, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
-from aam.errors import worded
+from aam.errors import Caveat, TruemarkError, worded
+from annotate.colours import VERMILION
 from napari_truemark.widgets.controls import FOLDED, UNFOLDED, as_tooltip
 from napari_truemark.widgets.remedies import in_the_window
 
 _MOST_LINES = 7
 _MOST_NOTES = 100
+_ALERT = f"NoteList {{ border: 2px solid {VERMILION} }}"
 
 
 class NoteList(QScrollArea):
@@ -36,9 +38,11 @@ class NoteList(QScrollArea):
         """All the notes, whole, a line each."""
         return "\n".join(self.notes)
 
-    def show_notes(self, notes: Iterable[object]) -> None:
-        """Show text, caveats or errors in place of the last, with their remedies."""
-        texts = [text for note in notes if (text := worded(note, in_the_window))]
+    def show_notes(self, notes: Iterable[object], alert: bool = False) -> None:
+        """Show text, caveats or errors in place of the last; with `alert`, in a red frame."""
+        if bool(self.styleSheet()) != alert:
+            self.setStyleSheet(_ALERT if alert else "")
+        texts = [line for note in notes for line in _lines(note) if line]
         if texts == self.notes:
             return
         self.notes, rows = texts, QWidget()
@@ -50,7 +54,10 @@ class NoteList(QScrollArea):
             texts = [*texts[:_MOST_NOTES], f"And {len(texts) - _MOST_NOTES:,} more."]
         for number, text in enumerate(texts):
             is_alone = len(texts) == 1
-            layout.addWidget(_Note(text, None if is_alone or number < self._unfolded else True))
+            note = _Note(text, None if is_alone or number < self._unfolded else True)
+            if alert and number == 0:
+                note.setStyleSheet("font-weight: bold")
+            layout.addWidget(note)
         self.setWidget(rows)
         self.setVisible(bool(texts))
         self.updateGeometry()
@@ -72,6 +79,14 @@ class NoteList(QScrollArea):
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
             self.updateGeometry()
         return super().eventFilter(watched, event)
+
+
+def _lines(note: object) -> list[str]:
+    """Of a message that lists its cases, the remedies go with the first line, where they show."""
+    if not isinstance(note, Caveat | TruemarkError):
+        return [str(note)]
+    first, *cases = note.text.split("\n")
+    return [worded(TruemarkError(first, *note.remedies), in_the_window), *map(str.strip, cases)]
 
 
 class _Note(QLabel):

@@ -4,7 +4,7 @@ from aam.errors import Remedy
 
 _PLACES = {
     "images": "use the buttons for images in the Study tab",
-    "new": "use “New study” in the Study tab",
+    "new": "close this study, and use “New study”",
     "merge": "use “Merge a study” in the Study tab",
     "import": "use “Import labels” in the Study tab",
     "set": "use the Study tab",

@@ -17,6 +17,7 @@ from qtpy.QtCore import (
 from qtpy.QtGui import QColor, QResizeEvent
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QSizePolicy, QTableView
 
+from annotate.colours import BLUE
 from annotate.glossary import explain
 from annotate.tables import Column, Table, plain
 from napari_truemark.widgets.controls import as_tooltip
@@ -111,6 +112,7 @@ class TableView(QTableView):
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setWordWrap(False)
+        self.setStyleSheet(f"QTableView::item:selected {{ background: {BLUE}; color: white }}")
         line = self.fontMetrics().height() + 6
         if rows is not None:
             self.setFixedHeight(line * (rows + 2))
@@ -237,6 +239,8 @@ class TableView(QTableView):
         if not model.columns:
             return
         cells = np.array([self._cell_width(column) for column in model.columns])
+        if self.editTriggers() != QAbstractItemView.EditTrigger.NoEditTriggers:
+            cells[0] = max(cells[0], 2 * _NARROWEST_TEXT)  # Room to type a name.
         cells[0] += 24 if model.swatches else 0
         whole = np.maximum(cells, [self._width_of([x.title]) for x in model.columns])
         headings = np.array([self._width_of(_two_lines(x.title)) for x in model.columns])

@@ -148,7 +148,7 @@ class ImageList:
 
     def _use(self, doubt: Doubt) -> None:
         self._doubt = doubt
-        self.entries = [self._workspace.study.image(name) for name in doubt.data.images]
+        self.entries = list(map(self._workspace.study.image, doubt.data.images))
         data, name = doubt.data, self._workspace.image
         self.row = data.index(name) if name in data.images else None
         self.chosen = [] if self.row is None else [self.row]
@@ -231,7 +231,13 @@ class ImageList:
             *(Column(f"own {x}", x, values.tolist()) for x, values in data.metadata.items()),
             Column("raters", "Raters", [", ".join(names) for names in data.raters]),
         )
-        return Table("images", "Images", "", columns)
+        # The table would find them empty too, but cell by cell.
+        filled = {
+            "doubt": np.isfinite(self.doubt.image).any(),
+            "mm_per_pixel": np.isfinite(data.mm_per_pixel).any(),
+            "subject": any(data.subject.tolist()),
+        }
+        return Table("images", "Images", "", tuple(x for x in columns if filled.get(x.key, True)))
 
     def _follow_order(self) -> None:
         listed = set(self.order)

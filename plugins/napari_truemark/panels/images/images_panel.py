@@ -1,6 +1,7 @@
 """The Images tab: one list and one set of buttons, over several views of the data set."""
 
-from functools import partial
+from functools import cached_property, partial
+from typing import TypeVar
 
 from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtWidgets import QTabBar
@@ -23,6 +24,7 @@ from napari_truemark.widgets.controls import column, stretch, text
 from napari_truemark.widgets.keys import Keys
 from napari_truemark.workspace import Workspace
 
+View = TypeVar("View", bound=Panel)
 _PURPOSES = {
     "Sheet": "Every listed image, small (C)",
     "Landmark": "One landmark on every listed image, the most doubtful first (L)",
@@ -43,14 +45,12 @@ class ImagesPanel(Panel):
         self.contact_sheet = ContactSheet(workspace, self.images, cutter)
         self.landmark_sheet = LandmarkSheet(workspace, self.images, cutter)
         self.image_view = ImageView(workspace, self.images)
-        self.suspects, self.conflicts = SuspectsView(workspace), ConflictsView(workspace)
         self._views: dict[str, Panel] = {
             "Sheet": self.contact_sheet,
             "Landmark": self.landmark_sheet,
             "Image": self.image_view,
-            "Suspects": self.suspects,
-            "Conflicts": self.conflicts,
         }
+        """Those that have been made. The queues are made on demand, which opens the tab sooner."""
         self.view: Panel = self.contact_sheet
         self._sheet: TileSheet = self.contact_sheet
         """The sheet that was last in front, whose order the next image follows."""
@@ -65,8 +65,9 @@ class ImagesPanel(Panel):
         self.bar.setElideMode(Qt.TextElideMode.ElideMiddle)
         self.bar.setStyleSheet("QTabBar::tab { padding: 4px 2px; min-width: 0 }")
         self.bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for name, view in self._views.items():
-            self.bar.setTabToolTip(self.bar.addTab(name), _PURPOSES[name])
+        for name, purpose in _PURPOSES.items():
+            self.bar.setTabToolTip(self.bar.addTab(name), purpose)
+        for view in self._views.values():
             view.widget.visible = False
         self._browsing = column(
             self.actions.widget,
@@ -77,22 +78,25 @@ class ImagesPanel(Panel):
             self.contact_sheet.widget,
         )
         stretch(self._browsing, 0, 0, 1)
-        self.widget = column(
-            self.images.counts,
-            self.caveats.widget,
-            self.bar,
-            self._browsing,
-            self.suspects.widget,
-            self.conflicts.widget,
-        )
-        stretch(self.widget, 0, 0, 0, 1, 1, 1)
-        self._count_in_tab(self.conflicts, 0)
+        self.widget = column(self.images.counts, self.caveats.widget, self.bar, self._browsing)
+        stretch(self.widget, 0, 0, 0, 1)
+        self._count_in_tab("Conflicts", 0)
         self.on(self.bar.currentChanged, self._follow_bar)
         self.on(self.images.table.doubleClicked, self.open_image)
         for sheet in (self.contact_sheet, self.landmark_sheet):
             self.on(sheet.opened, self.open_image)
         self.images.reordered.connect(self._reorder)
         self.images.changed.connect(self._follow)
+
+    @cached_property
+    def suspects(self) -> SuspectsView:
+        """The queue of slips."""
+        return self._add_view("Suspects", SuspectsView(self.workspace))
+
+    @cached_property
+    def conflicts(self) -> ConflictsView:
+        """The queue of differences between copies."""
+        return self._add_view("Conflicts", ConflictsView(self.workspace))
 
     def enter(self) -> None:
         """Catch up with the study, and bring back the view that was last in front."""
@@ -120,9 +124,10 @@ class ImagesPanel(Panel):
         self._leave_view()
         self.view = view
         with QSignalBlocker(self.bar):
-            self.bar.setCurrentIndex(list(self._views.values()).index(view))
-        for other in self._views.values():
-            other.widget.visible = other is view
+            for name, other in self._views.items():
+                other.widget.visible = other is view
+                if other is view:
+                    self.bar.setCurrentIndex(list(_PURPOSES).index(name))
         self._browsing.visible = self._browses
         if isinstance(view, TileSheet):
             if view is not self._sheet:
@@ -203,20 +208,26 @@ class ImagesPanel(Panel):
         if not self.view.in_front:
             self.show_view(self.view)
         conflicts = sum(len(x.about) for x in images.data.caveats if x.kind == "conflict")
-        self._count_in_tab(self.conflicts, conflicts)
+        self._count_in_tab("Conflicts", conflicts)
         if any(images.data.raters) and not images.reading:
             self.with_truth(self._use_truth)
 
     def _use_truth(self, truth: GroundTruth) -> None:
         self.image_view.truth = truth
         self.image_view.draw()
-        self._count_in_tab(self.suspects, int(truth.suspect.sum()))
+        self._count_in_tab("Suspects", int(truth.suspect.sum()))
 
-    def _count_in_tab(self, view: Panel, count: int) -> None:
-        index = list(self._views.values()).index(view)
-        name = list(self._views)[index]
+    def _add_view(self, name: str, view: View) -> View:
+        self._views[name], view.widget.visible = view, False
+        self.widget.append(view.widget)
+        self.widget.native.layout().setStretch(len(self.widget) - 1, 1)
+        return view
+
+    def _count_in_tab(self, name: str, count: int) -> None:
+        index = list(_PURPOSES).index(name)
         self.bar.setTabText(index, f"{name} ({count:,})" if count else name)
-        self.bar.setTabVisible(index, bool(count) or view in (self.suspects, self.view))
+        is_wanted = name == "Suspects" or self._views.get(name) is self.view
+        self.bar.setTabVisible(index, bool(count) or is_wanted)
 
     def _expect_proposals(self) -> None:
         self._new_proposals = True
@@ -228,7 +239,11 @@ class ImagesPanel(Panel):
             self.view.leave()
 
     def _follow_bar(self) -> None:
-        self.show_view(list(self._views.values())[self.bar.currentIndex()])
+        name = list(_PURPOSES)[self.bar.currentIndex()]
+        if name in self._views:
+            self.show_view(self._views[name])
+        else:
+            self.show_view(self.suspects if name == "Suspects" else self.conflicts)
 
     def _order_image_view(self) -> None:
         by_landmark = self._sheet is self.landmark_sheet

@@ -92,12 +92,21 @@ class Assistance:
         session, self._options.visible = self._session, self.switch.value
         if session is None or session.assisted == self.switch.value:
             return
-        if self.switch.value and not proposals.can_propose(session.study):
-            self.switch.value = False
-            raise TruemarkError("Finish one image first, to learn from.")
-        session.switch(self.switch.value, self.doubt)
-        self._trained_from = None if self.model is None else self._trained_from
-        self._redraw()
+
+        def switch(is_possible: bool) -> None:
+            if session is not self._session or session.assisted == self.switch.value:
+                return
+            if not is_possible:
+                self.switch.value = False
+                raise TruemarkError("Finish one image first, to learn from.")
+            session.switch(self.switch.value, self.doubt)
+            self._trained_from = None if self.model is None else self._trained_from
+            self._redraw()
+
+        if self.switch.value:
+            self._workspace.run("", lambda _: proposals.can_propose(session.study), switch)
+        else:
+            switch(True)
 
     def _retrain(self, session: Session) -> None:
         study = session.study

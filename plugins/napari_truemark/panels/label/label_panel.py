@@ -12,17 +12,19 @@ from qtpy.QtWidgets import (
 )
 
 from aam.arrays import Floats
+from annotate.colours import ORANGE, VERMILION
 from annotate.images.pixels import load_image
 from annotate.labelling.session import Session
 from annotate.labels import ASSISTED, State
 from annotate.pack import packed_for
+from annotate.text.wording import counted
 from napari_truemark.panel import Drag, Panel, Prerequisite
 from napari_truemark.panels.label.assistance import Assistance
 from napari_truemark.panels.label.point_editor import PointEditor
 from napari_truemark.panels.label.reference_picture import ReferencePicture
 from napari_truemark.panels.label.sign_in import SignIn
 from napari_truemark.shortcuts import SHORTCUTS, Shortcut, help_rows
-from napari_truemark.widgets.controls import ALERT, column, row, stretch, text
+from napari_truemark.widgets.controls import column, row, stretch, text
 from napari_truemark.widgets.keys import Keys, show_keys
 from napari_truemark.workspace import Workspace
 
@@ -55,6 +57,7 @@ class LabelPanel(Panel):
         self.assistance = Assistance(self, self.redraw)
         self._keys = Keys(SHORTCUTS, self._pressed)
         self._picture_shown: object = None
+        self._turn: object = None
 
         self.sign_in = SignIn(self, self.begin)
         self._who, self._progress = text(bold=True), QProgressBar()
@@ -66,13 +69,18 @@ class LabelPanel(Panel):
         self.name.native.setStyleSheet("font-weight: bold; font-size: 13pt")
         self.hint.min_height = 2 * self.hint.native.fontMetrics().lineSpacing() + 4
         self.hint.native.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.question.native.setStyleSheet(ALERT)
+        self.question.native.setStyleSheet(
+            f"border: 2px solid {VERMILION}; font-weight: bold; padding: 4px"
+        )
         self._picture, self.landmarks = ReferencePicture(), QListWidget()
         self.landmarks.setMinimumHeight(50)
         self.landmarks.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.landmarks.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.landmarks.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.landmarks.setStyleSheet("QListWidget::item { padding: 0; margin: 0 }")
+        self.landmarks.setStyleSheet(
+            "QListWidget::item { padding: 0; margin: 0 }"
+            f"QListWidget::item:selected {{ background: {ORANGE}; color: black }}"
+        )
         self.on(self.landmarks.clicked, lambda: self.act("select", self.landmarks.currentRow()))
         self._picture_box = column(self._picture)
         self._any_shape = CheckBox(text="Stop asking about the shape")
@@ -140,7 +148,7 @@ class LabelPanel(Panel):
 
     def enter(self) -> None:
         """Ask who is labelling, or carry on with the session."""
-        study, session = self.workspace.study, self.workspace.session
+        study, session, self._turn = self.workspace.study, self.workspace.session, None
         if session is not (self.editor and self.editor.session):
             self._take_up(session)
         if session is None:
@@ -216,7 +224,11 @@ class LabelPanel(Panel):
             return
         session, task = editor.session, editor.session.task
         self._working.visible, self._all_done.visible = task is not None, task is None
-        self._show_progress(session)
+        # Going through a queue of thousands is too slow for every click.
+        turn = session.queue, task, task is not None and session.queue.is_done(task)
+        is_new_turn, self._turn = turn != self._turn, turn
+        if is_new_turn:
+            self._show_progress(session)
         self.assistance.follow()
         if task is None:
             self._show_nothing_left(session)
@@ -227,27 +239,32 @@ class LabelPanel(Panel):
             editor.draw()
             self.question.value, self._asking.visible = editor.question, bool(editor.question)
             self._show_caption(editor)
-            images = session.study.images_by_id
-            self.workspace.pictures.expect(
-                images[t.image].name for t in session.queue.after(task, 2)
-            )
+            if is_new_turn:
+                images, coming = session.study.images_by_id, session.queue.after(task, 2)
+                self.workspace.pictures.expect(images[x.image].name for x in coming)
 
     def _show_nothing_left(self, session: Session) -> None:
         due = session.queue.next_due
-        self.nothing_left.value = "Nothing is left in your queue."
+        self.nothing_left.value = "Nothing is left in your queue. All your work is saved."
         if due is not None:
             when = datetime.fromtimestamp(due)
-            self.nothing_left.value = f"Your next image is due on {when:%Y-%m-%d at %H:%M}."
+            self.nothing_left.value = (
+                "That is all for now, but you are not finished. Your next round opens on "
+                f"{when.day} {when:%B %Y at %H:%M}. Until then, look at nobody's marks."
+            )
+        self._onward.visible = due is None and packed_for(session.study.folder) is None
 
     def _show_progress(self, session: Session) -> None:
-        done, total = session.progress()
+        if (task := session.task) is None:
+            done = total = sum(map(session.queue.is_done, session.queue.tasks))
+            self._who.value = f"{session.rater}: {counted(done, 'labelling')} done"
+        else:
+            done, total = session.progress()
+            where = f"round {task.round} of {session.study.rounds}"
+            where = "assisted" if task.kind == ASSISTED else where
+            self._who.value = f"{session.rater}: {where}, {done} of {total} done"
         self._progress.setRange(0, max(total, 1))
         self._progress.setValue(done)
-        task, where = session.task, ""
-        if task is not None:
-            where = f"round {task.round} of {session.study.rounds}, "
-            where = "assisted, " if task.kind == ASSISTED else where
-        self._who.value = f"{session.rater}: {where}{done} of {total} done"
 
     def _show_landmarks(self, editor: PointEditor) -> None:
         session, in_hand = editor.session, editor.curves.in_hand
@@ -269,7 +286,8 @@ class LabelPanel(Panel):
             self.landmarks.clear()
             self.landmarks.addItems(names)
         for index, (name, state) in enumerate(zip(names, session.state, strict=True)):
-            self.landmarks.item(index).setText(f"{index + 1:\u2007>2}  {name}   {_STATES[state]}")
+            numbered = name if name.isdecimal() else f"{index + 1:\u2007>2}  {name}"
+            self.landmarks.item(index).setText(f"{numbered}   {_STATES[state]}")
             self.landmarks.setRowHidden(index, index in folded)
         self.landmarks.setCurrentRow(current)
         self.landmarks.scrollToItem(self.landmarks.item(current))
@@ -297,10 +315,11 @@ class LabelPanel(Panel):
         return self.button(label, press, tooltip, primary=label == "Finish")
 
     def _take_up(self, session: Session | None) -> None:
+        self._turn = None
         self.assistance.begin(session)
         # A pack's rater is there to label blind, and has no other tab.
         in_a_pack = session is not None and packed_for(session.study.folder) is not None
-        self.assistance.widget.visible = self._onward.visible = not in_a_pack
+        self.assistance.widget.visible = not in_a_pack
         self.editor = None if session is None else PointEditor(self, session, self.assistance)
 
     def _sign_out(self) -> None:

@@ -11,6 +11,14 @@ from annotate.text.wording import counted, listed
 from napari_truemark.panel import Panel
 from napari_truemark.widgets.controls import column, row, stretch, text
 
+_HOW = """
+1. This panel names a landmark. Click where it is on the image.
+2. Scroll to zoom, and drag the image to move it.
+3. Drag a point to correct it. Ctrl+Z undoes.
+4. Press Enter when the image is done, and the next one comes.
+
+You can close the window at any time, and carry on later."""
+
 
 class SignIn:
     """Calls `begin(rater, was_watching)`. A new name, which may be a typing slip, is confirmed."""
@@ -38,9 +46,10 @@ class SignIn:
             row(self.rater, self.start),
             self._confirming,
             self._looks,
+            text(_HOW),
         )
         self.start.max_width = 110
-        stretch(self.widget, 0, 0, 0, 0, 1)
+        stretch(self.widget, 0, 0, 0, 0, 0, 1)
 
     def refresh(self) -> None:
         """Offer the study's raters, and tell of marks that were shown with nobody signed in."""

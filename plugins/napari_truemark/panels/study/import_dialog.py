@@ -6,7 +6,7 @@ from pathlib import Path
 from magicgui.widgets import CheckBox
 from qtpy.QtWidgets import QFileDialog, QSpinBox
 
-from aam.errors import TruemarkError, worded
+from aam.errors import TruemarkError
 from aam.progress import Progress
 from annotate.exchange.importing import ImportPlan, plan_import, store_import
 from annotate.formats import FORMAT_TITLES, SUFFIXES
@@ -15,10 +15,9 @@ from napari_truemark.canvas.marks import Names, shape
 from napari_truemark.canvas.style import OWN
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
-from napari_truemark.widgets.controls import ALERT, ask_folder, column, row, text
+from napari_truemark.widgets.controls import ask_folder, column, row, text
 from napari_truemark.widgets.note_list import NoteList
 from napari_truemark.widgets.reading_controls import ReadingControls
-from napari_truemark.widgets.remedies import in_the_window
 
 _KINDS = f"Landmark files ({' '.join('*' + suffix for suffix in SUFFIXES)});;All files (*)"
 
@@ -38,7 +37,7 @@ class ImportDialog:
         self.which.setRange(1, 1)
         self.which.setPrefix("Preview labelling ")
         panel.on(self.which.valueChanged, self._show)
-        self._chosen, self.verdict, self.notes = text(), text(bold=True), NoteList()
+        self._chosen, self.verdict, self.notes = text(), NoteList(unfolded=1), NoteList()
         self.store = panel.button("Import", self._store, primary=True)
         self.cancel = panel.button("Cancel", self._finish)
         self.widget = column(
@@ -66,9 +65,9 @@ class ImportDialog:
         """Read the files again under the present options."""
         if self._job is not None:
             self._job.cancel()
-        self._plan, self.verdict.value = None, ""
+        self._plan = None
+        self.verdict.show_notes(())
         self.notes.show_notes(())
-        self.verdict.native.setStyleSheet("")
         self.store.enabled = False
         self.which.setEnabled(False)
         if not self._paths:
@@ -91,13 +90,11 @@ class ImportDialog:
         self._job = self._workspace.run("Reading", work, self._planned)
 
     def _planned(self, plan: ImportPlan | TruemarkError) -> None:
-        obstacle = plan if isinstance(plan, TruemarkError) else plan.obstacle
-        self.verdict.native.setStyleSheet(ALERT if obstacle else "font-weight: bold")
         if isinstance(plan, TruemarkError):
-            self.verdict.value = worded(plan, in_the_window)
+            self.verdict.show_notes([plan], alert=True)
             return
-        self._plan = plan
-        self.verdict.value = worded(obstacle or plan.summary, in_the_window)
+        self._plan, obstacle = plan, plan.obstacle
+        self.verdict.show_notes([obstacle or plan.summary], alert=bool(obstacle))
         self.notes.show_notes(plan.notes)
         self.store.enabled = bool(plan.records and not obstacle)
         self.which.setEnabled(True)

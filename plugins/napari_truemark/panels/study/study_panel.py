@@ -37,11 +37,11 @@ class StudyPanel(Panel):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.new = NewStudy(self)
         self.open = self.button(
             "Open a study…", lambda: ask_for_a_study(workspace, self.open.native)
         )
         if not workspace.has_study:
+            self.new = NewStudy(self)
             self.new.widget.expand(animate=False)
             sample = self.button(
                 "Try the sample…", lambda: try_the_sample(workspace, sample.native)
@@ -76,7 +76,7 @@ class StudyPanel(Panel):
             "CSV with the column image, and any others, such as sex, subject or mm_per_pixel",
         )
         self.close = self.button(
-            "Close this study", workspace.close_study, "Back to the start page"
+            "Close this study", workspace.close_study, "Back to the start page, to make a new one"
         )
         self.next = self.button("", self._go_on, primary=True)
         self._home = column(
@@ -98,7 +98,6 @@ class StudyPanel(Panel):
             self.scale.widget,
             self.boxes.widget,
             self.raters.widget,
-            self.new.widget,
             row(self.open, self.close, self.next),
         )
         self.widget = column(self._home)

@@ -73,6 +73,9 @@ class TemplatePanel(Panel):
         self._earlier = self.button("Earlier", lambda: self._shift(-1), "Raters place it sooner")
         self._later = self.button("Later", lambda: self._shift(1), "Raters place it later")
         self.remove = self.button("Remove", self._remove, "Its labels stay stored")
+        self._next = self.button(
+            "Next: Label", lambda: workspace.panel_wanted.emit("Label"), primary=True
+        )
         self.widget = column(
             self._choosing,
             self._editing,
@@ -85,7 +88,7 @@ class TemplatePanel(Panel):
                 self.button("Save as…", self._save, "To use this template in another study"),
                 self.button("Other picture", self._choose_picture),
             ),
-            self.button("Next: Label", lambda: workspace.panel_wanted.emit("Label"), primary=True),
+            self._next,
         )
         stretch(self.widget, 0, 0, 1, 1, 1)
         self.on(self.mode.changed, self._change_mode)
@@ -260,6 +263,7 @@ class TemplatePanel(Panel):
 
     def _fill_table(self) -> None:
         self.table.show_rows(("Name", "Hint"), ((x.name, x.hint) for x in self._template.landmarks))
+        self._next.enabled = bool(self._template.landmarks)
         self.curves.reset()
         self.measurements.reset()
 
