@@ -154,7 +154,8 @@ class User:
     def reachable(self, xy):
         """The nearest place in the image that a mouse, on whole screen pixels, can point at."""
         view = self.viewer.window._qt_viewer.canvas.view
-        return view.scene.node_transform(view.canvas.scene).imap(self.on_canvas(xy).toTuple())[:2]
+        spot = self.on_canvas(xy)
+        return view.scene.node_transform(view.canvas.scene).imap((spot.x(), spot.y()))[:2]
 
     def click(self, xy, button=LEFT, modifiers=PLAIN):
         place = self.on_canvas(xy)
@@ -183,7 +184,10 @@ class User:
     def picture_of(self, grid, place):
         """A tile as it is painted, in blue, green, red and alpha."""
         image = grid.viewport().grab(grid.rectangle(place)).toImage()
-        return np.array(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
+        bits = image.constBits()
+        if hasattr(bits, "setsize"):  # PyQt gives a bare pointer.
+            bits.setsize(image.sizeInBytes())
+        return np.frombuffer(bits, np.uint8).reshape(image.height(), image.width(), 4).copy()
 
     def screenshot(self, path):
         QTest.qWait(300)

@@ -81,7 +81,8 @@ def test_marks_and_edges_stand_out_on_black_and_on_white(user, tmp_path, grey):
     user.workspace.canvas.draw(connections(PLACES, [(1, 2)]), Marks(PLACES))
     screen = user.viewer.screenshot(flash=False)[..., :3].mean(-1)
     for place in (PLACES[0], PLACES[1:3].mean(0)):
-        x, y = map(int, user.on_canvas(place).toTuple())
+        spot = user.on_canvas(place).toPoint()
+        x, y = spot.x(), spot.y()
         assert abs(screen[y - 9 : y + 9, x - 9 : x + 9] - grey).max() > 120
     (edge,) = user.lines
     gaps = np.linalg.norm(edge - PLACES[1:3], axis=1) * user.workspace.canvas.zoom

@@ -145,6 +145,8 @@ def test_training_can_be_cancelled(user, wings):
 
 
 def test_propose_drag_refit_and_accept_leave_the_ground_truth_alone(user, wings):
+    for path in sorted((wings / "images").iterdir())[6:]:  # It trains twice, on all that are here.
+        path.unlink()
     before = ground_truth(open_study(wings).labels())
     user.open(wings)
     panel = user.sign_in("simulated-A")
