@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from scipy.special import fdtrc
 
-from aam.arrays import Floats, Ints
+from aam.arrays import Floats, Ints, Mask
 from aam.progress import Progress
 from aam.shape.procrustes import align, mean_shape, radius
 from annotate.agreement.permutation import permutation_p_values
@@ -46,6 +46,11 @@ class ProcrustesAnova:
     landmark_icc: Floats
     """(V,)"""
 
+    @property
+    def between_raters(self) -> bool:
+        """Whether raters share an image. If not, every figure is of a rater's own rounds."""
+        return any(effect.name == "rater" for effect in self.effects)
+
 
 def procrustes_anova(
     truth: GroundTruth, progress: Progress, permutations: int = 0
@@ -75,9 +80,7 @@ def procrustes_anova(
     stacked = [np.array([getattr(part, field.name) for part in parts]) for field in fields(Squares)]
     whole = Squares(*(values.sum(0) for values in stacked))
 
-    size = 1 / np.abs(onto.factor)
-    if np.isfinite(scale := labels.mm_per_pixel[design.image]).all():
-        size *= scale
+    repeated = [_is_repeated(design, present) for present in np.isfinite(shapes[..., 0]).T]
     dimensions = 2 * landmarks - 4 - (truth.sliding & np.isfinite(consensus[:, 0])).sum()
     effects = _effects(whole, dimensions_per_landmark=dimensions / landmarks)
     if permutations:
@@ -96,9 +99,22 @@ def procrustes_anova(
         effects,
         float(whole.repeatability),
         float(whole.icc),
-        float(squares_of(design, size + 0j, np.ones(len(size), bool)).icc),
-        Squares(*stacked).icc,
+        _size_icc(design, 1 / np.abs(onto.factor), labels.mm_per_pixel[design.image]),
+        np.where(repeated, Squares(*stacked).icc, np.nan),
     )
+
+
+def _is_repeated(design: Design, present: Mask) -> bool:
+    return np.count_nonzero(design.by_image(present) > 1) >= MIN_IMAGES
+
+
+def _size_icc(design: Design, pixels: Floats, mm_per_pixel: Floats) -> float:
+    """In mm if any image has a scale: in pixels, magnification would pass for real variation."""
+    size = pixels * mm_per_pixel if np.isfinite(mm_per_pixel).any() else pixels
+    known = np.isfinite(size)
+    if not _is_repeated(design, known):
+        return np.nan
+    return float(squares_of(design, np.nan_to_num(size) + 0j, known).icc)
 
 
 def _enough_for_a_mean(shapes: Floats) -> Floats:

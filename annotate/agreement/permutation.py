@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from aam.arrays import Floats, Ints
 from aam.progress import Progress
-from annotate.agreement.twoway import EFFECTS
+from annotate.agreement.twoway import EFFECTS, energy
 from annotate.truth.pooling import Design
 
 Residuals = Callable[[Floats], Floats]
@@ -28,7 +28,7 @@ def permutation_p_values(
     image, rater = design.cell_image, design.cell_rater
     additive, by_cell = _additive(image, rater), _one_way(design.cell)
     own_image, own_rater = image[design.cell], rater[design.cell]
-    if _energy(additive(cells)) > 1e-12 * _energy(cells - cells.mean(0)):
+    if energy(additive(cells)) > 1e-12 * energy(cells - cells.mean(0)):
         tests = [
             (cells, _one_way(rater), additive),
             (cells, _one_way(image), additive),
@@ -39,19 +39,15 @@ def permutation_p_values(
     found = {}
     for name, (data, reduced, full) in zip(EFFECTS, tests, strict=False):
         residuals, rng, ratios = reduced(data), np.random.default_rng(0), []
-        if not _energy(full(data)):
+        if not energy(full(data)):
             continue
         for done in range(permutations + 1):
             progress(f"Permuting for {name}", done, permutations + 1)
             shuffled = rng.permutation(residuals) if done else residuals
             # F is a rising function of this ratio.
-            ratios.append(_energy(reduced(shuffled)) / max(_energy(full(shuffled)), 1e-300))
+            ratios.append(energy(reduced(shuffled)) / max(energy(full(shuffled)), 1e-300))
         found[name] = float(np.mean(np.array(ratios) >= ratios[0] * (1 - 1e-9)))
     return found
-
-
-def _energy(values: Floats) -> float:
-    return float(np.vdot(values, values))
 
 
 def _indicators(group: Ints) -> csr_array:

@@ -32,7 +32,7 @@ class RaterAgreement:
     set_aside: Ints
     """(R,) points."""
     bias: Floats
-    """(R, V, 2) from the median rater; NaN for one who shares no image with another."""
+    """(R, V, 2) from the median rater; NaN where too few of their shared images have the point."""
     systematic: Mask
     """(R, V) where chance is an unlikely cause of the bias."""
     precision: Floats
@@ -63,7 +63,6 @@ def rater_agreement(truth: GroundTruth, progress: Progress) -> RaterAgreement:
         _by_rater(design, cells).astype(int)
         for cells in (crowd > 1, crowd > 2, np.bincount(design.cell) > 1)
     )
-    enough = (shared >= MIN_IMAGES)[:, None]
     precision = np.sqrt(np.maximum(ratio(spreads[0], spreads[1]), 0))
     return RaterAgreement(
         names=tuple(design.raters.tolist()),
@@ -71,8 +70,8 @@ def rater_agreement(truth: GroundTruth, progress: Progress) -> RaterAgreement:
         shared_images=shared,
         repeated_images=repeated,
         set_aside=sum_by(who, truth.set_aside[rows].sum(1), raters).astype(int),
-        bias=as_points(np.where(enough, np.stack(biases, 1), complex(np.nan, np.nan))),
-        systematic=_discoveries(np.where(enough, np.stack(p_values, 1), np.nan)),
+        bias=as_points(np.stack(biases, 1)),
+        systematic=_discoveries(np.stack(p_values, 1)),
         precision=np.where(with_two_others >= MIN_IMAGES, precision, np.nan),
         repeat_spread=np.where(
             repeated >= MIN_IMAGES, np.sqrt(ratio(spreads[2], spreads[3])), np.nan
@@ -105,7 +104,9 @@ def _bias(design: Design, effects: RaterEffects, axis: complex) -> tuple[Array, 
     scatters = sums.reshape(-1, 2, 2) + 1e-6 * np.eye(2)
     distance = np.minimum(*(mahalanobis(b, scatters) for b in (from_mean, from_mean - middle)))
     p_value = (1 + images * distance**2) ** (1 - images / 2)
-    return from_mean - middle, np.where(images > 2, p_value, np.nan)
+    enough = images >= MIN_IMAGES
+    bias = np.where(enough, from_mean - middle, complex(np.nan, np.nan))
+    return bias, np.where(enough, p_value, np.nan)
 
 
 def _spreads(design: Design, z: Array, counted: Mask, effects: RaterEffects) -> Floats:

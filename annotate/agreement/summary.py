@@ -75,19 +75,25 @@ class Agreement:
 
     def withheld(self) -> list[Caveat]:
         """The figures that are left out, and why."""
-        raters, found = self.raters, []
-        for images, what in (
-            (raters.repeated_images, "The scatter of a rater's own rounds"),
-            (raters.shared_images, "A rater's bias"),
+        raters, labels, found = self.raters, self.truth.labels, []
+        for images, whose, what in (
+            (raters.repeated_images, raters.names, "The scatter of a rater's own rounds"),
+            (raters.shared_images, raters.names, "A rater's bias"),
+            (self.landmarks.images, labels.landmarks, "The bias or the ICC at a landmark"),
         ):
-            if names := [
-                raters.names[r] for r in np.flatnonzero((images > 0) & (images < MIN_IMAGES))
-            ]:
+            if names := [whose[n] for n in np.flatnonzero((images > 0) & (images < MIN_IMAGES))]:
                 text = f"{what} is withheld where it rests on under {MIN_IMAGES} images"
                 found.append(Caveat("withheld", f"{text}: {listed(names)}.", about=names))
         if len(raters.names) > MOST_RATERS:
             text = f"Pairs of raters are listed for up to {MOST_RATERS} raters."
             found.append(Caveat("withheld", text))
+        scaled = np.isfinite(labels.mm_per_pixel[self.truth.count.any(1)])
+        if scaled.any() and not scaled.all():
+            text = (
+                "Agreement in mm, and on centroid size, covers only the "
+                f"{counted(scaled.sum(), 'image')} with a scale."
+            )
+            found.append(Caveat("some-scales", text))
         return found
 
 

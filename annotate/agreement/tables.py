@@ -164,7 +164,8 @@ def repeatability_table(anova: ProcrustesAnova) -> Table:
         "repeatability",
         "Repeatability",
         "The share of the variance that lies among images. R is from a one-way analysis, "
-        "ICC(1,1). ICC(2,1) is the absolute agreement of single labellings by random raters.",
+        "ICC(1,1). ICC(2,1) is the absolute agreement of single labellings by random raters."
+        + ("" if anova.between_raters else " No raters share an image, so all are within a rater."),
         (
             Column("shape_repeatability", "shape, R", [anova.repeatability], ".4f"),
             Column("shape_icc", "shape, ICC(2,1)", [anova.icc], ".4f"),

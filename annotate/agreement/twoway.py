@@ -108,7 +108,7 @@ def squares_of(design: Design, z: Array, counted: Mask) -> Squares:
     links = coo_array((np.ones(len(image)), (image, design.images + rater)), (nodes, nodes))
     groups = connected_components(links, directed=False)[0] - (nodes - images - raters)
 
-    mixed = _energy(effects.residual)
+    mixed = energy(effects.residual)
     sums = [
         _within(rater, cells) - mixed,
         _within(image, cells) - mixed,
@@ -131,10 +131,11 @@ def squares_of(design: Design, z: Array, counted: Mask) -> Squares:
     )
 
 
-def _energy(z: Array) -> float:
+def energy(z: Array) -> float:
+    """The sum of squares, of real or complex values."""
     return float(np.vdot(z, z).real)
 
 
 def _within(group: Array, z: Array) -> float:
     sizes = np.bincount(group)
-    return _energy(z - (sum_by(group, z, len(sizes)) / np.maximum(sizes, 1))[group])
+    return energy(z - (sum_by(group, z, len(sizes)) / np.maximum(sizes, 1))[group])

@@ -144,11 +144,12 @@ def _agreement(found: Agreement, truth: GroundTruth) -> Iterator[str]:
             f"The landmarks' radial standard deviations ran from {low:.2f} to {high:.2f} px "
             f"(median {middle:.2f} px{in_mm})."
         )
-    if found.anova and np.isfinite(found.anova.icc):
+    if (anova := found.anova) and np.isfinite(anova.icc):
+        ending = f"and its ICC(2,1) {anova.icc:.3f}" if anova.between_raters else "within a rater"
         yield (
-            f"By Procrustes ANOVA of {counted(found.anova.images, 'image')}, "
-            f"{found.anova.repeated_images:,} of them labelled more than once, the repeatability "
-            f"of shape was {found.anova.repeatability:.3f} and its ICC(2,1) {found.anova.icc:.3f}."
+            f"By Procrustes ANOVA of {counted(anova.images, 'image')}, "
+            f"{anova.repeated_images:,} of them labelled more than once, the repeatability "
+            f"of shape was {anova.repeatability:.3f} {ending}."
         )
 
 

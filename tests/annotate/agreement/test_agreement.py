@@ -192,3 +192,27 @@ def test_the_permutation_p_value_is_that_of_shuffled_residuals(rounds, effect, r
     effects = agreement(ground_truth(labels), permutations=999).anova.effects
     assert effects[effect].permutation_p == pytest.approx(np.mean(f >= f[0]), abs=0.05)
     assert effects[0].permutation_p == 0.001
+
+
+def test_an_image_without_a_scale_does_not_turn_magnification_into_variation_in_size():
+    labels, zoom = simulate(20).labels, np.resize([1.0, 3.0], 20)
+    scale = np.where(np.arange(20) > 0, 0.1 / zoom, np.nan)
+    zoomed = replace(labels, points=labels.points * zoom[labels.image, None, None])
+    found = agreement(ground_truth(replace(zoomed, mm_per_pixel=scale)))
+    plain = agreement(ground_truth(labels.take(labels.image > 0)))
+    assert found.anova.size_icc == pytest.approx(plain.anova.size_icc)
+    assert "only the 19 images with a scale" in found.notes()[-1]
+    scale[4:] = np.nan
+    assert np.isnan(agreement(ground_truth(replace(zoomed, mm_per_pixel=scale))).anova.size_icc)
+
+
+def test_a_landmark_that_is_nearly_always_absent_gives_no_bias_and_no_icc():
+    labels = simulate(20).labels
+    labels.points[labels.image > 1, 3] = np.nan
+    labels.points[(labels.rater == "a"), 3] += 8
+    found = records(labels)
+    assert [row["icc"] is None for row in found["landmarks"]] == [v == 3 for v in range(8)]
+    labels.points[:, 3] = np.nan
+    assert [row["bias"] for row in found["raters"]] == pytest.approx(
+        [row["bias"] for row in records(labels)["raters"]], rel=0.01
+    )

@@ -168,3 +168,8 @@ def test_the_samples_curve_is_counted_under_the_fair_protocol_alone():
     sentence = f"For {len(curve.points) - 2} semilandmarks on 1 curve, only the distance across"
     assert sentence in paragraph(study.labels())
     assert "semilandmark" not in paragraph(study.labels(), "mercier")
+
+
+def test_one_raters_rounds_are_not_called_agreement_between_raters():
+    text = paragraph(designed((2,), IMAGES, landmarks=5)[1])
+    assert "within a rater." in text and "ICC(2,1)" not in text
