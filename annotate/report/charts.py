@@ -77,37 +77,27 @@ def intervals(scores: Scores) -> Drawing | None:
 
 def error_curves(scores: Scores) -> Drawing | None:
     """As in the AUC, a labelling that leaves a point out is within no error."""
-    measured = scores.measured
-    nme = np.where((measured.missed_points > 0) & np.isfinite(measured.nme), np.inf, measured.nme)
-    if np.isnan(nme).all():
+    if not any(len(result.curve_errors) for result in scores.results):
         return None
     axes = new_axes(4.2)
     limits = np.linspace(0, scores.options.failure_at, 300)
     named = []
 
-    def curve(errors: np.ndarray, name: str | None, missed: int = 0, **style: object) -> None:
-        if len(known := np.sort(errors[~np.isnan(errors)])):
-            shares = np.searchsorted(known, limits, "right") / (len(known) + missed)
-            (line,) = axes.plot(limits, shares, **style)  # type: ignore[arg-type]
+    def curve(results: list[Score], name: str | None, **style: Any) -> None:
+        if len(errors := np.concatenate([[], *(result.curve_errors for result in results)])):
+            shares = np.searchsorted(np.sort(errors), limits, "right") / len(errors)
+            (line,) = axes.plot(limits, shares, **style)
             if name:
                 named.append((line, name))
 
     people = [result for result in scores.results if result.kind == HUMAN]
     for result in people[:: 1 + len(people) // 200]:
-        curve(
-            nme[result.rows],
-            None,
-            color=GREY,
-            linewidth=0.6,
-            alpha=0.6 if len(people) < 30 else 0.2,
-        )
-    curve(nme[scores.measured.kind == HUMAN], "all raters", color="black", linewidth=1.8)
+        curve([result], None, color=GREY, linewidth=0.6, alpha=0.6 if len(people) < 30 else 0.2)
+    curve(people, "all raters", color="black", linewidth=1.8)
     others = [result for result in scores.results if result.kind != HUMAN]
     styles = _styles(scores)
     for result in others[:_MOST_CURVES]:
-        failed = np.isnan(nme[result.rows]) & (measured.missed_points[result.rows] > 0)
-        missed = len(result.unanswered) + int(failed.sum())
-        curve(nme[result.rows], result.label, missed, **styles[result])
+        curve([result], result.label, **styles[result])
     _legend(axes, named, "lower right")
     axes.set(xlim=(0, scores.options.failure_at), ylim=(0, 1.01))
     axes.set(xlabel="normalised mean error", ylabel="labellings within it")

@@ -78,8 +78,8 @@ def score(
     by : {"mahalanobis", "pixels", "mm", "nme"}, optional
         The measure for ranks and verdicts; by default Mahalanobis, or pixels without a covariance.
     within : sequence of float, optional
-        The distances for success rates, in mm, or in pixels if no image has a scale. By default
-        they suit the object's size.
+        The distances for success rates, in mm, or in pixels if no scored image has a scale. By
+        default they suit the object's size.
     split : str, optional
         A column of the metadata, or ``subject``: each of its values gets results of its own.
     margin : float, optional
@@ -125,8 +125,9 @@ def score(
         scored &= np.isin(np.arange(len(scored)), answered)
     if not scored.any():
         raise TruemarkError("None of the images to be scored has a ground truth.")
+    _check_answers(sets, scored)
 
-    sticks, sources = Yardsticks.of(truth, options), (truth.labels, *sets)
+    sticks, sources = Yardsticks.of(truth, options, scored), (truth.labels, *sets)
     errors = (labelling_errors(truth), *(labelling_errors(truth, labels) for labels in sets))
     parts = [Measured.of(truth, *pair, sticks) for pair in zip(sources, errors, strict=True)]
     wanted = [(s.finished | (s.kind == ALGORITHM)) & scored[s.image] for s in sources]
@@ -157,6 +158,16 @@ def score(
         },
         reading_notes=tuple(caveats),
     )
+
+
+def _check_answers(sets: Sequence[Labels], scored: Mask) -> None:
+    """An algorithm that misses every image would have no row, and so could not fail."""
+    given, answering = set[str](), set[str]()
+    for fits in sets:
+        given.update(fits.rater[fits.kind == ALGORITHM].tolist())
+        answering.update(fits.rater[scored[fits.image]].tolist())
+    if silent := sorted(given - answering):
+        raise TruemarkError(f"No prediction of {listed(silent)} is on an image to be scored.")
 
 
 def _groups(labels: Labels, scored: Mask, column: str | None) -> list[tuple[str, Mask]]:
@@ -209,6 +220,7 @@ def _results(
             clinical_success=tuple(
                 ratio(measured.clinical_successes[rows].sum(0), owed_in_mm).tolist()
             ),
+            curve_errors=nme,
             auc=float(ratio(np.maximum(1 - nme / failure_at, 0).sum(), len(nme))),
             failure_rate=float(ratio((nme > failure_at).sum(), len(nme))),
             missed_points=int(missed.sum()),

@@ -53,8 +53,10 @@ class Score:
     success, clinical_success : tuple of float
         The share of points within each of ``scores.yardsticks.thresholds``, and within 2, 2.5, 3
         and 4 mm. A point that is left out fails.
+    curve_errors : ndarray
+        Each labelling's `nme`; infinite for one that leaves a point out, and for a missed image.
     auc, failure_rate : float
-        Of the cumulative curve of `nme`. A labelling that leaves a point out fails.
+        Of the cumulative curve of those.
     missed_points, missed_images : int
         Those with a truth that it leaves out.
     unanswered : ndarray of int
@@ -80,6 +82,7 @@ class Score:
     nme: Estimate
     success: tuple[float, ...]
     clinical_success: tuple[float, ...]
+    curve_errors: Floats
     auc: float
     failure_rate: float
     missed_points: int

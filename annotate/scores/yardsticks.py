@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aam.arrays import Floats
+from aam.arrays import Floats, Mask
 from aam.errors import Remedy, TruemarkError
 from aam.shape.procrustes import align, as_complex
 from annotate.scores.choices import ScoreOptions
@@ -31,24 +31,25 @@ class Yardsticks:
     """(I,) in pixels: what the normalised mean error is a share of, as `normaliser` words it."""
     mm_per_pixel: Floats
     unit: str
-    """Of `thresholds`: `mm`, or `pixels` if no image has a scale."""
+    """Of `thresholds`: `mm`, or `pixels` if no scored image has a scale."""
     thresholds: tuple[float, ...]
 
     @classmethod
-    def of(cls, truth: GroundTruth, options: ScoreOptions) -> "Yardsticks":
-        """Refuses a measure that no image can give."""
+    def of(cls, truth: GroundTruth, options: ScoreOptions, scored: Mask) -> "Yardsticks":
+        """Refuses a measure that none of the (I,) `scored` images can give."""
         normaliser, length = _normaliser(truth, options.normalise_by)
         scale = np.where(truth.count.any(1), truth.labels.mm_per_pixel, np.nan)
-        unit = "mm" if np.isfinite(scale).any() else "pixels"
+        unit = "mm" if np.isfinite(scale[scored]).any() else "pixels"
         if options.by == "mm" and unit != "mm":
             raise TruemarkError(
-                "No image has a scale.", Remedy("To set one", "scale", command="set")
+                "No image has a scale, of those to be scored.",
+                Remedy("To set one", "scale", command="set"),
             )
         if options.by == "mahalanobis" and not truth.has_covariance:
             raise TruemarkError(
                 "There are too few repeats for a covariance.", Remedy("To go on", "by", "pixels")
             )
-        if options.by == "nme" and not (length > 0).any():
+        if options.by == "nme" and not (length[scored] > 0).any():
             raise TruemarkError("No image has two landmarks apart to normalise the error by.")
         thresholds = options.within or _thresholds(length * scale if unit == "mm" else length, unit)
         measure = options.by or leading_measure(truth)

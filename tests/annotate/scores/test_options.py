@@ -7,6 +7,7 @@ from statsmodels.stats.weightstats import ttost_paired
 
 from aam import TruemarkError
 from annotate import ground_truth, score
+from annotate.report.charts import error_curves
 from annotate.scores import point_tables
 from annotate.scores.bootstrap import bootstrap
 from annotate.scores.tables import scores_json
@@ -157,3 +158,34 @@ def test_a_person_and_an_algorithm_of_one_name_are_told_apart(study):
     kind = np.where((study.labels.rater == "a") & (study.labels.image < 10), "algorithm", "manual")
     scores = score(ground_truth(replace(study.labels, kind=kind)))
     assert (scores["a"].images, scores["a (algorithm)"].images) == (20, 10)
+
+
+def test_a_test_set_without_a_scale_has_its_success_rates_in_pixels(study):
+    scale = np.where(np.arange(30) < 20, 0.1, np.nan)
+    truth, fit = ground_truth(replace(study.labels, mm_per_pixel=scale)), study.outsider()
+    scores = score(truth, fit, only=fit.images[20:], within=[3])
+    assert scores.yardsticks.unit == "pixels"
+    within = (distances(fit.points, truth.mean)[20:] <= 3).mean()
+    assert scores["outsider"].success == pytest.approx((within,))
+    with pytest.raises(TruemarkError, match="No image has a scale"):
+        score(truth, fit, only=fit.images[20:], by="mm")
+
+
+def test_an_algorithm_that_misses_the_whole_test_set_does_not_vanish(study):
+    truth, good, lazy = ground_truth(study.labels), study.outsider(), study.outsider("lazy")
+    first, last = lazy.take(lazy.image < 20), lazy.take(lazy.image >= 20)
+    with pytest.raises(TruemarkError, match="No prediction of 'lazy'"):
+        score(truth, [good, first], only=good.images[20:])
+    assert score(truth, [first, last], only=good.images[20:])["lazy"].complete
+
+
+def test_the_area_under_each_drawn_curve_is_the_tables_auc(study):
+    study.labels.points[0] = np.nan
+    study.labels.points[study.labels.image == 29, 1:] = np.nan
+    fit = study.outsider()
+    scores = score(ground_truth(study.labels), fit.take(fit.image < 28), only=fit.images)
+    *raters, _, algorithm = error_curves(scores).figure.axes[0].lines
+    people = [result for result in scores.results if result.kind == "human"]
+    for line, result in zip([*raters, algorithm], [*people, scores["outsider"]], strict=True):
+        limits, shares = line.get_data()
+        assert np.trapezoid(shares, limits) / limits[-1] == pytest.approx(result.auc, abs=0.002)
