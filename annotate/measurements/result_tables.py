@@ -1,6 +1,6 @@
 """Measurements as tables, for the terminal, the window, the report, CSV and JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from annotate.labels import name_key
 from annotate.measurements.limits import Limits
 from annotate.measurements.results import MeasurementAgreement, MeasurementResults
 from annotate.measurements.values import FINAL, PIXELS
-from annotate.tables import Column, Table, plain
+from annotate.tables import Column, Table, notes_json, plain
 
 MOST_PAIRS = 10
 """Of raters, that are shown for each measurement. Files have them all."""
@@ -146,15 +146,15 @@ def limits_table(found: MeasurementResults, most_pairs: int | None = None) -> Ta
     )
 
 
-def measurements_json(found: MeasurementResults) -> dict[str, Any]:
-    """What ``truemark measure --json`` prints."""
+def measurements_json(found: MeasurementResults, notes: Sequence[str] = ()) -> dict[str, Any]:
+    """What ``truemark measure --json`` prints, with any `notes` on reading the predictions."""
     records = agreement_table(found).records()
     for record, x in zip(records, found.agreement.values(), strict=True):
         record["expected_sd"] = plain(x.error.expected)
         record["observed_sd"] = plain(x.error.observed)
         record["shares"] = [{"name": name, "share": s} for name, s in x.error.shares.items()]
         record["pairs"] = [vars(p) | {"raters": list(p.raters)} for p in (*x.pairs, *x.algorithms)]
-    return {"measurements": records}
+    return {"measurements": records, **notes_json([*notes, *found.caveats])}
 
 
 def _names(rows: Iterable[MeasurementAgreement]) -> tuple[Column, Column]:

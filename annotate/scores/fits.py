@@ -18,6 +18,7 @@ from annotate.labels import ALGORITHM, Labels
 from annotate.scores.predictions import distinct
 from annotate.scores.ranking import score
 from annotate.scores.results import Scores
+from annotate.text.wording import listed
 from annotate.truth.estimate import GroundTruth
 
 
@@ -68,9 +69,15 @@ def read_fits(
     options: formats.ReadOptions | None = None,
     progress: Progress = silent,
 ) -> tuple[list[Labels], list[str]]:
-    """The predictions as `score_files` names them, on any image, and the notes on reading them."""
+    """The predictions on the study's images, named as by `score_files`, and notes on reading."""
     sources, notes = _read(study, paths, options, progress)
     caveats: list[Caveat] = []
+    for source, fits in sources.items():
+        known = fits.image < len(study.images)
+        if names := [fits.images[index] for index in np.unique(fits.image[~known])]:
+            text = f"{source}: left out, as the study has no such image: {listed(names)}."
+            caveats.append(Caveat("no-image", text, about=names))
+        sources[source] = replace(fits, images=study.images).take(known)
     return distinct(study, sources, caveats), [*notes, *caveats]
 
 

@@ -51,6 +51,6 @@ def measure(
         measurements.values_table(found).save(out, overwrite)
         note(f"Wrote {out}.")
     if as_json:
-        print_json(measurements.measurements_json(found))
+        print_json(measurements.measurements_json(found, notes))
     else:
         print_tables(measurements.measurement_tables(found))

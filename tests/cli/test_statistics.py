@@ -178,7 +178,7 @@ def test_a_damaged_study_stops_every_result_unless_told_and_then_each_carries_th
         assert "--ignore-damage" in refused(command[0], "study", *command[1:])
     succeeds("export", "study", "truth.h5", "--ignore-damage")
     for source in ("study", "truth.h5"):
-        for command in ("score", "agreement", "check"):
+        for command in ("score", "agreement", "check", "measure"):
             assert as_json(command, source, "--ignore-damage")["caveats"][0]["about"] == [fits.name]
     assert succeeds("report", "truth.h5", "report.html").err.count(fits.name) == 1
     assert fits.name in Path("report.html").read_text("utf-8")

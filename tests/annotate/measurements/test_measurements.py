@@ -15,6 +15,7 @@ from annotate.measurements import values_table
 from annotate.measurements.reliability import reliability
 from annotate.measurements.values import values_of
 from annotate.report.bland_altman import limits_figures
+from annotate.scores.fits import read_fits
 from annotate.truth.pooling import Design
 from command_line import refused, succeeds
 
@@ -198,3 +199,17 @@ def test_the_report_plots_the_raters_and_a_few_of_many_algorithms():
     (figure,) = limits_figures(measured(labels, fits))
     assert (figure.svg.count(b" less "), figure.svg.count(b"0 less 1")) == (7, 1)
     assert "the first 6" in figure.caption
+
+
+def test_fits_are_measured_under_any_name_of_an_image_and_a_strange_image_is_a_caveat(tmp_path):
+    labels = simulated(5, 2, 1)
+    labels = replace(labels, copies={"twin.png": labels.images[3]})
+    points = labels.points[[np.argmax(labels.image == 3), 0]] * 1.01
+    fits = Labels.of(["twin.png", "new.png"], labels.landmarks, points, rater="x", kind="algorithm")
+    write_labels(fits, tmp_path / "fits.csv")
+    fits, notes = read_fits(labels, tmp_path / "fits.csv")
+    assert (notes[-1].kind, notes[-1].about) == ("no-image", ("new.png",))
+    values = measure(None, fits, ground_truth(labels)).values
+    *people, fitted = values["span"][values.image == 3]
+    assert (values.kind == "algorithm").sum() == 1
+    assert fitted == pytest.approx(1.01 * people[0], rel=1e-4)
