@@ -254,11 +254,20 @@ def _fit(
     """When each shape was reached, the shapes, and whether the fit was flagged."""
     if plan.start == "none":
         result = fit(model, pixels, None, fitter, any_way_round=plan.any_way_round)
-        return np.append(0, result.times), np.vstack([[start], result.shapes]), result.flagged
+        shapes = np.vstack([[start], result.shapes])
+        return np.append(0, result.times), _last_seen(shapes, start), result.flagged
     if is_outside(start, pixels.shape):
         return np.zeros(1), start[None], True
     result = fit(model, pixels, start, fitter)
-    return result.times, result.shapes, result.flagged
+    return result.times, _last_seen(result.shapes, start), result.flagged
+
+
+def _last_seen(shapes: Floats, start: Floats) -> Floats:
+    """A point that a fitter gives as NaN stays where it last was, so that losing it never pays."""
+    filled = [start]
+    for shape in shapes:
+        filled.append(np.where(np.isfinite(shape), shape, filled[-1]))
+    return np.array(filled[1:])
 
 
 def nearest_shape(model: Model, shape: Floats) -> Floats:

@@ -19,7 +19,6 @@ from aam.outputs import Output
 from aam.progress import Progress, silent
 from aam.threads import in_threads
 from annotate.fitting.targets import Target, orientations
-from annotate.fitting.targets import find_targets as find_targets
 from annotate.formats import FORMATS, long_csv
 from annotate.images.boxes import Cutout
 from annotate.images.fingerprints import read_cutout

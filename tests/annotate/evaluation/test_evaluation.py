@@ -132,3 +132,16 @@ def test_too_few_subjects_are_refused_before_any_training(trainings):
     with pytest.raises(TruemarkError, match="Too few images or subjects"):
         evaluate(open_study(STUDY), replace(QUICK, subjects="wing"))
     assert not trainings
+
+
+def test_a_fit_that_ends_in_nan_counts_where_it_last_was(trainings, monkeypatch):
+    fit = evaluation.fit
+
+    def losing(*arguments):
+        found = fit(*arguments)
+        return replace(found, shapes=found.shapes[:2] * np.array([1, np.nan])[:, None, None])
+
+    monkeypatch.setattr(evaluation, "fit", losing)
+    (row,) = fitters_table(evaluate(open_study(STUDY), QUICK, NAMES)).records()
+    assert row["pixels"] == pytest.approx(row["start_pixels"])
+    assert row["converged"] == 0
