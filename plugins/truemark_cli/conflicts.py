@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from aam.errors import Remedy, TruemarkError
-from truemark_cli.statistics import AsJson, print_json, print_tables
 from truemark_cli.studies import StudyFolder, quietly_opened
-from truemark_cli.terminal import note
+from truemark_cli.terminal import AsJson, note, print_json, print_tables
 
 
 def conflicts(folder: StudyFolder, as_json: AsJson = False) -> None:

@@ -1,7 +1,5 @@
 """The commands that take a study to one checked shape for every image."""
 
-import json
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +7,7 @@ from typer import Argument, Option
 
 from truemark_cli.models import AnyWayRound
 from truemark_cli.studies import IgnoreDamage, StudyFolder, opened
-from truemark_cli.terminal import note, print_table, progress_bar
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+from truemark_cli.terminal import note, print_json, print_table, progress_bar
 
 
 def list_(
@@ -35,7 +31,7 @@ def list_(
     records = image_records(doubt, Pseudonyms(study))
     if as_json:
         caveats = [caveat.record() for caveat in data.caveats]
-        print(json.dumps({"images": list(compress(records, found)), "caveats": caveats}, indent=2))
+        print_json({"images": list(compress(records, found)), "caveats": caveats})
         return
 
     rows = []
@@ -55,8 +51,7 @@ def list_(
         )
     header = ["image", "status", "doubt", "shape", "mm/px", "subject", *data.metadata, "why"]
     used = [column < 2 or any(row[column] for row in rows) for column in range(len(header))]
-    # A line break would split a row, and an escape would be obeyed by the terminal.
-    header, *rows = ([_CONTROL.sub(" ", x) for x in compress(row, used)] for row in (header, *rows))
+    header, *rows = (list(compress(row, used)) for row in (header, *rows))
     print_table(header, rows)
     note(f"{', '.join(data.counts()) or 'The study has no images'}.")
 

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from truemark_cli.statistics import print_tables
-from truemark_cli.terminal import note, progress_bar
+from truemark_cli.terminal import note, print_tables, progress_bar
 from truemark_cli.window import show, viewer_obstacle
 
 

@@ -9,9 +9,9 @@ from typer import Option
 from aam.settings import DEFAULTS, Displacement, Settings
 from annotate.evaluation.plan import Plan, Start, Test
 from truemark_cli.models import AnyWayRound, Only
-from truemark_cli.statistics import AsJson, Protocol, print_json, print_tables
+from truemark_cli.statistics import Protocol
 from truemark_cli.studies import IgnoreDamage, StudyFolder, opened
-from truemark_cli.terminal import Overwrite, note, progress_bar
+from truemark_cli.terminal import AsJson, Overwrite, note, print_json, print_tables, progress_bar
 
 _AS_IN_TRAIN = "As for `train`."
 

@@ -7,16 +7,9 @@ from typer import Option
 
 from annotate.formats import ReadOptions
 from truemark_cli.reading_options import with_options
-from truemark_cli.statistics import (
-    AsJson,
-    FitFiles,
-    TruthSource,
-    load_truth,
-    print_json,
-    print_tables,
-)
+from truemark_cli.statistics import FitFiles, TruthSource, load_truth
 from truemark_cli.studies import IgnoreDamage
-from truemark_cli.terminal import Overwrite, note, progress_bar
+from truemark_cli.terminal import AsJson, Overwrite, note, print_json, print_tables, progress_bar
 
 
 @with_options

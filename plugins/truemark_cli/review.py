@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from aam.errors import TruemarkError
-from truemark_cli.statistics import AsJson, TruthSource, load_truth, print_json, print_tables
+from truemark_cli.statistics import TruthSource, load_truth
 from truemark_cli.studies import IgnoreDamage, StudyFolder, opened
-from truemark_cli.terminal import note, progress_bar
+from truemark_cli.terminal import AsJson, note, print_json, print_tables, progress_bar
 
 
 def check(

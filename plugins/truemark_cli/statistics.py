@@ -1,7 +1,5 @@
 """The commands that say whom and what to trust: score, agreement and report."""
 
-import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,12 +8,11 @@ from typer import Argument, Exit, Option
 from annotate.formats import ReadOptions
 from truemark_cli.reading_options import with_options
 from truemark_cli.studies import IgnoreDamage, quietly_opened
-from truemark_cli.terminal import Overwrite, note, print_table, progress_bar
+from truemark_cli.terminal import AsJson, Overwrite, note, print_json, print_tables, progress_bar
 
 if TYPE_CHECKING:
     from annotate.scores import Scores
     from annotate.study.view import Study
-    from annotate.tables import Table
     from annotate.truth import GroundTruth
 
 TruthSource = Annotated[Path, Argument(metavar="TRUTH", help="A study, or its exported .h5.")]
@@ -26,7 +23,6 @@ Protocol = Annotated[
     Literal["fair", "mercier"] | None,
     Option(help="fair, unless an export was made with mercier."),
 ]
-AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 Only = Annotated[
     Path | None,
     Option(metavar="LIST", help="Score on these images; one that FITS leave out is a miss."),
@@ -223,29 +219,9 @@ def load_truth(
 
     if source.is_file() or (source.suffix == ".h5" and not source.exists()):
         return read_truth(source, protocol), None
-    study = quietly_opened(source)
-    study.ignore_damage = ignore_damage
+    study = quietly_opened(source, ignore_damage)
     with progress_bar() as progress:
         return ground_truth(study.labels(), protocol or FAIR, progress), study
-
-
-def print_tables(tables: "Iterable[Table]", markup: str = "text") -> None:
-    """Each under its title and caption."""
-    import textwrap
-
-    for number, table in enumerate(tables):
-        if number:
-            print()
-        if markup == "text":
-            print(textwrap.fill(f"{table.title}. {table.caption}", 100))
-            print_table(*table.text())
-        else:
-            print("".join(table.lines(".md" if markup == "markdown" else ".tex")), end="")
-
-
-def print_json(content: dict[str, Any]) -> None:
-    """Strict JSON, on standard output."""
-    print(json.dumps(content, indent=2, allow_nan=False))
 
 
 def _scored(

@@ -22,9 +22,7 @@ TemplateSource = Annotated[
 
 def opened(folder: Path, ignore_damage: bool = False) -> "Study":
     """The study, after saying what is wrong with it."""
-
-    study = quietly_opened(folder)
-    study.ignore_damage = ignore_damage
+    study = quietly_opened(folder, ignore_damage)
     note(*study.caveats())
     return study
 
@@ -91,9 +89,11 @@ def merge(
     status(folder)
 
 
-def quietly_opened(folder: Path) -> "Study":
+def quietly_opened(folder: Path, ignore_damage: bool = False) -> "Study":
     """The study, with no word of what is wrong with it."""
     from annotate.study.view import open_study
 
     with progress_bar() as progress:
-        return open_study(folder, progress)
+        study = open_study(folder, progress)
+    study.ignore_damage = ignore_damage
+    return study

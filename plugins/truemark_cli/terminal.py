@@ -1,18 +1,26 @@
 """Results go to standard output; progress and notes go to standard error."""
 
+import json
+import re
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from aam.errors import Remedy, worded
 from aam.progress import Progress
 
+if TYPE_CHECKING:
+    from annotate.tables import Table
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace a file that is not an earlier result of this kind.")
 ]
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def in_the_terminal(remedy: Remedy) -> str:
@@ -35,11 +43,29 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """Aligned columns that are never wrapped or cut, so that a pipe gets the same as a screen."""
     from rich.cells import cell_len
 
-    cells = [[str(cell) for cell in row] for row in (header, *rows)]
+    # A line break would split a row, and an escape would be obeyed by the terminal.
+    cells = [[_CONTROL.sub(" ", str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = (c + " " * (width - cell_len(c)) for c, width in zip(row, widths, strict=True))
         print("  ".join(padded).rstrip())
+
+
+def print_tables(tables: "Iterable[Table]", markup: str = "text") -> None:
+    """Each under its title and caption."""
+    for number, table in enumerate(tables):
+        if number:
+            print()
+        if markup == "text":
+            print(textwrap.fill(f"{table.title}. {table.caption}", 100))
+            print_table(*table.text())
+        else:
+            print("".join(table.lines(".md" if markup == "markdown" else ".tex")), end="")
+
+
+def print_json(content: dict[str, Any]) -> None:
+    """Strict JSON, on standard output."""
+    print(json.dumps(content, indent=2, allow_nan=False))
 
 
 @contextmanager

@@ -277,3 +277,8 @@ def test_scoring_waits_for_no_heavy_library():
         "assert not {'numba', 'scipy.stats', 'matplotlib', 'pandas', 'napari'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, STUDY], check=True, capture_output=True)
+
+
+def test_a_line_break_or_an_escape_in_a_cell_stays_out_of_the_terminal(simulation):
+    succeeds("review", "study", "exclude", "00000.png", "a", "--reason", "torn\x1b[2J\nwing")
+    assert "torn [2J wing" in succeeds("check", "study").out
