@@ -1,5 +1,6 @@
 """The table of commands. Each imports its work only when run, so that `--help` is instant."""
 
+import atexit
 import gc
 import io
 import sys
@@ -70,6 +71,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Imports and records make many objects and few cycles: by default a tenth of a run is scanning.
     gc.set_threshold(100_000)
+    # Nor need Python scan them on its way out, which takes a quarter of a second after scipy.stats.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="truemark")
     except (TruemarkError, OSError) as error:
