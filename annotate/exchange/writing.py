@@ -59,7 +59,10 @@ def write_labels(
         names = sorted(path.relative_to(out).as_posix() for path in others)
         text = f"{out} also holds files that are no part of this export: {listed(names)}."
         notes.append(Caveat("other-files", text, about=names))
-    where = " and ".join(map(str, files)) if len(files) < 3 else f"{len(files):,} files ({out})"
+    where = " and ".join(map(str, files))
+    if len(files) > 2:
+        place = out if out.is_dir() else listed(list(map(str, files)), 2)
+        where = f"{len(files):,} files ({place})"
     wrote = f"Wrote {counted(len(labels), noun)} as {title} to {where}."
     return [*notes, *writer.caveats(labels), *filter(None, [writer.note]), wrote]
 
@@ -73,6 +76,8 @@ def format_for(out: Path, name: str | None) -> Format:
         raise TruemarkError(
             f"Cannot tell which format {out} should have. End it in .h5 or {suffixes}."
         )
+    if out.name in ("", ".."):
+        raise TruemarkError(f"An export needs a name of its own, such as {out / 'landmarks'}.")
     if suffix not in (meant[0].written_as, *_SILENT_SUFFIXES):
         raise TruemarkError(f"{out}: {meant[0].title} must end in {meant[0].written_as}.")
     return meant[0]
@@ -98,19 +103,25 @@ def _losses(labels: Labels, chosen: Format) -> Iterator[str]:
 
 def _turned(labels: Labels, chosen: Format, options: ExportOptions, notes: list[str]) -> Labels:
     """On the stored pixels of turned photographs, for readers that ignore the orientation."""
-    exif = options.exif or chosen.module.WRITER.exif
-    if exif == "applied":
+    usual = chosen.module.WRITER.exif
+    exif = options.exif or usual
+    if exif == "applied" and usual != "ignored":
         return labels
     orientation = np.array([labels.turned.get(name, UPRIGHT) for name in labels.images])
     images = np.unique(labels.image)
     if not (names := [labels.images[image] for image in images[orientation[images] != UPRIGHT]]):
         return labels
     text = f"An EXIF orientation turns {listed(names, 3)}. The points are on the"
+    remedies = []
     if exif is None:
-        remedy = Remedy("For a program that ignores it", "exif", "ignored")
-        notes.append(Caveat("exif", f"{text} upright pictures.", remedy, about=names))
+        remedies.append(Remedy("For a program that ignores it", "exif", "ignored"))
+    elif exif != usual:
+        # Nothing in the file says so.
+        remedies.append(Remedy("To read them back", "exif", exif, command="import"))
+    if exif != "ignored":
+        notes.append(Caveat("exif", f"{text} upright pictures.", *remedies, about=names))
         return labels
-    notes.append(Caveat("exif", f"{text} pixels as they are stored.", about=names))
+    notes.append(Caveat("exif", f"{text} pixels as they are stored.", *remedies, about=names))
     points = to_stored(labels.points, labels.size[labels.image], orientation[labels.image])
     return replace(labels, points=points, size=stored_size(labels.size, orientation))
 

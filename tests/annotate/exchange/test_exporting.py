@@ -33,6 +33,20 @@ def test_an_export_comes_back_as_what_the_study_has(study, tmp_path, name):
     assert import_files(study, [tmp_path / name]).records == ()
 
 
+@pytest.mark.parametrize("format", ["tps", "dlc", "pts"])
+@pytest.mark.parametrize("out", [".", ".."])
+def test_an_export_needs_a_name(study, format, out):
+    with pytest.raises(TruemarkError, match="needs a name of its own"):
+        export_study(study, out, ExportOptions(format))
+
+
+def test_an_export_to_several_files_names_ones_that_exist(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    wrote = export_study(study, "o.csv", ExportOptions("dlc"))[-1]
+    assert "6 files ('o-simulated-A-round1-manual.csv', " in wrote
+    assert (tmp_path / "o-simulated-A-round1-manual.csv").is_file()
+
+
 def test_mean_shapes_are_the_raters_mean(study, tmp_path):
     labels = study.labels()
     export_study(study, tmp_path / "mean.tps", ExportOptions(mean=True))

@@ -237,6 +237,17 @@ def test_an_export_knows_how_its_photographs_are_turned(turned, tmp_path):
     assert tuple(anonymous.turned) == anonymous.images != ("a.png",)
 
 
+@pytest.mark.parametrize(("name", "exif"), [("o.tps", "ignored"), ("o.xml", "applied")])
+def test_an_export_with_an_unusual_orientation_says_how_to_read_it(turned, tmp_path, name, exif):
+    study, _, upright = turned
+    import_files(study, file(tmp_path, wide([upright])), ReadOptions(exif="applied"))
+    notes = export_study(study, tmp_path / name, ExportOptions(exif=exif))
+    ((remedy,),) = (note.remedies for note in notes if getattr(note, "kind", "") == "exif")
+    options = ReadOptions(**{remedy.option: remedy.value})
+    back = read_labels(tmp_path / name, options, Known.of(study.labels()))
+    assert_allclose(back.labels.points, [upright])
+
+
 def test_points_that_are_turned_against_the_labels_are_stopped(labelled, tmp_path):
     with pytest.raises(TruemarkError, match="turned half round"):
         import_files(labelled, file(tmp_path, wide(SIZE - 1 - SHAPES)))
