@@ -226,7 +226,8 @@ def _image_facts(
 ) -> list[Fact]:
     """The files' scales and subjects. Where the study has others, those stay unless replaced."""
     scales, subjects = study.scales(), study.facts("subject")
-    facts, differing = [], 0
+    facts = []
+    differing: Counter[str] = Counter()
     for index in np.flatnonzero((labels.mm_per_pixel > 0) | (labels.subject != "")).tolist():
         image, scale, subject = images[index], labels.mm_per_pixel[index], labels.subject[index]
         stored = scales.get(image.name, np.nan)
@@ -234,18 +235,21 @@ def _image_facts(
             if replace or np.isnan(stored):
                 facts.append(scale_fact(image.id, scale))
             else:
-                differing += 1
-        if subject and subject != subjects.get(image.id) and (replace or image.id not in subjects):
-            facts.append(Fact("subject", image.id, str(subject)))
+                differing["scale"] += 1
+        if subject and subject != subjects.get(image.id):
+            if replace or not subjects.get(image.id):
+                facts.append(Fact("subject", image.id, str(subject)))
+            else:
+                differing["subject"] += 1
     labelled = {images[index].id for index in np.unique(labels.image).tolist()} if facts else set()
     if count := sum(fact.topic == "scale" and fact.about in labelled for fact in facts):
         notes.append(f"This sets the scale of {count:,} of {len(labelled):,} images.")
-    if differing:
+    for what, count in differing.items():
         text = (
-            f"The study keeps its own scale for {counted(differing, 'image')} where the files give "
+            f"The study keeps its own {what} for {counted(count, 'image')} where the files give "
             "another."
         )
-        notes.append(Caveat("scale-kept", text, _TAKE_THEIRS))
+        notes.append(Caveat(f"{what}-kept", text, _TAKE_THEIRS))
     return facts
 
 

@@ -1,5 +1,6 @@
 """The images that records are matched to, with what is known of each."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from aam.arrays import Array, Floats, Ints
-from aam.errors import TruemarkError
+from aam.errors import Caveat, TruemarkError
 from annotate.formats.matching.known import Known
 from annotate.formats.parsing.contents import Specimen
 from annotate.formats.parsing.read_options import ReadOptions
@@ -22,6 +23,7 @@ from annotate.images.names import (
     without_suffix,
 )
 from annotate.images.orientation import UPRIGHT
+from annotate.labels import name_key
 from annotate.text.wording import listed
 
 _DECORATION = re.compile(
@@ -51,6 +53,8 @@ class ImageTable:
         self.note = ""
         self._metadata: dict[str, dict[int, str]] = defaultdict(dict)
         self._varying: dict[str, None] = {}
+        self._contradicted: dict[str, set[int]] = defaultdict(set)
+        """For the scale and the subject, the images whose records give several."""
         self._files, self._turned = dict(known.files), dict(known.turned)
         self._index = {name: index for index, name in enumerate(self.names)}
         self._copies = dict(known.copies)
@@ -155,6 +159,7 @@ class ImageTable:
     def learn_again(self, records: Iterable[tuple[int, Specimen]], options: ReadOptions) -> None:
         """Once objects are in their boxes, what each record says is of its box."""
         self.subject, self._metadata, self._varying = {}, defaultdict(dict), {}
+        self._contradicted.clear()
         for index, record in records:
             self.learn(index, record, options)
 
@@ -164,9 +169,13 @@ class ImageTable:
         if record.size[0] and not self.size[index][0] and factor == 1 and not options.labelled_size:
             self.size[index] = list(record.size)
         if record.mm_per_pixel > 0 and not options.labelled_size:
-            self.scale.setdefault(index, record.mm_per_pixel / factor)
+            scale = record.mm_per_pixel / factor
+            if not math.isclose(self.scale.setdefault(index, scale), scale, rel_tol=1e-6):
+                self._contradicted["scale"].add(index)
         if record.subject:
-            self.subject.setdefault(index, record.subject)
+            first = self.subject.setdefault(index, record.subject)
+            if first != record.subject and name_key(first) != name_key(record.subject):
+                self._contradicted["subject"].add(index)
         for title, text in record.metadata:
             if text and self._metadata[title].setdefault(index, text) != text:
                 self._varying[title] = None
@@ -180,9 +189,13 @@ class ImageTable:
         }
 
     def notes(self) -> Iterator[str]:
-        """On columns that do not, and on names that matched only loosely."""
+        """On columns that do not, on contradictions, and on names that matched only loosely."""
         if self._varying:
             yield f"Columns not read, as they vary on one image: {listed(list(self._varying))}."
+        for what, indices in self._contradicted.items():
+            names = [self.names[index] for index in sorted(indices)]
+            text = f"The files give more than one {what} for {listed(names)}; the first is taken."
+            yield Caveat(f"several-{what}s", text, about=names)
         yield self.note
 
     def orientations(self, indices: Sequence[int]) -> Ints:

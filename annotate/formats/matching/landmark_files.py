@@ -113,7 +113,7 @@ def _loaded(source: Source) -> tuple[Source, str]:
         return _chosen_sheet(source)
     text, encoding = decode(source.path, source.options.encoding)
     note = ""
-    if encoding.lower() not in ("utf-8", "ascii"):
+    if not source.options.encoding and encoding.lower() not in ("utf-8", "ascii"):
         word = re.search(r"\w{0,20}[^\x00-\x7f]\S{0,20}", text[:100_000])
         example = f", which gives '{re.split('[,;]', word[0])[0]}'" if word else ""
         other = Remedy("For another, such as cp1250 or shift-jis", "encoding")

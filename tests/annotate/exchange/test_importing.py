@@ -128,6 +128,28 @@ def test_the_studys_scale_stays_unless_it_is_replaced(study, take):
     assert (study.scales()["b.png"], study.scales()["c.png"]) == (0.1, 0.2)
 
 
+def described(*rows):
+    """A wide table from the image, round, subject and scale of each labelling."""
+    points = ",".join(map(str, SHAPE.ravel()))
+    header = "image,round,subject,mm_per_pixel,x1,y1,x2,y2,x3,y3,x4,y4\n"
+    return header + "".join(f"{row},{points}\n" for row in rows)
+
+
+def test_the_studys_subject_stays_unless_it_is_replaced(study, take):
+    take(described("b,1,fly 1,"))
+    assert take(described("b,1,fly 9,")).notes[-1].kind == "subject-kept"
+    assert list(study.facts("subject").values()) == ["fly 1"]
+    take(described("b,1,fly 9,"), replace=True)
+    assert list(study.facts("subject").values()) == ["fly 9"]
+
+
+def test_a_file_that_contradicts_itself_about_an_image_is_noted(study, take):
+    table = described("b,1,fly 1,0.1", "b,2,Fly 1,0.2", "c,1,fly 2,0.3", "c,2,fly 3,0.3")
+    about = {note.kind: note.about for note in take(table).notes if hasattr(note, "kind")}
+    assert (about["several-scales"], about["several-subjects"]) == (("b.png",), ("c.png",))
+    assert study.scales()["b.png"] == 0.1
+
+
 @pytest.mark.parametrize(
     ("images", "wrong", "diagnosis"),
     [

@@ -229,7 +229,9 @@ def test_of_several_sheets_the_user_picks_one(read):
 def test_text_is_decoded_as_it_says_or_as_it_is_told(read):
     content = "image,rater,landmark,x,y\na,Dvo\u0159\u00e1k,t,1,2\n".encode("cp1250")
     assert any("windows-1252, which gives 'Dvo" in note for note in read("a.csv", content).notes)
-    assert read("a.csv", content, encoding="cp1250").labels.rater[0] == "Dvo\u0159\u00e1k"
+    told = read("a.csv", content, encoding="cp1250")
+    assert told.labels.rater[0] == "Dvo\u0159\u00e1k"
+    assert not any("encoding" in note for note in told.notes)
     with pytest.raises(TruemarkError, match="cannot be read as klingon"):
         read("a.csv", content, encoding="klingon")
 
