@@ -11,6 +11,7 @@ from aam.arrays import Floats
 from annotate.formats.parsing.columns import provenance, read_provenance
 from annotate.formats.parsing.contents import Contents, Specimen, check_size, declared_size, fault
 from annotate.formats.parsing.json_values import links, member, numbers
+from annotate.formats.parsing.numerals import check_whole_points
 from annotate.formats.parsing.source import Source
 from annotate.formats.parsing.writer import Writer, rows_by_photograph
 from annotate.labels import ALGORITHM, Labels, State, tidy_name
@@ -61,8 +62,7 @@ def read(source: Source) -> Contents:
             )
             raise fault(path, place, cause)
         there = (some[:, 2] > 0) & ~np.isnan(some[:, :2]).all(1)
-        if np.isnan(some[there]).any():
-            raise fault(path, place, "a point has only one of x and y")
+        check_whole_points(path, place, some[there, :2])
         state = np.where(there, int(State.PLACED), int(State.ABSENT))
         state[there & (some[:, 2] == 1) & one_is_occluded] = State.OCCLUDED
         fields |= {"kind": ALGORITHM} if "score" in annotation else {}

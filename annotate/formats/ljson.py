@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from annotate.formats.parsing.contents import Contents, Specimen, fault, three_dimensional
 from annotate.formats.parsing.json_values import keyword, links, member, numbers
+from annotate.formats.parsing.numerals import check_whole_points
 from annotate.formats.parsing.source import Source
 
 
@@ -40,8 +39,7 @@ def _record(path: Path, image: str, name: str, group: Any) -> Specimen:
     if rows and points.shape[1:] != (2,):
         raise fault(path, place, "each point should be [y, x]")
     points = points.reshape(-1, 2)[:, ::-1]
-    if (np.isnan(points).sum(1) == 1).any():
-        raise fault(path, place, "a point has only one of x and y")
+    check_whole_points(path, place, points)
     edges = links(
         path, place, member(path, place, landmarks, "connectivity", list, needed=False), 0
     )

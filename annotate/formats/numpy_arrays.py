@@ -10,7 +10,8 @@ from aam.errors import TruemarkError
 from annotate.formats.parsing.archive import ARCHIVE_ERRORS, open_archive
 from annotate.formats.parsing.columns import listed_images
 from annotate.formats.parsing.contents import Contents, Specimen, check_size, fault, point_names
-from annotate.formats.parsing.numerals import MAX_COORDINATE
+from annotate.formats.parsing.json_values import numbers
+from annotate.formats.parsing.numerals import MAX_COORDINATE, check_whole_points
 from annotate.formats.parsing.source import Source
 from annotate.labels import UNCERTAINTY, checked_uncertainty
 from annotate.text.decoding import read_bytes
@@ -43,11 +44,8 @@ def read(source: Source) -> Contents:
     if points.shape[-1] == 3:
         points, stated["confidence"] = points[..., :2], points[..., 2]
         notes.append("Each point's third number is taken as its confidence.")
-    points, stated = points.astype(float), _of_each_point(source, stated, points.shape[:2])
-    if (np.abs(points) > MAX_COORDINATE).any():
-        raise fault(path, "", "a number is too large for a coordinate")
-    if (np.isnan(points).sum(-1) == 1).any():
-        raise fault(path, "", "a point has only one of x and y")
+    points, stated = numbers(path, "", points), _of_each_point(source, stated, points.shape[:2])
+    check_whole_points(path, "", points)
     images = _names(source, arrays, _IMAGES, len(points)) or listed_images(source, len(points))
     names = point_names(path, "", _names(source, arrays, _LANDMARKS, points.shape[1]))
     records = [

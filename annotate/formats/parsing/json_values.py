@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aam.arrays import Floats
+from aam.arrays import Array, Floats
 from annotate.formats.parsing.contents import fault
 from annotate.formats.parsing.numerals import MAX_COORDINATE
 from annotate.labels import Links
@@ -33,7 +33,7 @@ def keyword(parent: Any, key: str) -> str:
     return unicodedata.normalize("NFKC", str(value or "")).strip(" .").lower()
 
 
-def numbers(path: Path, place: str, values: list[Any]) -> Floats:
+def numbers(path: Path, place: str, values: list[Any] | Array) -> Floats:
     """An array from nested lists; null gives NaN."""
     try:
         array = np.array(values, float)

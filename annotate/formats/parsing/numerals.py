@@ -13,6 +13,7 @@ from annotate.formats.parsing.contents import fault, three_dimensional
 MAX_COORDINATE = 1e9
 MISSING = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?"))
 
+_HALF_A_POINT = "a point has only one of x and y"
 _PLAIN = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\u2019\s])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d?[.,]\d{3}")
@@ -71,8 +72,14 @@ def read_points(
         raise fault(path, line_of(at), f"'{cells[at][:40]}' is too large for a coordinate")
     missing = np.isnan(values).reshape(-1, 2)
     if (half := missing[:, 0] != missing[:, 1]).any():
-        raise fault(path, line_of(2 * int(half.argmax())), "a point has only one of x and y")
+        raise fault(path, line_of(2 * int(half.argmax())), _HALF_A_POINT)
     return values.reshape(-1, 2)
+
+
+def check_whole_points(path: Path, place: str, points: Floats) -> None:
+    """Refuse (..., 2) points of which one is half missing."""
+    if (np.isnan(points).sum(-1) == 1).any():
+        raise fault(path, place, _HALF_A_POINT)
 
 
 def read_point_lines(path: Path, lines: Sequence[tuple[int, str]]) -> Floats:
