@@ -105,7 +105,7 @@ def procrustes_anova(
 
 
 def _is_repeated(design: Design, present: Mask) -> bool:
-    return np.count_nonzero(design.by_image(present) > 1) >= MIN_IMAGES
+    return int((design.by_image(present) > 1).sum()) >= MIN_IMAGES
 
 
 def _size_icc(design: Design, pixels: Floats, mm_per_pixel: Floats) -> float:

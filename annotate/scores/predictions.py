@@ -103,6 +103,15 @@ def distinct(study: Labels, sources: Mapping[str, Labels], caveats: list[Caveat]
     return sets
 
 
+def algorithms_in_study(study: Labels, sources: Mapping[str, Labels]) -> set[str]:
+    """The names of the algorithms whose predictions `distinct` takes as the study's own."""
+    return {
+        name
+        for fits in sources.values()
+        for name in fits.rater[_in_study(fits, study) & (fits.kind == ALGORITHM)].tolist()
+    }
+
+
 def _on_truth(fits: Labels, truth: GroundTruth, source: str, caveats: list[Caveat]) -> Labels:
     study = truth.labels
     image = _images_of(fits, study, caveats)[fits.image]

@@ -15,7 +15,13 @@ from annotate.scores.bootstrap import mean_error, resampling_units
 from annotate.scores.choices import FAILURE_NME, Measure, ScoreOptions
 from annotate.scores.distances import labelling_errors, rater_band
 from annotate.scores.measures import HUMAN, MEASURES, Measured
-from annotate.scores.predictions import as_sources, check_placement, distinct, matched
+from annotate.scores.predictions import (
+    algorithms_in_study,
+    as_sources,
+    check_placement,
+    distinct,
+    matched,
+)
 from annotate.scores.results import Score, Scores
 from annotate.scores.yardsticks import Yardsticks
 from annotate.text.wording import listed
@@ -156,6 +162,7 @@ def score(
         groups={
             value: ranked(chosen) for value, chosen in _groups(truth.labels, scored, options.split)
         },
+        given=algorithms_in_study(truth.labels, given).union(*(s.rater.tolist() for s in sets)),
         reading_notes=tuple(caveats),
     )
 

@@ -171,6 +171,8 @@ class Scores:
         The leading measure, the normalising length and the thresholds of success.
     groups : mapping of str to tuple of Score
         With `split`, the results on the images of each value of that column.
+    given : set of str
+        The names of the results whose predictions were given, even if the study holds them too.
     reading_notes : tuple of str
         On reading and matching the predictions. `notes` has these and all others.
     """
@@ -187,6 +189,7 @@ class Scores:
     yardsticks: Yardsticks
     results: tuple[Score, ...]
     groups: Mapping[str, tuple[Score, ...]]
+    given: set[str]
     reading_notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
@@ -296,9 +299,9 @@ class Scores:
             A sentence for each that is above the limit or incomplete; empty if all pass.
         """
         limit = checked("fail_above", limit, Positive)
-        first = len(self.sources[0]) if any(map(len, self.sources[1:])) else 0
-        judged = [r for r in self.results if self.origin[r.rows[0]] >= first]
-        judged = [r for r in judged if first or r.kind == ALGORITHM]
+        judged = [
+            r for r in self.results if (r.name in self.given if self.given else r.kind == ALGORITHM)
+        ]
         if not judged:
             raise TruemarkError("There is no algorithm to pass or fail; give its predictions.")
         reasons = [f"{r.label} is incomplete." for r in judged if not r.complete]

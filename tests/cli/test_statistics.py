@@ -282,3 +282,12 @@ def test_scoring_waits_for_no_heavy_library():
 def test_a_line_break_or_an_escape_in_a_cell_stays_out_of_the_terminal(simulation):
     succeeds("review", "study", "exclude", "00000.png", "a", "--reason", "torn\x1b[2J\nwing")
     assert "torn [2J wing" in succeeds("check", "study").out
+
+
+def test_fail_above_judges_a_file_that_the_study_holds_already_and_no_other(simulation):
+    write_labels(simulation.outsider("bad", 3), Path("bad.csv"))
+    succeeds("import", "study", "bad.csv")
+    failed = run("score", "study", "bad.csv", "net.csv", "--fail-above", 1.5)
+    assert (failed.status, "Failed: bad has" in failed.err) == (3, True)
+    succeeds("import", "study", "net.csv")
+    succeeds("score", "study", "net.csv", "--fail-above", 1.5)
