@@ -1,18 +1,20 @@
 """What every tab is: some widgets, and the canvas and the mouse while it is in front."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from magicgui.widgets import Container, PushButton
 from qtpy.QtCore import Qt
 
 from aam.arrays import Floats
+from aam.progress import Progress
 from annotate.colours import BLUE
 from annotate.truth import GroundTruth
 from napari_truemark.jobs import Job
 from napari_truemark.workspace import Workspace
 
+Result = TypeVar("Result")
 PICK_PIXELS = 9
 _PRIMARY = (
     f"QPushButton:enabled {{ background: {BLUE}; color: white }}"
@@ -41,7 +43,7 @@ class Panel:
         self.workspace = workspace
         self.canvas = workspace.canvas
         self.in_front = False
-        self._truth_job: Job | None = None
+        self._awaited: Job | None = None
 
     def prerequisite(self) -> Prerequisite | None:
         """What must be done before this panel is of use, if anything."""
@@ -54,8 +56,7 @@ class Panel:
 
     def leave(self) -> None:
         """Give up the canvas, and stop work that only this panel waits for."""
-        if self._truth_job is not None:
-            self._truth_job.cancel()
+        self.stop_waiting()
 
     def click(self, xy: Floats, shift: bool) -> None:
         """A left click at this place in the image."""
@@ -72,10 +73,26 @@ class Panel:
             )
         return Panel.prerequisite(self)
 
+    def wait_for(
+        self, title: str, work: Callable[[Progress], Result], show: Callable[[Result], object]
+    ) -> None:
+        """Do `work` in the background and `show` its result, unless that is out of date by then.
+
+        It is, once the panel has been left or waits for something else.
+        """
+        self.stop_waiting()
+        self._awaited = self.workspace.run(title, work, show)
+
     def with_truth(self, show: Callable[[GroundTruth], object]) -> None:
-        """Call `show` with the current ground truth, unless the user has gone to another panel."""
-        Panel.leave(self)
-        self._truth_job = self.workspace.with_truth(show)
+        """Call `show` with the current ground truth, waiting for it as `wait_for` does."""
+        self.stop_waiting()
+        if job := self.workspace.with_truth(show):
+            self._awaited = job
+
+    def stop_waiting(self) -> None:
+        """Cancel the work of `wait_for` or `with_truth`."""
+        if self._awaited is not None:
+            self._awaited.cancel()
 
     def button(
         self, label: str, action: Callable[[], object], tooltip: str = "", primary: bool = False

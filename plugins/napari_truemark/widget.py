@@ -189,9 +189,7 @@ class TruemarkWidget(QWidget):
             self._leave()
             self.footer.purpose.value = PANELS[name].purpose
             self.workspace.notify()
-            self.workspace.withhold(False)
-            canvas.draw()
-            canvas.caption("")
+            self.workspace.clear_marks()
             if canvas.has_image:
                 canvas.show_all()
         self._pages[name].show_panel(panel, missing)

@@ -156,6 +156,10 @@ class Workspace:
         """Alter the study in the background; call `then`, redraw, and show the work's notes."""
 
         def done(notes: list[str] | None) -> None:
+            if study is not self._study:
+                study.close()  # Again, as the work has gone on writing to it.
+                self.notify(*(f"In {study.folder.resolve().name}: {x}" for x in notes or ()))
+                return
             then()
             self.changed.emit()
             if notes:
@@ -224,6 +228,12 @@ class Workspace:
         if withheld:
             self.canvas.draw()
         self.withholding.emit(withheld)
+
+    def clear_marks(self) -> None:
+        """Leave the image bare: no marks, no caption, and no word of marks that are withheld."""
+        self.canvas.draw()
+        self.canvas.caption("")
+        self.withhold(False)
 
     def reveal(self) -> None:
         """Give up blindness on the image in view."""

@@ -24,7 +24,7 @@ class ImageChoice:
         )
         self.box.setModel(self._model)
         panel.on(self.box.currentIndexChanged, chosen)
-        panel.on(self.box.currentIndexChanged, self._read_ahead)
+        self.box.currentIndexChanged.connect(lambda _: self._workspace.attempt(self._read_ahead))
         back = panel.button("◀", lambda: self._step(-1), "Previous image")
         on = panel.button("▶", lambda: self._step(1), "Next image")
         back.max_width = on.max_width = 32

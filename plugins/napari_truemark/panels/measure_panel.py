@@ -71,7 +71,7 @@ class MeasurePanel(ResultsPanel):
             self._found = found, truth
             self.offer(tables, notes, files)
 
-        self.run("Measuring", work, done)
+        self.wait_for("Measuring", work, done)
 
     def show_table(self) -> None:
         """The limits of agreement come with their plot."""

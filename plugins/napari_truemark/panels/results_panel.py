@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 from qtpy.QtWidgets import QMenu
@@ -13,7 +13,6 @@ from aam.errors import Caveat
 from aam.progress import Progress
 from annotate.tables import Table
 from annotate.truth import GroundTruth
-from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel, Prerequisite
 from napari_truemark.widgets.controls import ask_file, ask_folder, ask_new_file, row, section
 from napari_truemark.widgets.menu import Menu
@@ -25,7 +24,6 @@ from napari_truemark.workspace import Workspace
 if TYPE_CHECKING:
     from annotate.report.drawing import Drawing
 
-Result = TypeVar("Result")
 _NOTE_LINES = 4
 _TABLE_FILES = {".csv": "CSV", ".md": "Markdown", ".tex": "LaTeX"}
 _FIGURE_FILES = {".pdf": "PDF", ".svg": "SVG"}
@@ -42,7 +40,6 @@ class ResultsPanel(Panel):
         super().__init__(workspace)
         self._files: tuple[Path, ...] = ()
         self._tables: dict[str, Table] = {}
-        self._job: Job | None = None
         self.which = Menu("The table to show")
         self.which.native.setMaxVisibleItems(25)
         self.on(self.which.changed, self.show_table)
@@ -75,20 +72,13 @@ class ResultsPanel(Panel):
         """Compute the tables again, with the files that are loaded."""
         self.load(*self._files)
 
-    def leave(self) -> None:
-        """Stop the work that only this tab waits for."""
-        super().leave()
-        if self._job is not None:
-            self._job.cancel()
-
     def load(self, *files: Path) -> None:
         """Take these predictions beside the study's own. A file that fails changes nothing."""
-        self.leave()
         self.unload.enabled = bool(self._files)
         self.with_truth(lambda truth: self.compute(truth, files))
 
     def compute(self, truth: GroundTruth, files: tuple[Path, ...]) -> None:
-        """Begin the work with `run`, and give what it finds to `offer`."""
+        """Begin the work with `wait_for`, and give what it finds to `offer`."""
         raise NotImplementedError
 
     def show_table(self) -> None:
@@ -102,12 +92,6 @@ class ResultsPanel(Panel):
     def figure_to_save(self) -> "Callable[[], Drawing | None] | None":
         """What draws the chosen table's figure, if it has one."""
         return None
-
-    def run(
-        self, task: str, work: Callable[[Progress], Result], done: Callable[[Result], None]
-    ) -> None:
-        """Work in the background, until the user leaves the tab."""
-        self._job = self.workspace.run(task, work, done)
 
     def offer(self, tables: Iterable[Table], notes: Iterable[str], files: tuple[Path, ...]) -> None:
         """Let the user choose among the tables that these files gave."""

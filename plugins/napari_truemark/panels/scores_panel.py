@@ -131,7 +131,7 @@ class ScoresPanel(ResultsPanel):
         if self._agreement is not None and self._agreement[0] != (truth, permutations):
             self._scores, self.report.enabled = None, False
             self.offer([], [], self._files)
-        self.run("Scoring", work, done)
+        self.wait_for("Scoring", work, done)
 
     def show_table(self) -> None:
         """The ranking comes with its verdicts."""

@@ -134,7 +134,7 @@ class FitPanel(Panel):
             self._show_image()
 
         if self._referee is None or self._referee.truth is not truth:
-            self.workspace.run("Scoring the raters", lambda _: Referee.of(truth), keep)
+            self.wait_for("Scoring the raters", lambda _: Referee.of(truth), keep)
 
     @property
     def _judge(self) -> Referee | None:
@@ -146,7 +146,9 @@ class FitPanel(Panel):
         name, model = self.image.name, self.models.model
         if name is None or not self.in_front:
             return
-        may_draw = self.workspace.look_at(name) and model is not None
+        # An image that cannot be read must still take the last one's fits away.
+        self.workspace.attempt(lambda: self.workspace.look_at(name))
+        may_draw = self.canvas.has_image and not self.canvas.withheld and model is not None
         self._fitting.enabled = self.show_model.enabled = may_draw
         if self.model_view and (self.canvas.withheld or self.model_view.model is not model):
             self._close_model_view()

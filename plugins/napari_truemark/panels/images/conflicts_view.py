@@ -59,13 +59,7 @@ class ConflictsView(Panel):
         """List the study's conflicts."""
         study = self.workspace.study
         self._choices.enabled = False
-        self.workspace.run("", lambda _: find_conflicts(study), self._list)
-
-    def leave(self) -> None:
-        """Leave the canvas bare."""
-        self.canvas.draw()
-        self.canvas.caption("")
-        self.workspace.withhold(False)
+        self.wait_for("", lambda _: find_conflicts(study), self._list)
 
     def _list(self, conflicts: list[Conflict]) -> None:
         self._conflicts, resume_at, self._resume_at = conflicts, self._resume_at, None
@@ -73,8 +67,7 @@ class ConflictsView(Panel):
         self.queue.select([])
         if resume_at is not None and conflicts:
             self.queue.select([min(resume_at, len(conflicts) - 1)])
-        if self.in_front:
-            self._show_conflict()
+        self._show_conflict()
 
     @property
     def _conflict(self) -> Conflict | None:

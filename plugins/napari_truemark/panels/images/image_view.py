@@ -22,7 +22,6 @@ from napari_truemark.canvas.marks import (
     shape,
 )
 from napari_truemark.canvas.spread import rater_spread
-from napari_truemark.jobs import Job
 from napari_truemark.panel import Drag, Panel
 from napari_truemark.panels.images.history_table import HistoryTable
 from napari_truemark.panels.images.image_list import ImageList
@@ -47,7 +46,6 @@ class ImageView(Panel):
         """The landmark that the keys correct."""
         self._row: int | None = None
         """The row whose picture is on the canvas, which may lag behind the list's."""
-        self._loading: Job | None = None
         self._dragged: Floats | None = None
         self._marks_hidden = self._zoomed = False
         self._arriving_at: int | None = None
@@ -76,13 +74,9 @@ class ImageView(Panel):
         self.follow()
 
     def leave(self) -> None:
-        """Leave the canvas bare."""
-        if self._loading is not None:
-            self._loading.cancel()
+        """Draw no more."""
+        super().leave()
         self._row = None
-        self.canvas.draw()
-        self.canvas.caption("")
-        self.workspace.withhold(False)
 
     def arrive_at(self, landmark: int | None) -> None:
         """Open images zoomed to a landmark, as when coming from its sheet, or else whole."""
@@ -95,8 +89,7 @@ class ImageView(Panel):
             self._show_history()
             self.draw()
             return
-        if self._loading is not None:
-            self._loading.cancel()
+        self.stop_waiting()
         self._row = None
         if row is None:
             self.canvas.show(None)
@@ -107,9 +100,7 @@ class ImageView(Panel):
         coming = [names[x] for x in (row, *self.order[place + 1 : place + 3])]
         loads = [self.workspace.pictures.load(x) for x in coming if study.image(x).present]
         if study.image(names[row]).present and not loads[0].done():
-            self._loading = self.workspace.run(
-                "", lambda _: wait(loads[:1]), lambda _: self._show()
-            )
+            self.wait_for("", lambda _: wait(loads[:1]), lambda _: self._show())
         else:
             self._show()
 

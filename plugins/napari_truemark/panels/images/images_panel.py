@@ -237,6 +237,7 @@ class ImagesPanel(Panel):
             self._keys.release()
             self.view.in_front = False
             self.view.leave()
+            self.workspace.clear_marks()
 
     def _follow_bar(self) -> None:
         name = list(_PURPOSES)[self.bar.currentIndex()]

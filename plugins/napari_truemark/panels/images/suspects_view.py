@@ -14,7 +14,6 @@ from annotate.tables import Table
 from annotate.truth import GroundTruth
 from napari_truemark.canvas.marks import Lines, Marks, Names, connections, in_doubt
 from napari_truemark.canvas.spread import rater_spread
-from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
 from napari_truemark.widgets.controls import column, form, row, section, stretch, text
 from napari_truemark.widgets.table_view import TableView
@@ -31,7 +30,6 @@ class SuspectsView(Panel):
         super().__init__(workspace)
         self._suspects: list[Suspect] = []
         self._decided: list[Labelling] = []
-        self._job: Job | None = None
         self._resume_at: int | None = None
         self.summary, self.detail = text(bold=True), text()
         self.queue, self.decisions = TableView(), TableView(rows=4)
@@ -81,24 +79,11 @@ class SuspectsView(Panel):
 
     def enter(self) -> None:
         """Catch up with the study and its ground truth."""
-        self._stop()
         self._suspects, self._choices.enabled, self.undo.enabled = [], False, False
         if self.workspace.study.has_labellings():
             self.with_truth(self._examine)
         else:
             self.summary.value = "Nothing is labelled yet."
-
-    def leave(self) -> None:
-        """Stop examining, and leave the canvas bare."""
-        super().leave()
-        self._stop()
-        self.canvas.draw()
-        self.canvas.caption("")
-        self.workspace.withhold(False)
-
-    def _stop(self) -> None:
-        if self._job is not None:
-            self._job.cancel()
 
     def _examine(self, truth: GroundTruth) -> None:
         study = self.workspace.study
@@ -106,7 +91,7 @@ class SuspectsView(Panel):
         def work(progress: Progress) -> Findings:
             return truth, suspects(truth, progress), decisions(study), decisions_table(study)
 
-        self._job = self.workspace.run("Examining the suspects", work, self._show)
+        self.wait_for("Examining the suspects", work, self._show)
 
     def _show(self, findings: Findings) -> None:
         self._truth, self._suspects, self._decided, decided = findings
@@ -131,8 +116,7 @@ class SuspectsView(Panel):
         suspect, self._choices.enabled = self._suspect, False
         if suspect is None:
             self.detail.value = "Select one to see it." if self._suspects else ""
-            self.canvas.draw()
-            self.canvas.caption("")
+            self.workspace.clear_marks()
             return
         self._labelling = find_labelling(
             self.workspace.study, suspect.image, suspect.rater, suspect.round, suspect.kind

@@ -66,7 +66,6 @@ class TileSheet(Panel):
         """Uncover the canvas, and cut no more tiles."""
         self.workspace.jobs.ticked.disconnect(self._show_fresh_tiles)
         self.canvas.foreign_changed.disconnect(self._give_way)
-        self.workspace.withhold(False)
         self.grid.items = ()
         self.grid.cover.lift()
         self._cutter.want(())

@@ -56,7 +56,6 @@ class LabelPanel(Panel):
         self.editor: PointEditor | None = None
         self.assistance = Assistance(self, self.redraw)
         self._keys = Keys(SHORTCUTS, self._pressed)
-        self._picture_shown: object = None
         self._turn: object = None
 
         self.sign_in = SignIn(self, self.begin)
@@ -157,14 +156,17 @@ class LabelPanel(Panel):
             session.requeue(self.assistance.doubt)
             self.editor.resume()
             self._keys.bind(self.widget.native)
-        picture = study.template.picture
-        if picture is not None and picture != self._picture_shown:
-            self._picture_shown = picture
-            self.workspace.run("", lambda _: load_image(picture), self._picture.show_pixels)
+        if (path := study.template.picture) != self._picture.path:
+            self._picture.forget_picture()
+            if path is not None:
+                self.wait_for(
+                    "", lambda _: load_image(path), partial(self._picture.show_picture, path)
+                )
         self.redraw()
 
     def leave(self) -> None:
         """Release the keys."""
+        super().leave()
         self._keys.release()
 
     def begin(self, rater: str, was_watching: bool = True) -> None:

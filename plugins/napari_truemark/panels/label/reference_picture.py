@@ -1,6 +1,7 @@
 """The small picture that shows where the current landmark belongs."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from qtpy.QtCore import QLineF, QPointF, QRectF, QSize, QSizeF
@@ -30,6 +31,8 @@ class ReferencePicture(QWidget):
         self._current = 0
         self._questioned: Sequence[int] = ()
         self._curve: Curve | None = None
+        self.path: Path | None = None
+        """The file of the picture on show."""
         self._picture: QImage | None = None
         self._bounds = QRectF()
 
@@ -41,8 +44,13 @@ class ReferencePicture(QWidget):
         self._questioned = questioned
         self.update()
 
-    def show_pixels(self, pixels: Array) -> None:
-        """Use this image as the picture."""
+    def forget_picture(self) -> None:
+        """Show the template on a plain ground."""
+        self.path = self._picture = None
+
+    def show_picture(self, path: Path, pixels: Array) -> None:
+        """Use the pixels of this file as the picture."""
+        self.path = path
         step = max(1, max(pixels.shape) // _LONGEST_SIDE)
         self._picture = to_qimage(pixels[step // 2 :: step, step // 2 :: step])
         self._bounds = QRectF(QPointF(-0.5, -0.5), QSizeF(self._picture.size() * step))

@@ -134,8 +134,7 @@ class ImportDialog:
 
     def _finish(self) -> None:
         self.choose([])
-        self._workspace.canvas.draw()
-        self._workspace.canvas.caption("")
+        self._workspace.clear_marks()
         self._close()
 
     def _ask_files(self) -> None:

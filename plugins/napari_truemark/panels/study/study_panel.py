@@ -124,7 +124,7 @@ class StudyPanel(Panel):
         if self.importing is not None:
             self.importing.preview()
         self._show_an_image()
-        self.workspace.run(
+        self.wait_for(
             "", lambda _: (study.caveats(), progress_table(study), study.people()), self._show
         )
 

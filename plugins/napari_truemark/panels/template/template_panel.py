@@ -116,14 +116,11 @@ class TemplatePanel(Panel):
         self._choosing.visible = False
         self._editing.visible = self._on_picture = True
         self.canvas.show(None)
-        self.workspace.run(
-            "Reading the picture", lambda _: Picture.of(load_image(picture)), self._show
-        )
+        self.wait_for("Reading the picture", lambda _: Picture.of(load_image(picture)), self._show)
 
     def _show(self, picture: Picture) -> None:
-        if self.in_front and self._on_picture:
-            self.canvas.show(picture)
-            self._draw()
+        self.canvas.show(picture)
+        self._draw()
 
     def click(self, xy: Floats, shift: bool) -> None:
         """Add, select, join or pair landmarks, or make a curve or a measurement of them."""
@@ -166,6 +163,7 @@ class TemplatePanel(Panel):
         return drag
 
     def _choose_picture(self) -> None:
+        self.stop_waiting()
         images = self.workspace.study.images.values()
         self.image.offer([entry.name for entry in images if entry.present])
         self._choosing.visible = self.image.name is not None
