@@ -177,3 +177,9 @@ def test_many_notes_take_a_line_each_and_lose_no_word(user):
     message = user.dock_widget.footer.message
     assert 4 < message.height() / message.fontMetrics().lineSpacing() < 8
     assert user.message.count("To list them, see Suspects in the Images tab.") == 4
+
+
+def test_the_status_bar_does_not_offer_to_transform_the_image(user):
+    user.close_plugin()
+    user.open_plugin()
+    assert user.viewer.help == ""

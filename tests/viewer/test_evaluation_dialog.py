@@ -9,7 +9,8 @@ def test_the_fit_panel_evaluates_the_ticked_fitters_and_saves_the_plots(user, wi
         box.value = name == "regulated"
     dialog.start.value, dialog.folds.value, dialog.subjects.value = "true-pose", 2, "wing"
     user.push(dialog.run)
-    assert "Too few images or subjects" in dialog.summary.value
+    assert "Too few images or subjects" in user.message
+    assert dialog.summary.value == user.message
 
     dialog.subjects.value = r"wing-(\d)"
     user.push(dialog.run)

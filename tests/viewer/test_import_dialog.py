@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from qtpy.QtTest import QTest
 
@@ -45,3 +46,19 @@ def test_a_refusal_is_shown_and_cancel_stores_nothing(user, wings, tmp_path):
     user.push(dialog.cancel)
     assert len(open_study(wings).labels()) == 180
     assert user.go_to("Study").import_labels.native.isVisible()
+
+
+@pytest.mark.parametrize("tool", ["scale", "boxes"])
+def test_the_mouse_on_a_preview_changes_no_other_image(user, wings, tmp_path, tool):
+    before = open_study(wings).scales()
+    np.savetxt(tmp_path / "wing-02.txt", open_study(wings).labels().points[6])
+    panel = user.open(wings, "Study")
+    getattr(panel, tool).widget.expand(animate=False)
+    panel.scale.length.value = "10"
+    user.push(panel.import_labels)
+    panel.importing.choose([tmp_path / "wing-02.txt"])
+    user.wait()
+    user.click((100, 100))
+    user.click((200, 100))
+    user.drag((100, 100), (300, 300))
+    assert open_study(wings).scales() == before

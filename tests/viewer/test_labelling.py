@@ -348,3 +348,47 @@ def test_a_bright_spot_is_painted_where_a_click_finds_it_at_every_zoom(user, tmp
         assert np.abs(painted - spot).max() < 0.1 + 0.1 / canvas.zoom
     user.click(spot)
     np.testing.assert_allclose(stored(tmp_path / "study").points[0, 0], spot, atol=0.1)
+
+
+@pytest.mark.parametrize("signs_in_first", [True, False])
+def test_labels_that_a_reference_picture_brings_along_are_a_look(user, folder, signs_in_first):
+    label_round(open_study(folder), "bob")
+    user.open(folder)
+    if signs_in_first:
+        user.sign_in("ann")
+    panel = user.go_to("Template")
+    panel.image.box.setCurrentText("1.png")
+    user.push(panel.use_image)
+    np.testing.assert_allclose(user.marks, PLACES + 1)
+    panel._undo()
+    if not signs_in_first:
+        user.sign_in("ann")
+    study = open_study(folder)
+    assert study.seen_by("ann") == {study.image("1.png").id}
+
+
+def test_a_removed_landmark_is_not_the_first_end_of_an_edge(user, folder):
+    panel = user.open(folder, "Template")
+    user.push(panel.use_image)
+    click_all(user)
+    panel.mode.value = JOIN
+    user.click(PLACES[2])
+    user.push(panel.remove)
+    click_all(user, PLACES[[0, 4]])
+    assert open_study(folder).template.edges == ((0, 1), (0, 3))
+
+
+def test_the_samples_template_is_no_look(user, wings):
+    user.open(wings, "Template")
+    assert len(user.marks) == 25 and not unclaimed_looks(open_study(wings))
+
+
+def test_another_layers_points_on_the_study_tabs_image_are_a_look(user, tmp_path):
+    label_round(small_study(tmp_path), "bob")
+    user.open(tmp_path)
+    user.sign_in("ann")
+    user.go_to("Images")
+    user.go_to("Study")
+    user.viewer.add_points([[10, 10]])
+    study = open_study(tmp_path)
+    assert study.seen_by("ann") == {study.image("0.png").id}

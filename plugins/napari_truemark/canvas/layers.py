@@ -74,6 +74,7 @@ class Canvas:
         )
         for event, listener in self._listeners:
             event.connect(listener)
+        self._drop_help()
 
     @property
     def zoom(self) -> float:
@@ -354,7 +355,7 @@ class Canvas:
         if self.has_image and np.allclose(self._view(), self._whole_view, rtol=0.01):
             self._refit.start()
 
-    def _drop_help(self, _: object) -> None:
+    def _drop_help(self, _: object = None) -> None:
         """napari's status bar would offer to transform our layers."""
         if self.viewer.help and self.owns(self.viewer.layers.selection.active):
             self.viewer.help = ""

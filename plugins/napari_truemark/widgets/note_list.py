@@ -42,7 +42,7 @@ class NoteList(QScrollArea):
         """Show text, caveats or errors in place of the last; with `alert`, in a red frame."""
         if bool(self.styleSheet()) != alert:
             self.setStyleSheet(_ALERT if alert else "")
-        texts = [line for note in notes for line in _lines(note) if line]
+        texts = note_lines(notes)
         if texts == self.notes:
             return
         self.notes, rows = texts, QWidget()
@@ -79,6 +79,11 @@ class NoteList(QScrollArea):
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
             self.updateGeometry()
         return super().eventFilter(watched, event)
+
+
+def note_lines(notes: Iterable[object]) -> list[str]:
+    """Text, caveats or errors as the window words them."""
+    return [line for note in notes for line in _lines(note) if line]
 
 
 def _lines(note: object) -> list[str]:

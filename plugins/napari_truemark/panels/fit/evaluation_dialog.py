@@ -1,6 +1,6 @@
 """A window that tests the fitters on the whole study, and shows the table and the plots."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from annotate.evaluation.plan import MOST_STARTS, Plan
 from napari_truemark.jobs import Job
 from napari_truemark.panel import Panel
 from napari_truemark.widgets.controls import as_tooltip, ask_folder, column, form, row, text
+from napari_truemark.widgets.note_list import note_lines
 from napari_truemark.widgets.table_view import TableView
 
 if TYPE_CHECKING:
@@ -144,10 +145,10 @@ class EvaluationDialog(QDialog):
             layout.addWidget(caption.native)
             self.plots.addTab(page, _TABS[chart.key])
 
-    def _show_message(self, message: str, error: bool) -> None:
+    def _show_message(self, notes: Sequence[object], error: bool) -> None:
         """This window may hide the message line."""
-        if error or (message and self._job is not None):
-            self.summary.value = message
+        if error or (notes and self._job is not None):
+            self.summary.value = "\n".join(note_lines(notes))
 
     def _go_with_the_study(self) -> None:
         self._workspace.notified.disconnect(self._show_message)

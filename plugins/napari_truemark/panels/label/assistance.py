@@ -168,3 +168,4 @@ class Assistance:
         self.doubt = doubt
         if self._session is not None and self._session.assisted:
             self._session.requeue(doubt)
+            self._redraw()  # The image in hand may have left the queue.

@@ -166,7 +166,7 @@ class StudyPanel(Panel):
         def show(_: object) -> None:
             is_free = self.in_front and not self.canvas.has_image and self.importing is None
             if is_free and not (load.cancelled() or load.exception()):
-                self.canvas.show(load.result())
+                self.workspace.look_at(name, marks=False)
 
         self.workspace.run("", lambda _: wait([load]), show)
 
@@ -195,6 +195,9 @@ class StudyPanel(Panel):
         self.workspace.change("Merging", work)
 
     def _import(self) -> None:
+        # Or a click or a drag on the preview would measure or box the image that these have chosen.
+        for tool in (self.scale, self.boxes):
+            tool.widget.collapse(animate=False)
         self.importing = ImportDialog(self, close=self._end_import)
         self._home.hide()
         self.widget.append(self.importing.widget)

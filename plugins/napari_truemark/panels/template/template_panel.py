@@ -11,6 +11,7 @@ from aam.errors import TruemarkError
 from annotate.colours import GREEN
 from annotate.images.pixels import load_image
 from annotate.labels import Links
+from annotate.study.boxing import reference_image
 from annotate.study.edits import drawn_on, new_landmark
 from annotate.study.template import Template
 from annotate.study.template_file import read_template, write_template
@@ -119,8 +120,18 @@ class TemplatePanel(Panel):
         self.wait_for("Reading the picture", lambda _: Picture.of(load_image(picture)), self._show)
 
     def _show(self, picture: Picture) -> None:
+        self._note_look()
         self.canvas.show(picture)
         self._draw()
+
+    def _note_look(self) -> None:
+        """The picture's image returns to the queues if another takes its place."""
+        study, image = self.workspace.study, reference_image(self.workspace.study)
+        if image not in study.images_by_id or np.isnan(self._template.shape).all():
+            return
+        # Whoever only places the template's own points is not asked about them on signing in.
+        if self.workspace.session or any(x.image == image for x in study.labellings()):
+            self.workspace.blindness.note(image)
 
     def click(self, xy: Floats, shift: bool) -> None:
         """Add, select, join or pair landmarks, or make a curve or a measurement of them."""
@@ -183,7 +194,6 @@ class TemplatePanel(Panel):
         self.enter()
 
     def _change_mode(self) -> None:
-        self._first_end = None
         self._fill_table()
         self._show_mode()
         self._draw()
@@ -260,6 +270,7 @@ class TemplatePanel(Panel):
         self._draw()
 
     def _fill_table(self) -> None:
+        self._first_end = None
         self.table.show_rows(("Name", "Hint"), ((x.name, x.hint) for x in self._template.landmarks))
         self._next.enabled = bool(self._template.landmarks)
         self.curves.reset()
