@@ -19,8 +19,6 @@ _SWITCH_SECONDS = 0.0002
 class CancelledError(Exception):
     """Raised inside work that the user has cancelled, at its next report of progress."""
 
-    pass
-
 
 @dataclass(eq=False)
 class Job:

@@ -1,7 +1,6 @@
 """An image made ready for the screen. This is the slow part of showing it, so it is done ahead."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -40,11 +39,6 @@ class Picture:
         while max(levels[-1].shape) > _COARSEST_SIDE and min(levels[-1].shape[:2]) > 3:
             levels.append(_halved(levels[-1]))
         return cls(cutout, levels, limits, extremes)
-
-    @cached_property
-    def pixels(self) -> Array:
-        """As `Study.pixels` gives them: points are positions in this array."""
-        return self.cutout.in_frame()
 
     @property
     def size(self) -> tuple[int, ...]:

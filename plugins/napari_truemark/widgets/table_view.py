@@ -233,17 +233,26 @@ class TableView(QTableView):
         """The selected row's number in the table, however the view is sorted."""
         return None if self.place is None else self._model.order[self.place]
 
+    def cell_width(self, column: Column, rows: Sequence[int]) -> int:
+        """The width that a column's cells need, going by a sample of these rows."""
+        spread = rows[:: max(len(rows) // _ROWS_MEASURED, 1)]
+        return self._width_of(map(column.text, {*rows[:_ROWS_MEASURED], *spread}))
+
+    def heading_width(self, column: Column) -> int:
+        """The width that a column's heading needs on two lines."""
+        return self._width_of(_two_lines(column.title))
+
     def _fit_columns(self) -> None:
         """To the view's width: first headings wrap, then long text is cut, but never a number."""
         model, room = self._model, self.viewport().width()
         if not model.columns:
             return
-        cells = np.array([self._cell_width(column) for column in model.columns])
+        cells = np.array([self.cell_width(column, model.order) for column in model.columns])
         if self.editTriggers() != QAbstractItemView.EditTrigger.NoEditTriggers:
             cells[0] = max(cells[0], 2 * _NARROWEST_TEXT)  # Room to type a name.
         cells[0] += 24 if model.swatches else 0
         whole = np.maximum(cells, [self._width_of([x.title]) for x in model.columns])
-        headings = np.array([self._width_of(_two_lines(x.title)) for x in model.columns])
+        headings = np.array([self.heading_width(x) for x in model.columns])
         widths = whole if whole.sum() <= room else np.maximum(cells, headings)
         model.wrapped = set(np.flatnonzero(widths < whole).tolist())
         is_text = [not (x.format or _is_numbers(x, model.order)) for x in model.columns]
@@ -257,11 +266,6 @@ class TableView(QTableView):
         for column, width in enumerate(fitted.tolist()):
             self.setColumnWidth(column, width)
         self.updateGeometries()
-
-    def _cell_width(self, column: Column) -> int:
-        rows = self._model.order
-        spread = rows[:: max(len(rows) // _ROWS_MEASURED, 1)]
-        return self._width_of(map(column.text, {*rows[:_ROWS_MEASURED], *spread}))
 
     def _width_of(self, texts: Iterable[str]) -> int:
         metrics = self.fontMetrics()

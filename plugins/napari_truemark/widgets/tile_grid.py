@@ -38,7 +38,8 @@ class TileGrid(QAbstractScrollArea):
     """Other tiles are in sight, or their size has changed."""
     clicked = Signal(int, object)
     """An item, and the keyboard's modifiers."""
-    opened = Signal(int)
+    opened = Signal()
+    """The item that was last clicked was clicked twice."""
     dragged = Signal(int, object, object, bool)
     """An item, the places from and to which, and whether the mouse has been let go."""
 
@@ -162,8 +163,8 @@ class TileGrid(QAbstractScrollArea):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Open an item."""
-        if (place := self._place_at(event.position().toPoint())) is not None:
-            self.opened.emit(self.items[place])
+        if self._place_at(event.position().toPoint()) is not None:
+            self.opened.emit()
 
     @property
     def _pitch(self) -> int:

@@ -11,8 +11,7 @@ from annotate.tables import Column, Table
 from napari_truemark.widgets.controls import as_tooltip
 from napari_truemark.widgets.table_view import TableView
 
-_ROWS_MEASURED = 30
-_PADDING, _WIDEST_TEXT, _SCROLL_BAR = 14, 110, 18
+_WIDEST_TEXT, _SCROLL_BAR = 124, 18
 
 
 class WideTable(QWidget):
@@ -82,15 +81,9 @@ class WideTable(QWidget):
 
     def _width(self, column: Column) -> int:
         """With its heading on two lines."""
-        advance, count = self.fontMetrics().horizontalAdvance, len(column.values)
-        rows = {*range(count)[:_ROWS_MEASURED], *range(0, count, count // _ROWS_MEASURED + 1)}
-        cells = max((advance(column.text(row)[:100]) for row in rows), default=0)
-        words = column.title.split(" ")
-        heading = min(
-            max(advance(" ".join(words[:at])), advance(" ".join(words[at:])))
-            for at in range(len(words))
-        )
-        return max(cells if column.format else min(cells, _WIDEST_TEXT), heading) + _PADDING
+        cells = self.view.cell_width(column, range(len(column.values)))
+        heading = self.view.heading_width(column)
+        return max(cells if column.format else min(cells, _WIDEST_TEXT), heading)
 
     def _show_page(self) -> None:
         columns = (*self._kept, *self._pages[max(self.pages.currentIndex(), 0)])

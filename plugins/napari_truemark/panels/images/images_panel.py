@@ -84,7 +84,7 @@ class ImagesPanel(Panel):
         self.on(self.bar.currentChanged, self._follow_bar)
         self.on(self.images.table.doubleClicked, self.open_image)
         for sheet in (self.contact_sheet, self.landmark_sheet):
-            self.on(sheet.opened, self.open_image)
+            self.on(sheet.grid.opened, self.open_image)
         self.images.reordered.connect(self._reorder)
         self.images.changed.connect(self._follow)
 

@@ -3,7 +3,6 @@
 import time
 from typing import Any
 
-from psygnal import Signal
 from qtpy.QtCore import QRect, Qt
 from qtpy.QtGui import QColor, QPainter, QPen
 
@@ -32,9 +31,6 @@ _REPAINT_SECONDS = 0.12
 class TileSheet(Panel):
     """A view of the Images tab that covers the canvas with tiles."""
 
-    opened = Signal()
-    """The user wants to see the current image large."""
-
     def __init__(
         self, workspace: Workspace, images: ImageList, cutter: TileCutter, tile_width: int
     ) -> None:
@@ -50,7 +46,6 @@ class TileSheet(Panel):
         self.grid = TileGrid(tile_width, self._paint, self.describe)
         self.grid.scrolled.connect(lambda: workspace.attempt(self._look))
         self.grid.clicked.connect(self._clicked)
-        self.grid.opened.connect(lambda _: self.opened.emit())
 
     def enter(self) -> None:
         """Cover the canvas."""
@@ -128,7 +123,7 @@ class TileSheet(Panel):
 
     def accept(self) -> None:
         """Open the chosen image."""
-        self.opened.emit()
+        self.grid.opened.emit()
 
     def enlarge(self, direction: int) -> None:
         """Make the tiles larger (1) or smaller (-1)."""
