@@ -162,12 +162,7 @@ class Session:
     @property
     def labelling(self) -> Labelling:
         """The record in hand, with the template's landmarks first."""
-        work = stored_work(self.study, self.rater, self._task)
-        if work is None:
-            image, round, kind = self._task
-            nothing = np.empty((0, 2)), np.empty(0, np.uint8)
-            work = Labelling((), *nothing, image, self.rater, round, kind, finished=False)
-        return work.led_by(self.study.template.ids)
+        return self._work_on(self._task)
 
     @property
     def locked(self) -> Mask:
@@ -258,7 +253,7 @@ class Session:
         """
         if proposal is not None:
             self.see_marks(self._task.image)
-            self._become_assisted()
+            self._make_assisted(self._task)
         labelling = self._filled_from(proposal, range(len(self.study.template)))
         if not labelling.state.any():
             raise TruemarkError("Nothing is marked yet. Skip the image, or mark landmarks absent.")
@@ -343,21 +338,17 @@ class Session:
 
     def _give_up_blindness(self, images: Collection[str]) -> None:
         """The blind drafts on these images become assisted, and so does the task in hand."""
-        here = self.task
         own = self.study.stored_labellings(self.rater) if images else ()
-        for task in [*(Task.of(x) for x in own if x.is_draft), *([here] if here else [])]:
-            work = stored_work(self.study, self.rater, task)
-            if task.kind == MANUAL and task.image in images and not (work and work.finished):
-                self.task = task
-                self._become_assisted()
-                here = self.task if task == here else here
-        self.task = here
+        for draft in [Task.of(x) for x in own if x.is_draft and x.image in images]:
+            self._make_assisted(draft)
+        if self.task is not None and self.task.image in images and not self.labelling.finished:
+            self._make_assisted(self.task)
 
-    def _become_assisted(self) -> None:
+    def _make_assisted(self, old: Task) -> None:
         """A draft changes its kind. A finished blind labelling stays, and we go on with a copy."""
-        old, labelling = self._task, self.labelling
-        if old.kind == ASSISTED:
+        if old.kind != MANUAL:
             return
+        labelling = self._work_on(old)
         places = (LabellingKey.of(old.image, self.rater, n, ASSISTED) for n in count(old.round))
         round = next(key.round for key in places if self.study.labelling_at(key) is None)
         copy = labelling._replace(kind=ASSISTED, round=round, review="", undoes_to="")
@@ -365,7 +356,9 @@ class Session:
             self.study.append(copy._replace(id="", corrects=old.round))
         elif labelling.id:
             self.study.append(copy)
-        self.task = new = Task(old.image, round, ASSISTED)
+        new = Task(old.image, round, ASSISTED)
+        if self.task == old:
+            self.task = new
         for steps in (self._undo, self._redo):
             steps[:] = [step._replace(task=new) if step.task == old else step for step in steps]
 
@@ -376,6 +369,14 @@ class Session:
         if self.task is None:
             raise TruemarkError("There is no image left to label.")
         return self.task
+
+    def _work_on(self, task: Task) -> Labelling:
+        work = stored_work(self.study, self.rater, task)
+        if work is None:
+            image, round, kind = task
+            nothing = np.empty((0, 2)), np.empty(0, np.uint8)
+            work = Labelling((), *nothing, image, self.rater, round, kind, finished=False)
+        return work.led_by(self.study.template.ids)
 
     def _go(self, task: Task | None) -> None:
         if task is not None and task.kind == MANUAL and task.image in self._seen:
@@ -476,7 +477,7 @@ class Session:
 
     def _keep_blind_work_blind(self) -> None:
         if self._task.image in self._seen:
-            self._become_assisted()
+            self._make_assisted(self._task)
 
     def _save(self, content: Labelling) -> None:
         now, stored = self._clock(), self.labelling
