@@ -35,7 +35,7 @@ class Mouse:
             return
         covers = workspace.canvas.foreign_pictures() if workspace.canvas.has_image else []
         drag, origin, moved = None if covers else panel.grab(start), tuple(event.pos), False
-        camera = self._viewer.scene.camera
+        camera, picture = self._viewer.scene.camera, workspace.canvas.picture
         pans, camera.mouse_pan = camera.mouse_pan, camera.mouse_pan and drag is None
         try:
             while event.type != "mouse_release":
@@ -47,10 +47,12 @@ class Mouse:
                     workspace.attempt(lambda: drag(now - start, released))  # noqa: B023
         finally:
             camera.mouse_pan = pans
-        if covers and not moved:
+        if moved or workspace.canvas.picture is not picture:  # A key may have brought the next.
+            return
+        if covers:
             names = listed([layer.name for layer in covers])
             advice = f"No click is taken while {names} lies over the image. Hide that layer."
             workspace.notify(advice, error=True)
-        elif not moved:
+        else:
             workspace.notify()
             workspace.attempt(lambda: panel.click(start, "Shift" in modifiers))

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QEvent, Qt
 from qtpy.QtTest import QTest
 
 from annotate import open_study
@@ -12,6 +12,7 @@ from annotate.labels import State
 from annotate.study.design import set_design
 from annotate.study.sightings import unclaimed_looks
 from napari_truemark.panels.template.template_panel import JOIN, PAIR
+from real_window import LEFT, NO_BUTTON, PLAIN
 from small_studies import PLACES, label_round, small_study, write_image
 
 
@@ -392,3 +393,13 @@ def test_another_layers_points_on_the_study_tabs_image_are_a_look(user, tmp_path
     user.viewer.add_points([[10, 10]])
     study = open_study(tmp_path)
     assert study.seen_by("ann") == {study.image("0.png").id}
+
+
+def test_a_click_that_began_on_one_image_is_not_placed_on_the_next(user, folder):
+    user.open(folder)
+    user.sign_in("ann")
+    place = user.on_canvas(PLACES[0])
+    user._send(QEvent.Type.MouseButtonPress, place, LEFT, LEFT, PLAIN)
+    user.press("N")
+    user._send(QEvent.Type.MouseButtonRelease, place, LEFT, NO_BUTTON, PLAIN)
+    assert len(stored(folder)) == 0
