@@ -5,11 +5,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import tifffile
+from PIL import Image
+from tifffile import COMPRESSION, PHOTOMETRIC
 
 from aam.arrays import Array
 from annotate.images.frames import ImageHeader, once_per_file
 
 _ORIENTATION = 274
+_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
+_AS_STORED = (
+    PHOTOMETRIC.RGB,
+    PHOTOMETRIC.LINEAR_RAW,
+    PHOTOMETRIC.MINISBLACK,
+    PHOTOMETRIC.MINISWHITE,
+)
+_PILLOW_MODES = {PHOTOMETRIC.YCBCR: "YCbCr", PHOTOMETRIC.CIELAB: "LAB", PHOTOMETRIC.ICCLAB: "LAB"}
 
 
 class _Plane(NamedTuple):
@@ -31,7 +41,7 @@ def header(path: Path, index: int) -> ImageHeader:
 
 
 def decode(path: Path, index: int) -> Array:
-    """One frame's pixels as they are stored, with white as the highest value."""
+    """One frame's pixels in grey or RGB, with white as the highest value."""
     plane = _planes(path)[index]
     with _opened(path) as file:
         file.filehandle.seek(plane.directory)
@@ -72,14 +82,30 @@ def _header(page: Any) -> ImageHeader:
 
 
 def _as_shown(pixels: Array, page: Any) -> Array:
-    if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
+    if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         return np.asarray(page.colormap.T[pixels])
     if "S" in page.axes:
         pixels = np.moveaxis(pixels, page.axes.index("S"), -1)
-        if page.photometric == tifffile.PHOTOMETRIC.SEPARATED:
+        if page.photometric == PHOTOMETRIC.SEPARATED:
             inks = np.invert(pixels[..., :4]) / np.float32(np.iinfo(pixels.dtype).max)
             return np.asarray((255 * inks[..., :3] * inks[..., 3:]).round(), np.uint8)
-        pixels = pixels[..., :3] if pixels.shape[-1] >= 3 else pixels[..., 0]
-    if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
+        pixels = _in_rgb(pixels[..., :3], page) if pixels.shape[-1] >= 3 else pixels[..., 0]
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
         pixels = -pixels if pixels.dtype.kind == "f" else np.invert(pixels)
     return pixels.astype(np.uint8) * 255 if pixels.dtype == bool else pixels
+
+
+def _in_rgb(pixels: Array, page: Any) -> Array:
+    space = page.photometric
+    # Where a decoder has to put the channels together, it converts them too.
+    is_converted = page.is_subsampled or (page.compression in _JPEG and page.axes.endswith("S"))
+    if space in _AS_STORED or (space == PHOTOMETRIC.YCBCR and is_converted):
+        return pixels
+    if space not in _PILLOW_MODES or pixels.dtype.kind != "u" or page.bitspersample < 8:
+        name = getattr(space, "name", space)
+        raise ValueError(f"its colours are {name} in {pixels.dtype.name}; save it as RGB")
+    pixels = (pixels >> (page.bitspersample - 8)).astype(np.uint8)
+    if space == PHOTOMETRIC.ICCLAB:
+        pixels[..., 1:] ^= 128  # Pillow takes a and b as signed bytes.
+    size = page.imagewidth, page.imagelength
+    return np.asarray(Image.frombytes(_PILLOW_MODES[space], size, pixels.tobytes()).convert("RGB"))

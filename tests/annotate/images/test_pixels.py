@@ -66,3 +66,39 @@ def test_stacks_cut_files_and_giants_are_refused_by_cause(tmp_path, monkeypatch)
     monkeypatch.setattr(images, "MAX_PIXELS", 8000)
     with pytest.raises(TruemarkError, match="limit"):
         load_image(path)
+
+
+COLOURS = np.array([[[200, 40, 60], [20, 160, 220], [128, 128, 128]]], np.uint8)
+YCBCR = np.array([[[90, 111, 206], [125, 182, 53], [128, 128, 128]]], np.uint8)
+LAB = np.array([[[115, 62, 31], [157, -20, -40], [137, 0, 0]]]).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("stored", "tags"),
+    [
+        (YCBCR, {"photometric": "ycbcr"}),
+        (YCBCR, {"photometric": "ycbcr", "compression": "lzw"}),
+        (np.moveaxis(YCBCR, -1, 0), {"photometric": "ycbcr", "planarconfig": "separate"}),
+        (LAB, {"photometric": "cielab"}),
+        (LAB.astype(np.uint16) << 8, {"photometric": "cielab", "byteorder": ">"}),
+        (LAB ^ np.array([0, 128, 128], np.uint8), {"photometric": "icclab"}),
+    ],
+)
+def test_tiffs_in_other_colour_spaces_load_as_rgb(tmp_path, stored, tags):
+    tifffile.imwrite(tmp_path / "a.tif", stored, **tags)
+    # In a strong blue, one whole step of Lab's a is several of red.
+    np.testing.assert_allclose(load_image(tmp_path / "a.tif").astype(int), COLOURS, atol=8)
+
+
+def test_a_jpeg_in_a_tiff_is_converted_only_once(tmp_path):
+    pixels = np.tile(COLOURS[:, :1], (16, 16, 1))
+    tifffile.imwrite(tmp_path / "a.tif", pixels, compression="jpeg")
+    Image.fromarray(pixels).convert("YCbCr").save(tmp_path / "b.tif", compression="jpeg")
+    for name in ("a.tif", "b.tif"):
+        np.testing.assert_allclose(load_image(tmp_path / name).astype(int), pixels, atol=2)
+
+
+def test_a_tiff_whose_colours_cannot_be_converted_is_refused(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", LAB, photometric="itulab")
+    with pytest.raises(TruemarkError, match="ITULAB in uint8; save it as RGB"):
+        load_image(tmp_path / "a.tif")
