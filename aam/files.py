@@ -38,13 +38,15 @@ class FileFormat:
             return False
 
     def check(self, path: Path, name: object, version: object) -> None:
-        """Refuse a file that declares another format, or a version from the future."""
+        """Refuse a file that declares another format, or a version that we cannot read."""
         if not isinstance(name, str) or not name.startswith("truemark-"):
             raise TruemarkError(f"{path} was not written by Truemark; expected a {self.name} file.")
         if name != self.name:
             raise TruemarkError(f"{path} is a {name} file, but a {self.name} file is needed here.")
         if not isinstance(version, int | np.integer):
             raise TruemarkError(f"{path} is damaged: it has no format version.")
+        if version < 1:
+            raise TruemarkError(f"{path} is damaged: there is no format version {version}.")
         if version > self.version:
             raise TruemarkError(
                 f"{path} was written by a newer Truemark (format version {version}; "

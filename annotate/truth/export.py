@@ -15,7 +15,7 @@ from aam.options import checked
 from aam.outputs import HDF5_SUFFIXES, Output
 from annotate.labels import Labels
 from annotate.truth import layout
-from annotate.truth.estimate import GroundTruth, Protocol
+from annotate.truth.estimate import PROTOCOLS, GroundTruth, Protocol
 from annotate.truth.layout import TRUTH_FORMAT
 
 TRUTH_OUTPUT = Output("a ground truth", HDF5_SUFFIXES)
@@ -97,6 +97,8 @@ def read_truth(path: FilePath, protocol: str | None = None) -> GroundTruth:
     """
     with read_hdf5(Path(path), TRUTH_FORMAT) as file:
         made_with = str(file.attrs["protocol"])
+        if made_with not in PROTOCOLS:
+            raise TruemarkError(f"{path} is damaged: there is no protocol '{made_with[:40]}'.")
         if protocol is not None and checked("protocol", protocol, Protocol) != made_with:
             raise TruemarkError(
                 f"{path} was exported under the protocol {made_with}, not {protocol}.",

@@ -118,3 +118,12 @@ def test_any_ragged_study_gives_the_same_results_from_its_export(
     truth, path = ground_truth(labels, protocol), tmp_path_factory.mktemp("export") / "truth.h5"
     write_truth(truth, path)
     assert results(read_truth(path)) == results(truth)
+
+
+@pytest.mark.parametrize(("name", "value"), [("version", 0), ("version", -1), ("protocol", "best")])
+def test_an_export_with_an_impossible_attribute_is_damaged(tmp_path, name, value):
+    write_truth(ground_truth(simulate(6, (1, 1)).labels), tmp_path / "truth.h5")
+    with h5py.File(tmp_path / "truth.h5", "r+") as file:
+        file.attrs[name] = value
+    with pytest.raises(TruemarkError, match=f"is damaged.*{name}"):
+        read_truth(tmp_path / "truth.h5")
