@@ -16,6 +16,8 @@ from annotate.images.names import Only, choose_images
 from annotate.text.wording import counted, listed
 
 MANUAL, ASSISTED, ALGORITHM = KINDS = ("manual", "assisted", "algorithm")
+MEAN_RATER = "mean"
+"""The name under which an export gives mean and final shapes."""
 MAX_LANDMARKS = 10_000
 
 UNCERTAINTY: dict[str, tuple[int, ...]] = {"confidence": (), "covariance": (2, 2)}

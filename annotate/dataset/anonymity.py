@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from aam.errors import Caveat
-from annotate.labels import ALGORITHM, Labels, name_key
+from annotate.labels import ALGORITHM, MEAN_RATER, Labels, name_key
 from annotate.study.view import Study
 
-MEAN_RATER = "mean"
 _CODE_LENGTH = 12
 
 

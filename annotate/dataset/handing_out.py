@@ -9,13 +9,12 @@ import numpy as np
 from aam.arrays import Mask
 from aam.errors import Caveat, Remedy, TruemarkError
 from aam.progress import Progress, silent
-from annotate.dataset.anonymity import MEAN_RATER
 from annotate.dataset.evidence import gather_evidence
 from annotate.dataset.final import decide
 from annotate.dataset.shapes import DROPPED, PROPOSED, UNLABELLED, Dataset
 from annotate.dataset.subject_means import subject_means
 from annotate.images.names import Only
-from annotate.labels import ALGORITHM, ASSISTED, Labels, State
+from annotate.labels import ALGORITHM, ASSISTED, MEAN_RATER, Labels, State
 from annotate.study.view import Study
 from annotate.text.wording import counted, listed
 from annotate.truth import FAIR

@@ -17,14 +17,14 @@ from annotate.formats.matching.gathering import Gathered, gather, no_landmarks
 from annotate.formats.matching.known import Known
 from annotate.formats.matching.landmark_files import LandmarkFile, Paths, alike_runs, read_files
 from annotate.formats.matching.rounds import number_rounds
+from annotate.formats.matching.split_labellings import split_labellings
 from annotate.formats.parsing.contents import Specimen
 from annotate.formats.parsing.read_options import Kind, ReadOptions
 from annotate.images.boxes import Box
-from annotate.labels import ALGORITHM, MANUAL, Labels, name_key, tidy_name
+from annotate.labels import ALGORITHM, MANUAL, MEAN_RATER, Labels, name_key, tidy_name
 from annotate.text.wording import counted, first_few, listed
 
 UNKNOWN_RATER = "unknown"
-MEAN_RATER = "mean"
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +134,7 @@ def preview_labels(
     kept = np.flatnonzero(rounds)
     labels = _labels(gathered._replace(aligned=aligned), raters, rounds, kinds).take(kept)
     entries = [aligned.entries[row] for row in kept.tolist()]
+    places = tuple(entry.place for entry in entries)
 
     source = files[0].path.name if len(files) == 1 else counted(len(files), "file")
     notes = [
@@ -144,6 +145,7 @@ def preview_labels(
         *aligned.notes,
         *passed_over,
         *on_rounds,
+        *split_labellings(labels, places),
         *images.notes(),
     ]
     if misfits := aligned.misfits:
@@ -157,7 +159,6 @@ def preview_labels(
     if obstacle:
         as_is = Remedy("If the points are right as they are", "as_is", True)
         obstacle = TruemarkError(obstacle.text, *obstacle.remedies, as_is)
-    places = tuple(entry.place for entry in entries)
     new_boxes = divided.new_boxes if divided else {}
     return Reading(labels, tuple(filter(None, dict.fromkeys(notes))), places, obstacle, new_boxes)
 

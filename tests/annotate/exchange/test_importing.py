@@ -190,3 +190,20 @@ def test_a_plan_shows_the_points_and_stores_nothing(study, tmp_path):
     assert plan.labels.points.tolist() == [[[500, 300], [400, 200]]]
     assert "outside" in plan.obstacle.text
     assert on_disk(study) == before
+
+
+@pytest.mark.parametrize(
+    ("slip", "about"),
+    [("Anne,1", ["line 4"]), ("Ann,11", ["line 4"]), ("Ann,1", [])],
+)
+def test_a_mistyped_rater_or_round_in_one_row_is_noted(take, slip, about):
+    rows = [
+        f"{image},{slip if (image, n) == ('b.png', 2) else 'Ann,1'},p{n},{5 + 9 * n},{3 + n * n}\n"
+        for image in ("b.png", "c.png")
+        for n in range(4)
+    ]
+    # Bob's lone point fills no gap in another labelling.
+    plan = take("".join(["image,rater,round,landmark,x,y\n", *rows, "c.png,Bob,1,p0,5,3\n"]))
+    found = [x for x in plan.notes if getattr(x, "kind", "") == "split-labellings"]
+    assert [place.split(", ")[-1] for x in found for place in x.about] == about
+    assert all("'b.png'" in x.text and "'Ann', round 1" in x.text for x in found)
