@@ -1,6 +1,7 @@
 """Fitting every image that nobody has labelled, and storing the fits in the study."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -39,7 +40,7 @@ class Proposals:
     images : tuple of str
         Those that were fitted.
     caveats : tuple of Caveat
-        The fits that failed, and the images that could not be read.
+        The fits that failed, and the images that could not be read or fitted.
     summary : str
     """
 
@@ -100,23 +101,23 @@ def propose_shapes(
         caveats += tuple(x for x in model.notes if isinstance(x, Caveat) and x not in data.caveats)
     name, digests, plan = model_name(model), set(model.image_digests), BoxPlan(study)
 
-    def fit_one(entry: ImageEntry) -> list[Fit]:
+    def fit_one(entry: ImageEntry) -> list[Fit] | str:
         try:
             cutout = study.cutout(entry.name)
             if all_objects and entry.box is None:
                 return fit_all(model, cutout.pixels, any_way_round=any_way_round)
             return [fit(model, cutout.pixels, any_way_round=any_way_round, origin=cutout.origin)]
-        except TruemarkError:
-            return []
+        except TruemarkError as error:
+            return error.text
 
-    fits, unreadable = {}, []
+    fits, refused = {}, defaultdict(list)
     # The images are the parallel work; threads inside each would only contend.
     with threadpool_limits(1):
         results = zip(entries, in_threads(fit_one, entries), strict=True)
         for done, (entry, found) in enumerate(results):
             progress("Proposing shapes", done, len(entries))
-            if not found:
-                unreadable.append(entry.name)
+            if isinstance(found, str):
+                refused[found].append(entry.name)
                 continue
             parts = plan.place(entry, np.array([x.shape for x in found])) if found[1:] else [entry]
             for part, result in zip(parts, found, strict=True):
@@ -125,7 +126,9 @@ def propose_shapes(
                 fits[part.name] = stored._replace(trained_on=seen)
     study.commit(_with_boxes(fits.values(), plan))
 
-    caveats += _caveat("not-proposed", "Did not fit", unreadable, "that could not be read")
+    for cause, names in refused.items():
+        text = f"Did not fit {counted(len(names), 'image')}: {listed(names)}. {cause}"
+        caveats += (Caveat("not-proposed", text, about=names),)
     caveats += _troubles(fits, any_way_round)
     learnt = f", trained on {counted(len(model.image_names), 'image')}" if model.image_names else ""
     summary = f"Proposed {counted(len(fits), 'shape')} with {name}{learnt}."

@@ -72,3 +72,14 @@ def test_a_given_models_landmarks_are_matched_by_name(study):
 def test_without_labels_or_a_model_it_says_what_to_do(study):
     with pytest.raises(TruemarkError, match="label a few images first"):
         propose_shapes(study)
+
+
+def test_an_image_that_is_not_fitted_is_named_with_the_real_cause(study, monkeypatch):
+    def fit(*_, **__):
+        raise TruemarkError("The image has too many objects.")
+
+    monkeypatch.setattr("annotate.fitting.proposing.fit", fit)
+    (caveat,) = propose_shapes(study, drawn_model()).caveats
+    assert (caveat.kind, caveat.about) == ("not-proposed", tuple(NAMES))
+    assert caveat.text.startswith("Did not fit 10 images: ")
+    assert caveat.text.endswith(". The image has too many objects.")
