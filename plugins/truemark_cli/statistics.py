@@ -1,7 +1,8 @@
 """The commands that say whom and what to trust: score, agreement and report."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
@@ -62,6 +63,20 @@ FAILED = 3
 """The status of `--fail-above`; 1 is bad input, and 2 a command line that cannot be parsed."""
 
 
+@dataclass(frozen=True)
+class Scoring:
+    """The options that `score` and `report` share, each a keyword of `annotate.score`."""
+
+    only: Only = None
+    normalise_by: NormaliseBy = None
+    failure_at: FailureAt = None
+    reference: Reference = None
+    by: By = None
+    within: Within = None
+    split: Split = None
+    margin: Margin = None
+
+
 @with_options
 def score(
     source: TruthSource,
@@ -80,17 +95,10 @@ def score(
         float | None,
         Option(metavar="X", help="End with status 3 if an algorithm is worse, or is incomplete."),
     ] = None,
-    only: Only = None,
-    normalise_by: NormaliseBy = None,
-    failure_at: FailureAt = None,
-    reference: Reference = None,
-    by: By = None,
-    within: Within = None,
-    split: Split = None,
-    margin: Margin = None,
+    *,
+    scoring: Scoring,
     overwrite: Overwrite = False,
     ignore_damage: IgnoreDamage = False,
-    *,
     reading: ReadOptions,
 ) -> None:
     """Score raters and algorithms against the ground truth."""
@@ -101,19 +109,7 @@ def score(
     if out is not None:
         TABLE_OUTPUT.check(out, overwrite)
     truth, _ = load_truth(source, protocol, ignore_damage)
-    scores = _scored(
-        truth,
-        fits,
-        reading,
-        only=only,
-        normalise_by=normalise_by,
-        failure_at=failure_at,
-        reference=reference,
-        by=by,
-        within=within or None,
-        split=split,
-        margin=margin,
-    )
+    scores = _scored(truth, fits, reading, scoring)
     failures = [] if fail_above is None else scores.failing(fail_above)
     if out is not None:
         labellings_table(scores).save(out, overwrite)
@@ -164,18 +160,11 @@ def report(
     anonymous: Annotated[
         bool, Option("--anonymous", help="Use neutral names, and show no picture.")
     ] = False,
-    only: Only = None,
-    normalise_by: NormaliseBy = None,
-    failure_at: FailureAt = None,
-    reference: Reference = None,
-    by: By = None,
-    within: Within = None,
-    split: Split = None,
-    margin: Margin = None,
+    *,
+    scoring: Scoring,
     overwrite: Overwrite = False,
     permutations: Permutations = 0,
     ignore_damage: IgnoreDamage = False,
-    *,
     reading: ReadOptions,
 ) -> None:
     """Write one self-contained page of agreement, scores, exclusions and methods."""
@@ -183,19 +172,7 @@ def report(
 
     REPORT_OUTPUT.check(out, overwrite)
     truth, study = load_truth(source, protocol, ignore_damage)
-    scores = _scored(
-        truth,
-        fits,
-        reading,
-        only=only,
-        normalise_by=normalise_by,
-        failure_at=failure_at,
-        reference=reference,
-        by=by,
-        within=within or None,
-        split=split,
-        margin=margin,
-    )
+    scores = _scored(truth, fits, reading, scoring)
     with progress_bar() as progress:
         write_report(
             scores,
@@ -225,11 +202,11 @@ def load_truth(
 
 
 def _scored(
-    truth: "GroundTruth", paths: list[Path] | None, reading: ReadOptions, **choices: Any
+    truth: "GroundTruth", paths: list[Path] | None, reading: ReadOptions, scoring: Scoring
 ) -> "Scores":
     from annotate.scores.fits import score_files
 
-    given: dict[str, Any] = {key: value for key, value in choices.items() if value is not None}
+    given = {key: value for key, value in asdict(scoring).items() if value not in (None, [])}
     with progress_bar() as progress:
         scores = score_files(truth, paths or (), reading, progress=progress, **given)
     note(*scores.notes())
