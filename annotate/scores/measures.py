@@ -39,6 +39,8 @@ class Measured:
     """How many were scored."""
     missed_points: Ints
     """Points that have a truth, but that the labelling leaves out, and no reviewer excluded."""
+    extra_points: Ints
+    """Points that the labelling places, but that the raters call absent."""
     successes: Ints
     """(N, T) how many points are within each of the thresholds."""
     clinical_successes: Ints
@@ -54,6 +56,7 @@ class Measured:
         missed_points = np.zeros(len(points), int)
         gaps = np.flatnonzero(points < len(labels.landmarks))
         missed_points[gaps] = missed(truth, labels, gaps).sum(1)
+        extra = truth.absent[image] & np.isfinite(labels.points[..., 0])
         pixels, mahalanobis, adjusted = mean_of_known(distances), errors.mahalanobis, errors.pixels
         leading, worst = mahalanobis, errors.point_mahalanobis
         per_pixel: Floats | float = 1.0
@@ -77,6 +80,7 @@ class Measured:
             nme=pixels * sticks.per_pixel("nme")[image],
             points=points,
             missed_points=missed_points,
+            extra_points=extra.sum(1),
             successes=successes,
             clinical_successes=within(distances, CLINICAL_MM, sticks.mm_per_pixel[image], 1),
         )

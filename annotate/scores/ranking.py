@@ -232,6 +232,7 @@ def _results(
             failure_rate=float(ratio((nme > failure_at).sum(), len(nme))),
             missed_points=int(missed.sum()),
             missed_images=missed_images,
+            extra_points=int(measured.extra_points[rows].sum()),
             unanswered=unanswered,
         )
 

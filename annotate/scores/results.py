@@ -59,6 +59,8 @@ class Score:
         Of the cumulative curve of those.
     missed_points, missed_images : int
         Those with a truth that it leaves out.
+    extra_points : int
+        Those that it places where the raters call the landmark absent. They enter no error.
     unanswered : ndarray of int
         The images that an algorithm has no labelling of.
     rank : int or None
@@ -87,6 +89,7 @@ class Score:
     failure_rate: float
     missed_points: int
     missed_images: int
+    extra_points: int
     unanswered: Ints
     rank: int | None = None
     has_namesake: bool = False
@@ -323,6 +326,10 @@ class Scores:
         if names := [r.name for r in self.results if not r.complete]:
             text = "A row that misses points or images is incomplete: no rank or verdict."
             yield Caveat("incomplete", text, about=names)
+        if placing := [r for r in self.results if r.extra_points]:
+            counts = ", ".join(f"{r.extra_points:,} by {r.label}" for r in placing)
+            text = f"Points placed where the raters call them absent enter no score: {counts}."
+            yield Caveat("extra-points", text, about=[r.name for r in placing])
         if names := [r.name for r in self.results if r.trained_on]:
             text = "Fits on training images flatter the model: no rank or verdict."
             yield Caveat("training-images", text, about=names)

@@ -274,7 +274,8 @@ def scores_json(scores: Scores) -> dict[str, Any]:
 
 
 def _details(scores: Scores, result: Score) -> dict[str, Any]:
-    facts = ("name", "trained_on", "scaled_images", "missed_points", "missed_images", "complete")
+    counts = ("scaled_images", "missed_points", "missed_images", "extra_points")
+    facts = ("name", "trained_on", *counts, "complete")
     clinical = success_columns(CLINICAL_MM, "mm", np.array(result.clinical_success))
     by_landmark, worst = point_tables(scores, result)
     return {
@@ -294,6 +295,8 @@ def _remark(result: Score) -> str:
     remarks = ["on training images"] if result.trained_on else []
     if missed := " and ".join(counted(n, noun) for noun, n in misses.items() if n):
         remarks.append(f"incomplete: missed {missed}")
+    if result.extra_points:
+        remarks.append(f"placed {counted(result.extra_points, 'absent point')}")
     if not result.images and result.kind != ALGORITHM:
         remarks.append("nobody to compare with")
     return "; ".join(remarks)

@@ -13,7 +13,7 @@ from aam.options import checked
 from aam.progress import Progress, silent
 from aam.shape.procrustes import as_complex, as_points
 from annotate.geometry.curves import Curve
-from annotate.labels import ASSISTED, MANUAL, Labels, name_key
+from annotate.labels import ASSISTED, MANUAL, Labels, State, name_key
 from annotate.text.wording import counted, listed
 from annotate.truth.covariance import mahalanobis, scatter
 from annotate.truth.means import (
@@ -189,6 +189,17 @@ class GroundTruth:
             return np.zeros_like(self.counted)
         placed = finished(labels, MANUAL)[:, None] & np.isfinite(labels.points[..., 0])
         return placed & ~self.counted & ~self.disputed[labels.image]
+
+    @cached_property
+    def absent(self) -> Mask:
+        """(I, V) the points that a rater behind the truth calls absent, and that none places."""
+        labels, rows = self.labels, finished(self.labels, MANUAL)
+        if self.reference:
+            rows &= labels.rater == self.reference
+        row, landmark = np.nonzero(rows[:, None] & (labels.state == State.ABSENT))
+        called_absent = np.zeros_like(self.disputed)
+        called_absent[labels.image[row], landmark] = True
+        return called_absent & (self.count == 0) & ~self.disputed
 
     def caveats(self) -> list[Caveat]:
         """What is wrong with the study, and what this truth lacks or had to assume."""

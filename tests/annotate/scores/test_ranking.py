@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from aam import TruemarkError
-from annotate.labels import Labels
+from annotate.labels import Labels, State
 from annotate.scores import labelling_errors, score, shape_errors
 from annotate.scores.bootstrap import bootstrap
 from annotate.scores.distances import in_sample_correction
@@ -187,3 +187,25 @@ def test_comparisons_grow_no_faster_than_the_algorithms(study):
     fits = [study.outsider(f"net{number}", 0.2 + number) for number in range(20)]
     against = [c.against for c in score(ground_truth(study.labels), fits).comparisons()]
     assert against == ["the raters"] * 20 + ["net0"] * 19
+
+
+def test_a_point_placed_where_the_raters_find_none_is_counted_and_costs_no_error():
+    shape = np.array([[0.0, 0], [100, 0], [40, 30], [60, -30]])
+    points, state = np.tile(shape, (4, 1, 1)), np.ones((4, 4), int)
+    state[:2, 3] = state[2, 2] = State.ABSENT  # On y, the raters differ.
+    state[:2, 2] = State.UNPLACED
+    points[state != State.PLACED] = np.nan
+    raters = ["ann", "bob"] * 2
+    truth = ground_truth(Labels.of("xy", "abcd", points, [0, 0, 1, 1], raters, state=state))
+    eager = np.array([shape, shape]) + np.array([3, 4])
+    careful = eager.copy()
+    careful[0, 3] = np.nan
+
+    scores = score(truth, {"eager": eager, "careful": careful}, ["x", "y"])
+    found = {r.name: r.extra_points for r in scores.results}
+    assert found == {"eager": 1, "careful": 0, "ann": 0, "bob": 0}
+    assert (scores["eager"].pixels.mean, scores["eager"].rank) == (5, scores["careful"].rank)
+    (caveat,) = (x for x in scores.notes() if getattr(x, "kind", "") == "extra-points")
+    assert caveat.about == ("eager",) and "1 by eager" in caveat.text
+    against_ann = score(truth, eager, ["x", "y"], name="eager", reference="ann")
+    assert (against_ann["eager"].extra_points, against_ann["bob"].extra_points) == (2, 1)
