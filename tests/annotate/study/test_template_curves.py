@@ -120,3 +120,19 @@ def test_a_study_whose_curve_has_another_number_of_points_is_not_merged_in(tmp_p
     five = template_in(tmp_path, FILE.replace("points: 3", "points: 5"))
     with pytest.raises(TruemarkError, match="'margin' has 3 semilandmarks"):
         merge_studies(small_study(tmp_path / "five", template=five), three)
+
+
+@pytest.mark.parametrize("edits_again", [False, True])
+def test_undo_does_not_take_back_a_change_from_elsewhere(tmp_path, edits_again):
+    study = small_study(tmp_path)
+    history = TemplateHistory(study)
+    history.store(study.template.changed(0, hint="mine"))
+    with open_study(tmp_path) as other:
+        set_template(other, other.template.changed(1, hint="theirs"))
+    study.reload()
+    if edits_again:
+        for hint in ("later", "last"):
+            history.store(study.template.changed(2, hint=hint))
+        assert history.undo() and history.undo()
+    assert not history.undo()
+    assert [x.hint for x in study.template.landmarks[:3]] == ["mine", "theirs", "at c"]

@@ -246,6 +246,8 @@ class TemplatePanel(Panel):
     def _undo(self) -> None:
         if self._edits.undo():
             self.enter()
+        else:
+            self.workspace.notify("There is nothing to undo. A change from elsewhere stays.")
 
     def _load(self) -> None:
         if path := ask_file(self.widget.native, "Load a template", _FILES):
