@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from annotate import open_study
+from annotate.dataset import read_dataset
 from annotate.images.pixels import load_image
 from annotate.study.edits import set_scale
-from small_studies import small_study
+from small_studies import label_round, small_study
 
 TEMPLATE_PANEL = "napari_truemark.panels.template.template_panel"
 
@@ -77,3 +78,22 @@ def test_an_unreadable_image_keeps_none_of_the_last_ones_fits(user, wings):
     user.wait()
     assert "wing-20.jpg" in user.message
     assert panel.runs == [] and panel.start is None
+
+
+@pytest.mark.parametrize("by_button", [False, True])
+def test_a_cancelled_reading_of_the_shapes_is_taken_up_again(user, tmp_path, by_button):
+    label_round(small_study(tmp_path, rounds=1), "ann")
+    panel = user.open(tmp_path, "Images")
+    set_scale(user.workspace.study, 0.5)
+    user.workspace.changed.emit()
+    user.dock_widget.footer._cancel()
+    user.wait()
+    if by_button:
+        assert panel.images.read_button.native.isVisible()
+        user.push(panel.images.read_button)
+    else:
+        user.push(panel.actions.approve_button)
+        assert user.message.startswith("Nothing was changed")
+    user.push(panel.actions.approve_button)
+    assert read_dataset(open_study(tmp_path)).status.tolist().count("checked") == 1
+    assert not panel.images.read_button.native.isVisible()

@@ -44,6 +44,10 @@ class ImageList:
         self.entries: list[ImageEntry] = []
         """The study's own entry for each row."""
         self.reading = False
+        """Whether the study is ahead of what is on show."""
+        self.read_button = panel.button("Read the shapes", panel.enter, primary=True)
+        self.read_button.visible = False
+        self._workspace.jobs.ticked.connect(self._offer_reading)
         self.counts = text("Reading the study…", bold=True)
         self.search = QLineEdit()
         self.search.setPlaceholderText("Search")
@@ -64,8 +68,8 @@ class ImageList:
         self.table.reordered.connect(lambda: self._workspace.attempt(self._follow_order))
         panel.on(self.search.returnPressed, self.search.clearFocus)
         panel.on(self.table.chosen, self._follow_table)
-        self.widget = column(row(self.search, self.filter), self.table)
-        stretch(self.widget, 0, 1)
+        self.widget = column(self.read_button, row(self.search, self.filter), self.table)
+        stretch(self.widget, 0, 0, 1)
 
     @property
     def ready(self) -> bool:
@@ -146,6 +150,14 @@ class ImageList:
         else:
             done(editor)
 
+    @property
+    def _stalled(self) -> bool:
+        """Whether the reading was cancelled, or has failed."""
+        return self.reading and not self.busy
+
+    def _offer_reading(self) -> None:
+        self.read_button.visible = self._stalled
+
     def _use(self, doubt: Doubt) -> None:
         self._doubt = doubt
         self.entries = list(map(self._workspace.study.image, doubt.data.images))
@@ -191,6 +203,9 @@ class ImageList:
         self._job = self._workspace.run("", lambda _: action(editor), self._show_edit)
 
     def _idle_editor(self) -> DatasetEditor:
+        if self._stalled:
+            self._panel.enter()
+            raise TruemarkError("Nothing was changed: the shapes are read first. Do it again.")
         if self.busy or self.reading:
             raise TruemarkError("Nothing was changed, as the last action is still under way.")
         return self.editor
