@@ -164,11 +164,18 @@ class User:
         self.wait()
 
     def drag(self, start, end, modifiers=PLAIN):
+        with self.holding(start, end, modifiers):
+            pass
+
+    @contextmanager
+    def holding(self, start, end, modifiers=PLAIN):
+        """Drag, and let go only when the block ends."""
         start, end = self.on_canvas(start), self.on_canvas(end)
         self._send(QEvent.Type.MouseButtonPress, start, LEFT, LEFT, modifiers)
         for place in ((start + end) / 2, end):
             self._send(QEvent.Type.MouseMove, place, NO_BUTTON, LEFT, modifiers)
             QTest.qWait(15)
+        yield
         self._send(QEvent.Type.MouseButtonRelease, end, LEFT, NO_BUTTON, modifiers)
         self.wait()
 

@@ -39,6 +39,8 @@ class Workspace:
     """The study's contents changed: the panel in front is entered again."""
     notified = Signal(tuple, bool)
     panel_wanted = Signal(str)
+    key_pressed = Signal()
+    """A shortcut is about to act, perhaps to change the image: a click or a drag must end first."""
     withholding = Signal(bool)
     found_damage = Signal()
     """The last error was that some labels cannot be read."""

@@ -7,6 +7,8 @@ from unittest.mock import MagicMock
 import numpy as np
 import pytest
 from PIL import Image
+from qtpy.QtCore import QPoint
+from qtpy.QtTest import QTest
 
 from annotate import create_study, ground_truth, open_study, score
 from annotate.dataset import read_dataset, set_metadata
@@ -15,6 +17,7 @@ from annotate.exchange.importing import import_files
 from annotate.labels import Labels, State
 from annotate.study.merge import merge_studies
 from napari_truemark.shortcuts import IMAGES_MOUSE, IMAGES_SHORTCUTS, help_rows
+from real_window import LEFT, PLAIN
 from small_studies import PLACES, label, label_round, small_study
 
 ACTIONS = "napari_truemark.panels.images.image_actions"
@@ -277,3 +280,23 @@ def test_a_rater_is_asked_before_proposals_are_hidden_and_cannot_approve_unseen(
 def test_the_manual_has_the_tabs_keys():
     rows = "".join(f"| {a} | {b} |\n" for a, b in help_rows(IMAGES_SHORTCUTS, IMAGES_MOUSE))
     assert rows in (Path(__file__).parents[2] / "docs/checking.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("in_a_tile", [False, True])
+def test_a_key_during_a_drag_keeps_the_correction_on_its_own_point(user, tmp_path, in_a_tile):
+    label_round(small_study(tmp_path, rounds=1), "ann")
+    panel, before = user.open(tmp_path, "Images"), stored(tmp_path).shapes
+    if in_a_tile:
+        user.press("L")
+        grid = panel.landmark_sheet.grid
+        row, start = grid.items[0], grid.rectangle(0).center()
+        QTest.mousePress(grid.viewport(), LEFT, PLAIN, start)
+        QTest.mouseMove(grid.viewport(), start + QPoint(15, 0))
+        user.press("D")
+        QTest.mouseRelease(grid.viewport(), LEFT, PLAIN, start + QPoint(15, 0))
+    else:
+        user.press("Return")
+        row = panel.images.row
+        with user.holding(before[row, 0], before[row, 0] + 5):
+            user.press("N")
+    assert np.argwhere((stored(tmp_path).shapes != before).any(2)).tolist() == [[row, 0]]

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from qtpy.QtCore import QEvent, Qt
+from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 
 from annotate import open_study
@@ -12,7 +12,6 @@ from annotate.labels import State
 from annotate.study.design import set_design
 from annotate.study.sightings import unclaimed_looks
 from napari_truemark.panels.template.template_panel import JOIN, PAIR
-from real_window import LEFT, NO_BUTTON, PLAIN
 from small_studies import PLACES, label_round, small_study, write_image
 
 
@@ -395,11 +394,19 @@ def test_another_layers_points_on_the_study_tabs_image_are_a_look(user, tmp_path
     assert study.seen_by("ann") == {study.image("0.png").id}
 
 
-def test_a_click_that_began_on_one_image_is_not_placed_on_the_next(user, folder):
+@pytest.mark.parametrize("drags", [False, True])
+def test_a_key_before_the_button_is_let_go_loses_no_click_or_drag(user, folder, drags):
     user.open(folder)
     user.sign_in("ann")
-    place = user.on_canvas(PLACES[0])
-    user._send(QEvent.Type.MouseButtonPress, place, LEFT, LEFT, PLAIN)
-    user.press("N")
-    user._send(QEvent.Type.MouseButtonRelease, place, LEFT, NO_BUTTON, PLAIN)
-    assert len(stored(folder)) == 0
+    first, target = user.workspace.session.image.name, PLACES[0] + 9 * drags
+    expected = user.reachable(target)
+    if drags:
+        user.click(PLACES[0])
+    with user.holding(PLACES[0], target):
+        user.press("N")
+    labels = open_study(folder).labels()
+    assert (
+        [labels.images[i] for i in labels.image] == [first] != [user.workspace.session.image.name]
+    )
+    np.testing.assert_allclose(labels.points[0, 0], expected, atol=0.01)
+    assert labels.state[0].tolist() == [State.PLACED] + [State.UNPLACED] * 4

@@ -58,6 +58,7 @@ class TileGrid(QAbstractScrollArea):
         self._size_was_chosen = False
         self._wanted_width, self._paint, self._describe = width, paint, describe
         self._pressed: tuple[int, QPoint] | None = None
+        self._pointer = QPoint()
         self._dragging = False
         self.cover = Cover(self)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -149,16 +150,23 @@ class TileGrid(QAbstractScrollArea):
         """Begin a click or a drag."""
         place, self._dragging = self._place_at(event.position().toPoint()), False
         if place is not None and event.button() == Qt.MouseButton.LeftButton:
-            self._pressed = place, event.position().toPoint()
+            self._pointer = event.position().toPoint()
+            self._pressed = place, self._pointer
             self.clicked.emit(self.items[place], event.modifiers())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         """Go on with a drag."""
-        self._drag(event, released=False)
+        self._pointer = event.position().toPoint()
+        self._drag(released=False)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         """End a drag."""
-        self._drag(event, released=True)
+        self._pointer = event.position().toPoint()
+        self.let_go()
+
+    def let_go(self) -> None:
+        """End any drag where the mouse last was."""
+        self._drag(released=True)
         self._pressed, self._dragging = None, False
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -198,10 +206,10 @@ class TileGrid(QAbstractScrollArea):
             (x for x in places if self.rectangle(x).adjusted(*with_caption).contains(point)), None
         )
 
-    def _drag(self, event: QMouseEvent, released: bool) -> None:
+    def _drag(self, released: bool) -> None:
         if self._pressed is None:
             return
-        (place, start), now = self._pressed, event.position().toPoint()
+        (place, start), now = self._pressed, self._pointer
         self._dragging = self._dragging or (now - start).manhattanLength() > _CLICK_PIXELS
         if self._dragging:
             rectangle = self.rectangle(place)

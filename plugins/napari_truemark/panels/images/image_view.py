@@ -123,7 +123,7 @@ class ImageView(Panel):
         row, start = self._row, self._points()[landmark]
 
         def drag(offset: Floats, released: bool) -> None:
-            if self._row == row:  # Or a key has taken the user on while the button was down.
+            if self._row == row:
                 self.ringed, self._dragged = landmark, None if released else start + offset
                 try:
                     if released:

@@ -186,6 +186,7 @@ class ImagesPanel(Panel):
         return isinstance(self.view, TileSheet | ImageView)
 
     def _pressed(self, item: Shortcut) -> None:
+        self.workspace.key_pressed.emit()
         takers = self.view, self.actions, self
         action = next((getattr(x, item.action) for x in takers if hasattr(x, item.action)), None)
         if action is not None:

@@ -33,6 +33,7 @@ class LandmarkSheet(TileSheet):
         self._dragged: tuple[int, Floats] | None = None
         self.grid.if_empty = "None of the listed images has a shape to show."
         self.grid.dragged.connect(lambda *drag: workspace.attempt(lambda: self._drag(*drag)))
+        workspace.key_pressed.connect(self._let_go)
         self.landmark, self._hint = QComboBox(), text()
         self.landmark.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -127,6 +128,10 @@ class LandmarkSheet(TileSheet):
         self.images.landmark = index
         self.rank_afresh()
         self.reorder()
+
+    def _let_go(self) -> None:
+        if self._dragged is not None:
+            self.grid.let_go()
 
     def _drag(self, row: int, start: Floats, end: Floats, released: bool) -> None:
         point, (linear, shift) = self._point(row), self.frame(row)

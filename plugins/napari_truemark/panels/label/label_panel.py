@@ -330,5 +330,6 @@ class LabelPanel(Panel):
         self.enter()
 
     def _pressed(self, item: Shortcut) -> None:
+        self.workspace.key_pressed.emit()
         self.workspace.notify()
         self.workspace.attempt(partial(self.act, item.action, *item.arguments))

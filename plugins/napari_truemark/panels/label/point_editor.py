@@ -86,7 +86,7 @@ class PointEditor:
         task = self.session.task
 
         def drag(offset: Floats, released: bool) -> None:
-            if self.session.task != task:  # A key took the rater on while the button was down.
+            if self.session.task != task:
                 return
             place = np.clip(points[index] + offset, *self.session.edges)
             self._dragged = None if released else (index, place)
