@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from aam.appearance.appearance_model import learn_appearance
-from aam.arrays import Array, Floats, Mask
+from aam.arrays import Array, Floats, Mask, evenly
 from aam.errors import Caveat, TruemarkError
 from aam.fitter import Fitter
 from aam.fitters.cascade.cascade_training import train_cascade
 from aam.model import Model, fit, image_units
-from aam.parts.learning import learn_parts
+from aam.parts.choosing import learn_parts
 from aam.progress import Progress, silent
 from aam.registry import check_fitters, fitter_names, get_fitter
 from aam.screening import find_suspects
@@ -157,7 +157,7 @@ def _with_own_fits(
     data: TrainingSet, unlabelled: Sequence[Array] | Array, settings: Settings, progress: Progress
 ) -> TrainingSet:
     """The labelled images, and those fits to others that look best, after some rounds of both."""
-    chosen = np.linspace(0, len(unlabelled) - 1, min(len(unlabelled), MOST_UNLABELLED)).astype(int)
+    chosen = evenly(len(unlabelled), MOST_UNLABELLED)
     images = _Joined([(data.source, i) for i in data.indices] + [(unlabelled, i) for i in chosen])
     shapes = np.full((len(images), *data.points.shape[1:]), np.nan)
     shapes[: len(data)] = data.points

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aam.arrays import Array, Floats, Mask
+from aam.arrays import Array, Floats, Mask, evenly
 from aam.fitters.cascade.confidence import BACKGROUND_PATCHES, STEP, whitening_for
 from aam.fitters.cascade.patches import LENGTH, axes_of, build_pyramid, describe
 from aam.fitters.cascade.symmetry import mirror_partners
@@ -54,7 +54,7 @@ def find_suspects(data: TrainingSet) -> list[SuspectShape]:
     shapes, mean = as_complex(data.shapes), as_complex(mean_shape(data.shapes))
     poses = poses_of(shapes, mean)
     own = without_pose(shapes, poses)
-    reference = np.linspace(0, len(data) - 1, min(len(data), REFERENCE_IMAGES)).astype(int)
+    reference = evenly(len(data), REFERENCE_IMAGES)
     judged = np.arange(0, len(mean), -(-len(mean) // JUDGED_LANDMARKS))
 
     def patches(i: int, places: Array) -> Floats:

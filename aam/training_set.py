@@ -89,6 +89,11 @@ class TrainingSet:
             groups = np.arange(len(self))
         return groups * min(count, groups.max() + 1) // (groups.max() + 1)
 
+    def mean_error(self, found: Floats) -> float:
+        """The mean distance of (I, V, 2) points from `points`, in the shapes' radii."""
+        distances = np.linalg.norm(found - self.points, axis=-1)
+        return float(np.nanmean(distances / radius(self.shapes)[:, None]))
+
     def take(self, rows: Ints) -> "TrainingSet":
         """Only these images."""
         return TrainingSet(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aam.appearance.warp import Frame, make_frame, place, sample
-from aam.arrays import Array, Floats
+from aam.arrays import Array, Floats, evenly
 from aam.pca import principal_components
 from aam.progress import Progress
 from aam.shape.procrustes import as_complex, radius
@@ -48,7 +48,7 @@ def learn_appearance(
     data: TrainingSet, shape: ShapeModel, pixels: int, keep: float, progress: Progress
 ) -> Appearance:
     frame = make_frame(shape, pixels)
-    chosen = np.linspace(0, len(data) - 1, min(len(data), MOST_TEXTURES)).astype(int)
+    chosen = evenly(len(data), MOST_TEXTURES)
     textures = np.empty((len(chosen), len(frame.grid)), np.float32)
     for row, i in enumerate(chosen):
         progress("Learning the appearance", row, len(chosen))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aam.appearance.warp import Frame, place, sample
-from aam.arrays import Floats, Ints
+from aam.arrays import Floats, Ints, evenly
 from aam.fitters.crop import Crop, crop_for
 from aam.fitters.displacements import displaced, update_between
 from aam.progress import Progress
@@ -56,7 +56,7 @@ def make_samples(
     progress: Progress,
 ) -> Samples:
     """The same number for each of the images that `order` names, in that order."""
-    order = order[np.linspace(0, len(order) - 1, min(len(order), MOST_IMAGES)).astype(int)]
+    order = order[evenly(len(order), MOST_IMAGES)]
     each = min(max(PER_IMAGE, math.ceil(LEAST_SAMPLES / len(order))), MOST_SAMPLES // len(order))
     truths = shape.project(data.shapes[order])
     trial = truths[np.arange(500) % len(truths)]

@@ -1,15 +1,11 @@
-"""Training the part detectors, and keeping them only where they beat the cascade."""
+"""Training the part detectors, and learning from held-out images how far to trust them."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from aam.arrays import Array
-from aam.fitter import Fit
-from aam.fitters.cascade.cascade_fitting import Cascade
+from aam.arrays import Array, Floats, Ints
 from aam.fitters.cascade.confidence import absence_thresholds, coverage_scale
 from aam.parts.framing import FEATURES, FramedImage, Framing, frame_image
 from aam.parts.locating import (
@@ -26,19 +22,15 @@ from aam.parts.perceptron import PerceptronLearner
 from aam.parts.sampling import draw_cuts, draw_samples
 from aam.parts.skeleton import learn_skeleton
 from aam.progress import Progress
-from aam.settings import Settings
-from aam.shape.procrustes import as_complex, as_points, poses_of, radius, without_pose
+from aam.shape.procrustes import as_points
 from aam.threads import in_threads
 from aam.training_set import MOST_READERS, TrainingSet
 
-LEAST_IMAGES, MOST_IMAGES, MOST_LANDMARKS = 5, 300, 100
-LOOSE_SHAPE, LOOSE_TAIL = 0.09, 1.6
-"""Parts are tried if a point's place on the object varies by this many radii, and the cascade's
-mean error is this many times its median."""
-TRIED_IMAGES = 12
-FOLDS, STEPS, ROUNDS = 4, 1080, 6
-IMAGE_SIDE, BODY_SIDE, BODY_MARGIN = 400, 280, 0.5
-"""The most framed pixels along the side of a square of the same area; and radii."""
+FOLDS, ROUND_STEPS = 4, 180
+ROUNDS, LAST_ROUNDS = 6, 4
+"""Without a fold, and then on every image."""
+IMAGE_SIDE = 400
+"""The most framed pixels along the side of a square of the same area."""
 LOST_ERRORS = 8.0
 """The expected error of a lost point, in median errors."""
 LOST_MARGIN, LOST_ODDS = 1.3, (2.5, 6.5)
@@ -46,105 +38,84 @@ LOST_MARGIN, LOST_ODDS = 1.3, (2.5, 6.5)
 images in ten, within these bounds."""
 
 
-def learn_parts(
-    data: TrainingSet,
-    cascade: Cascade,
-    fit: Callable[[Array], Fit],
-    settings: Settings,
-    progress: Progress,
-) -> Parts | None:
-    """None if the object is rigid enough for the cascade, whose unaided `fit` is given."""
-    if len(data) < LEAST_IMAGES or len(cascade.mean) > MOST_LANDMARKS:
-        return None
-    shapes = as_complex(data.shapes)
-    own = without_pose(shapes, poses_of(shapes, cascade.mean))
-    if abs(own - own.mean(0)).mean() < LOOSE_SHAPE:
-        return None
-    # The cascade's own figure is from starts near the truth, which a search may never give.
-    to_beat = max(cascade.mean_error, _unaided_error(data, fit))
-    if to_beat < LOOSE_TAIL * cascade.median_error:
-        return None
-    rows = np.linspace(0, len(data) - 1, min(len(data), MOST_IMAGES)).round().astype(int)
-    data = data.take(rows)
-    sides = np.quantile(np.sqrt(data.sizes.prod(1)), (0, 0.5, 1))
-    body, coarseness = _body_box(data, cascade.mean), max(float(sides[1]) / IMAGE_SIDE, 1.0)
+class PartsLearner:
+    """Trains a perceptron without each fold, in a box around the `body` or in the whole image.
 
-    def framed(i: int) -> FramedImage:
-        image = data.image(i)
-        if body is None:
-            return frame_image(image, Framing.of_image(image, coarseness))
-        return frame_image(image, body.around(data.as_given(i)))
+    Attributes
+    ----------
+    error : float
+        The mean error on held-out images in radii, with any box placed by the labels.
+    """
 
-    with threadpool_limits(1, "blas"):
-        images = list(in_threads(framed, range(len(data)), MOST_READERS))
-        shapes = np.array(
-            [
-                own.framing.from_image(points)
-                for own, points in zip(images, data.points, strict=True)
-            ]
+    def __init__(
+        self, data: TrainingSet, body: BodyBox | None, seed: int, progress: Progress
+    ) -> None:
+        self.body, self._data, self._seed, self._progress = body, data, seed, progress
+        self._sides = np.quantile(np.sqrt(data.sizes.prod(1)), (0, 0.5, 1))
+        self._coarseness = max(float(self._sides[1]) / IMAGE_SIDE, 1.0)
+        self._fold, rows = data.folds(FOLDS), range(len(data))
+        self._images = list(
+            in_threads(lambda i: self._framed(i, data.as_given(i)), rows, MOST_READERS)
         )
-        fold = data.folds(FOLDS)
-        learners = _train(images, shapes, fold, settings.seed, progress)
-        perceptrons = tuple(learner.perceptron for learner in learners)
-        skeletons = [learn_skeleton(shapes[fold != k]) for k in range(len(learners))]
+        self._shapes = np.array([self._images[i].framing.from_image(data.points[i]) for i in rows])
 
-        def held_out(i: int) -> Located:
-            _, places, odds = scan((perceptrons[fold[i]],), images[i])
-            return locate(skeletons[fold[i]], places, odds)
+        kept = [np.flatnonzero(self._fold != k) for k in range(self._fold.max() + 1)]
+        self._skeletons = [learn_skeleton(self._shapes[own]) for own in kept]
+        self._learners = [
+            PerceptronLearner(FEATURES, data.shapes.shape[1], [seed, k]) for k in range(len(kept))
+        ]
+        self._train("Training a detector for each landmark", kept, ROUNDS, seed)
 
-        found = Located(*map(np.array, zip(*in_threads(held_out, range(len(data))), strict=True)))
-    pixels = np.array([abs(image.framing.pose) for image in images])
-    errors = abs(found.places - shapes) * (pixels / radius(data.shapes))[:, None]
-    if np.nanmean(errors) > 1.15 * to_beat:
-        # With an allowance: one perceptron stood for four, and the cascade began near the truth.
-        return None
-    trust = _learn_trust(found, shapes, data)
-    return Parts(perceptrons, learn_skeleton(shapes), trust, sides, coarseness, body)
+        found, points = zip(
+            *in_threads(lambda i: self._held_out(i, self._images[i]), rows), strict=True
+        )
+        self.error = data.mean_error(np.array(points))
+        located = Located(*map(np.array, zip(*found, strict=True)))
+        self._trust = _learn_trust(located, self._shapes, data)
 
+    def error_around(self, bodies: Floats) -> float:
+        """`error` with the boxes placed by (I, V, 2) other shapes."""
 
-def _unaided_error(data: TrainingSet, fit: Callable[[Array], Fit]) -> float:
-    """The mean error in radii, on a few of the training images."""
+        def points(i: int) -> Floats:
+            return self._held_out(i, self._framed(i, bodies[i]))[1]
 
-    def error(i: int) -> float:
-        distances = np.linalg.norm(fit(data.image(i)).shape - data.points[i], axis=1)
-        return float(np.nanmean(distances) / radius(data.shapes[i]))
+        found = in_threads(points, range(len(bodies)), MOST_READERS)
+        return self._data.mean_error(np.array(list(found)))
 
-    rows = np.linspace(0, len(data) - 1, min(len(data), TRIED_IMAGES)).astype(int).tolist()
-    return float(np.mean(list(in_threads(error, rows, MOST_READERS))))
+    def finish(self) -> Parts:
+        """Go on training with fresh samples of every image, after which none is held out."""
+        kept = [np.arange(len(self._data))] * len(self._learners)
+        self._train("Training the detectors on every image", kept, LAST_ROUNDS, self._seed + 1)
+        perceptrons = tuple(learner.perceptron for learner in self._learners)
+        skeleton = learn_skeleton(self._shapes)
+        return Parts(perceptrons, skeleton, self._trust, self._sides, self._coarseness, self.body)
 
+    def _framed(self, i: int, around: Floats) -> FramedImage:
+        image = self._data.image(i)
+        if self.body is None:
+            return frame_image(image, Framing.of_image(image, self._coarseness))
+        return frame_image(image, self.body.around(around))
 
-def _body_box(data: TrainingSet, mean: Array) -> BodyBox | None:
-    """None where the landmarks keep their places in the image about as well as on the body."""
-    shapes = as_complex(data.shapes)
-    poses = poses_of(shapes, mean)
-    own, size = without_pose(shapes, poses), float(np.median(abs(poses)))
-    given = np.where(data.present, as_complex(data.points), np.nan)
-    in_image = np.nanmedian(abs(given - np.nanmean(given, 0)), 0) / size
-    if np.quantile(in_image, 0.25) < max(0.6, 2 * np.median(abs(own - mean))):
-        return None
-    low, high = np.quantile(as_points(own).reshape(-1, 2), (0.002, 0.998), 0)
-    extent = high - low + 2 * BODY_MARGIN
-    sharpness = min(BODY_SIDE / math.sqrt(extent.prod()), max(size, 40))
-    return BodyBox(mean, low - BODY_MARGIN, np.ceil(extent * sharpness), sharpness)
+    def _held_out(self, i: int, image: FramedImage) -> tuple[Located, Floats]:
+        """The answer of the perceptron that never saw the image, and its (V, 2) pixels there."""
+        _, places, odds = scan((self._learners[self._fold[i]].perceptron,), image)
+        found = locate(self._skeletons[self._fold[i]], places, odds)
+        return found, image.framing.to_image(found.places)
 
+    def _train(self, task: str, kept: Sequence[Ints], rounds: int, seed: int) -> None:
+        """Each perceptron on its `kept` images."""
+        features, offsets = draw_samples(self._images, self._shapes, seed)
+        cuts = draw_cuts(len(self._images), seed)
+        samples = np.arange(len(features)).reshape(len(self._images), -1)
 
-def _train(
-    images: list[FramedImage], shapes: Array, fold: Array, seed: int, progress: Progress
-) -> list[PerceptronLearner]:
-    (features, offsets), cuts = draw_samples(images, shapes, seed), draw_cuts(len(images), seed)
-    each, count = len(features) // len(images), fold.max() + 1
-    learners = [
-        PerceptronLearner(FEATURES, shapes.shape[1], STEPS, [seed, k]) for k in range(count)
-    ]
+        def learn(k: int) -> None:
+            self._learners[k].learn(features, offsets, samples[kept[k]].ravel(), cuts, ROUND_STEPS)
 
-    def learn(k: int) -> None:
-        rows = np.flatnonzero(fold.repeat(each) != k)
-        learners[k].learn(features, offsets, rows, cuts, STEPS // ROUNDS)
-
-    for done in range(ROUNDS):
-        progress("Training a detector for each landmark", done, ROUNDS)
-        list(in_threads(learn, range(count)))
-    return learners
+        for learner in self._learners:
+            learner.plan(rounds * ROUND_STEPS)
+        for done in range(rounds):
+            self._progress(task, done, rounds)
+            list(in_threads(learn, range(len(kept))))
 
 
 def _learn_trust(found: Located, shapes: Array, data: TrainingSet) -> PartTrust:

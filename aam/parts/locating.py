@@ -70,7 +70,7 @@ class PartTrust:
 @dataclass(frozen=True, eq=False)
 class Parts:
     perceptrons: tuple[Perceptron, ...]
-    """Each was trained without one fold of the images."""
+    """Their answers are averaged."""
     skeleton: Skeleton
     trust: PartTrust
     sides: Floats

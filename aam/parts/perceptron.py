@@ -45,8 +45,8 @@ def _split(outputs: Floats) -> tuple[Floats, Array]:
 class PerceptronLearner:
     """Adam with weight decay, on a logistic loss for the odds and a distance for the offsets."""
 
-    def __init__(self, features: int, landmarks: int, steps: int, seed: list[int]) -> None:
-        self.random, self.steps, self.done = np.random.default_rng(seed), steps, 0
+    def __init__(self, features: int, landmarks: int, seed: list[int]) -> None:
+        self.random, self.steps, self.done = np.random.default_rng(seed), 0, 0
         sizes = list(pairwise((features, *HIDDEN, 3 * landmarks)))
         deviations = (features**-0.5, (2 / HIDDEN[0]) ** 0.5, 0.01)
         self.perceptron = Perceptron(
@@ -59,6 +59,10 @@ class PerceptronLearner:
         self.perceptron.biases[-1][:landmarks] = -4
         self._parameters = (*self.perceptron.weights, *self.perceptron.biases)
         self._moments = [np.zeros((2, *own.shape), np.float32) for own in self._parameters]
+
+    def plan(self, steps: int) -> None:
+        """Let the learning rate fall to nothing over this many further steps."""
+        self.steps = self.done + steps
 
     def learn(self, features: Floats, offsets: Array, rows: Ints, cuts: Mask, steps: int) -> None:
         """Take steps on these rows.

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from aam.arrays import evenly
 from annotate.agreement import Agreement
 from annotate.colours import BLUE, GREY, SKY, VERMILION, algorithm_colours
 from annotate.labels import ALGORITHM
@@ -47,7 +48,7 @@ def intervals(scores: Scores) -> Drawing | None:
         return None
     results.sort(key=lambda result: result.leading.mean)
     people = [result for result in results if result.kind != ALGORITHM]
-    spaced = np.linspace(0, len(people) - 1, min(len(people), _MOST_ROWS)).round().astype(int)
+    spaced = evenly(len(people), _MOST_ROWS)
     sample = {people[place] for place in spaced}
     results = [result for result in results if result.kind == ALGORITHM or result in sample]
     axes = _rows([r.label if r.complete else f"{r.label} *" for r in results])

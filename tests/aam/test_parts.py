@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import aam
-from aam.parts import learning, sampling
+from aam.parts import choosing, learning, sampling
 from aam.parts.perceptron import REACH, PerceptronLearner, predict
+from benchmarks.datasets import load
 
 TONGUE = 4
 
@@ -31,7 +32,7 @@ def animal(seed, tongue=True, hidden=(), size=(110, 90), shift=0, rotation=1):
 def trained(examples):
     images, shapes = zip(*examples, strict=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(learning, "STEPS", 180)
+        patch.setattr(learning, "ROUND_STEPS", 25)
         patch.setattr(learning, "FOLDS", 2)
         patch.setattr(sampling, "SAMPLES", 8000)
         return aam.train(images, np.array(shapes), ["cascade"])
@@ -61,6 +62,28 @@ def test_an_animal_that_roams_and_turns_is_followed():
     assert model.parts.body is not None
     found = [errors(aam.fit(model, image), truth) for image, truth in map(roaming, range(50, 56))]
     assert np.mean(np.array(found) < 3) > 0.8
+
+
+def test_the_whole_image_is_used_where_the_search_cannot_place_a_box(monkeypatch):
+    box = choosing.BodyBox
+    monkeypatch.setattr(
+        choosing, "_body_box", lambda _, mean: box(mean, np.full(2, -2), np.full(2, 100), 25)
+    )
+    monkeypatch.setattr(choosing, "_held_out_bodies", lambda data, *_: data.shapes + 60)
+    model = trained(map(animal, range(8)))
+    assert model.parts.body is None
+    image, truth = animal(50)
+    assert errors(aam.fit(model, image), truth).max() < 3
+
+
+@pytest.mark.parametrize("rows", [slice(34), slice(1, None, 4)])
+def test_a_real_hand_is_found_from_other_choices_of_frames(real_data, rows):
+    frames = load("reaching")[0]
+    images, chosen = frames.images(), np.arange(len(frames.paths))[rows]
+    model = trained((images[i], frames.shapes[i]) for i in chosen)
+    others = np.setdiff1d(np.arange(len(images)), chosen)
+    misses = [aam.fit(model, images[i]).shape - frames.shapes[i] for i in others]
+    assert np.nanmean(np.linalg.norm(misses, axis=-1)) < 30
 
 
 def test_a_point_that_is_absent_or_lost_is_said_to_be(model):
@@ -95,7 +118,8 @@ def test_the_perceptron_learns_a_planted_rule():
     random = np.random.default_rng(0)
     offsets = (random.normal(0, 8, (4000, 1, 2)) @ [1, 1j]).astype(np.complex64)
     features = (offsets.view(np.float32) / REACH @ random.normal(size=(2, 64))).astype(np.float32)
-    learner = PerceptronLearner(64, 1, 150, [0])
+    learner = PerceptronLearner(64, 1, [0])
+    learner.plan(150)
     learner.learn(features, offsets, np.arange(4000), np.zeros((1, 64), bool), 150)
     odds, found = predict((learner.perceptron,), features)
     assert np.median(abs(found - offsets)) < 1

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from aam.arrays import Array, Floats, Mask
+from aam.arrays import Array, Floats, Mask, evenly
 from aam.fitters.cascade.copies import with_warped_copies
 from aam.fitters.cascade.covariances import error_covariance, shape_covariance
 from aam.fitters.cascade.patches import LENGTH, LONGEST_STEP, Pyramid, build_pyramid, describe
@@ -76,7 +76,7 @@ class Examples:
 
 
 def gather_examples(data: TrainingSet, random: np.random.Generator) -> Examples:
-    rows = np.linspace(0, len(data) - 1, min(len(data), MOST_IMAGES)).round().astype(int)
+    rows = evenly(len(data), MOST_IMAGES)
     data = data.take(rows) if len(rows) > 1 else with_warped_copies(data, random)
     fold_of = data.folds(FOLDS)
     data = data.take(np.argsort(fold_of, kind="stable"))

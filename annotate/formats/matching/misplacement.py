@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aam.arrays import Floats, Ints
+from aam.arrays import Floats, Ints, evenly
 from aam.errors import Remedy, TruemarkError
 from aam.shape.procrustes import is_mirrored, mean_shape
 from annotate.formats.matching.conventions import Convention
@@ -78,7 +78,7 @@ def _unsettled(new: Labels, convention: Convention) -> TruemarkError | None:
 
 
 def _spread(rows: Ints) -> Ints:
-    return rows[:: len(rows) // _MOST_SHAPES + 1]
+    return rows[evenly(len(rows), _MOST_SHAPES)]
 
 
 def _tiny(new: Labels) -> TruemarkError | None:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aam.arrays import Floats, Ints
+from aam.arrays import Floats, Ints, evenly
 from aam.errors import TruemarkError
 from aam.shape.procrustes import align, as_complex, mean_shape, radius
 from aam.threads import in_threads
@@ -72,7 +72,7 @@ class PixelEvidence:
         """None if too few of the images are at hand."""
         if len(files) < _LEAST_IMAGES:
             return None
-        points = labels.points[:, _evenly(len(labels.landmarks), _MOST_LANDMARKS)]
+        points = labels.points[:, evenly(len(labels.landmarks), _MOST_LANDMARKS)]
         is_shape = ((~np.isnan(points[..., 0])).sum(1) >= _LEAST_LANDMARKS) & (radius(points) > 0)
         by_file = {}
         for row in np.flatnonzero(is_shape).tolist():
@@ -81,7 +81,7 @@ class PixelEvidence:
         paths = [path for path in by_file if path]
         if len(paths) < _LEAST_IMAGES:
             return None
-        paths = [paths[n] for n in _evenly(len(paths), _MOST_IMAGES)]
+        paths = [paths[n] for n in evenly(len(paths), _MOST_IMAGES)]
         read = zip(paths, in_threads(_readable_thumbnail, paths), strict=True)
         found = {by_file[path]: thumbnail for path, thumbnail in read if thumbnail}
         if len(found) < _LEAST_IMAGES:
@@ -145,7 +145,3 @@ def _thumbnail(path: Path) -> _Thumbnail:
     grey = np.atleast_3d(pixels).mean(2, dtype=float)
     grey = (grey - grey.mean()) / (grey.std() or 1)
     return _Thumbnail(np.pad(grey.cumsum(0).cumsum(1), (1, 0)).astype(np.float32), reduction)
-
-
-def _evenly(count: int, most: int) -> list[int]:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
