@@ -21,8 +21,8 @@ from aam.shape.procrustes import as_complex, as_points, poses_of, without_pose
 from aam.threads import in_threads
 from aam.training_set import MOST_READERS, TrainingSet
 
-LEAST_IMAGES, MOST_IMAGES, MOST_LANDMARKS = 5, 300, 100
-POOR_ERROR, JOINTED_SHAPE = 0.08, 0.15
+LEAST_IMAGES, MOST_IMAGES, MOST_LANDMARKS = 3, 300, 100
+POOR_ERROR, JOINTED_SHAPE = 0.07, 0.15
 """Parts are tried if the cascade's mean error is this many radii, or a point's place on the object
 varies by this many."""
 LOOSE_SHAPE, LOOSE_TAIL = 0.09, 1.6
@@ -75,7 +75,9 @@ def _may_be_jointed(data: TrainingSet, cascade: Cascade, error: float) -> bool:
     own = without_pose(shapes, poses_of(shapes, cascade.mean))
     variation = abs(own - own.mean(0)).mean()
     has_tail = error > LOOSE_TAIL * cascade.median_error
-    return bool(error > POOR_ERROR or variation > (LOOSE_SHAPE if has_tail else JOINTED_SHAPE))
+    # From a few images, a rigid object is fitted less well too.
+    is_poor = error > POOR_ERROR * math.sqrt(1 + 4 / len(data))
+    return bool(is_poor or variation > (LOOSE_SHAPE if has_tail else JOINTED_SHAPE))
 
 
 def _held_out_bodies(data: TrainingSet, settings: Settings, progress: Progress) -> Floats:
