@@ -82,13 +82,13 @@ def load_image(path: FilePath) -> Array:
     (420, 640, 3)
     """
     path = Path(path)
-    width, height, orientation, *_ = read_image_header(path)
-    if width * height > MAX_PIXELS:
-        raise TruemarkError(
-            f"{path} has {width} x {height} pixels; the limit is {MAX_PIXELS:,} in all."
-        )
     with _reading(path):
         reader, file, index = _frame(path)
+        width, height, orientation, *_ = _header(reader, file, index)
+        if width * height > MAX_PIXELS:
+            raise TruemarkError(
+                f"{path} has {width} x {height} pixels; the limit is {MAX_PIXELS:,} in all."
+            )
         pixels = upright_pixels(reader.decode(file, index), orientation)
     if pixels.dtype.kind == "f":
         pixels = np.nan_to_num(pixels, posinf=0, neginf=0)
@@ -98,12 +98,7 @@ def load_image(path: FilePath) -> Array:
 def read_image_header(path: Path) -> ImageHeader:
     """What a file says of its image, or of one frame, without decoding it."""
     with _reading(path):
-        reader, file, index = _frame(path)
-        header: ImageHeader = reader.header(file, index)
-        orientation = int(header.orientation) if header.orientation in range(1, 9) else UPRIGHT
-        return header._replace(
-            width=int(header.width), height=int(header.height), orientation=orientation
-        )
+        return _header(*_frame(path))
 
 
 def image_size(path: Path) -> tuple[int, int]:
@@ -174,6 +169,14 @@ def _reader(file: Path) -> ModuleType:
         return import_module("annotate.images.dicom")
     is_tiff = file.suffix.lower() in TIFF_SUFFIXES
     return import_module("annotate.images.tiff" if is_tiff else "annotate.images.bitmaps")
+
+
+def _header(reader: ModuleType, file: Path, index: int) -> ImageHeader:
+    header: ImageHeader = reader.header(file, index)
+    orientation = int(header.orientation) if header.orientation in range(1, 9) else UPRIGHT
+    return header._replace(
+        width=int(header.width), height=int(header.height), orientation=orientation
+    )
 
 
 def _frame(path: Path) -> tuple[ModuleType, Path, int]:
