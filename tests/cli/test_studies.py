@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -71,6 +73,11 @@ def test_a_name_that_the_output_cannot_encode_does_not_stop_a_command(tmp_path):
         b"\\u674e"
         in subprocess.run(command, env=ascii_only, capture_output=True, check=True).stdout
     )
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert succeeds("--version").out == f"Truemark {project['version']}\n"
 
 
 def test_help_imports_nothing_heavy():
