@@ -3,7 +3,8 @@
 Make it with: pip install menpo==0.11.1 menpofit==0.7.1 numpy==1.26.4 scipy==1.13.1
 setuptools==65.5.0 dlib-bin==20.0.1.post1
 
-sleap-nn needs a newer numpy, and has an interpreter of its own, TRUEMARK_DEEP_PYTHON.
+sleap-nn needs a newer numpy, and has an interpreter of its own, TRUEMARK_DEEP_PYTHON. Make that
+with: pip install sleap-nn==0.3.5 torch==2.14.1 torchvision==0.29.1
 """
 
 import os
