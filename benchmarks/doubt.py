@@ -1,7 +1,7 @@
 """Whether doubt finds gross errors among proposals, and how fast the list's data comes.
 
-python benchmarks/doubt.py ranking [SET ...]     # needs TRUEMARK_DATA
-python benchmarks/doubt.py speed [IMAGES]
+python -m benchmarks.doubt ranking [SET ...]     # needs TRUEMARK_DATA
+python -m benchmarks.doubt speed [IMAGES]
 """
 
 import sys
@@ -12,8 +12,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from datasets import folder_of, label_source
-from measuring import print_markdown
 
 from aam.arrays import Floats, Ints
 from aam.shape.procrustes import radius
@@ -32,6 +30,8 @@ from annotate.formats import Known, read_labels
 from annotate.study.catalogue import ImageEntry
 from annotate.study.records import Labelling
 from annotate.study.view import Study
+from benchmarks.datasets import folder_of, label_source
+from benchmarks.measuring import print_markdown
 
 LABELLED = {"fly_wings": 6, "imm": 18, "ceph": 10, "mirror_mouse": 20}
 """How many images of each set are labelled. The model proposes the rest."""
