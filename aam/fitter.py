@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from aam.arrays import Array, Floats, Mask
 from aam.layouts import Tree
 from aam.progress import Progress
 from aam.settings import Settings
-from aam.shape.procrustes import mirror_fits_better
+from aam.shape.procrustes import flipped, mirror_fits_better
 from aam.shape.shape_model import products_with
 from aam.training_set import TrainingSet
 
@@ -106,9 +107,7 @@ def either_handed(
     if not mirror_fits_better(*products_with(start, mean)):
         return fit(image, start, pinned)
 
-    def flip(points: Floats) -> Floats:
-        return points * [-1, 1] + [image.shape[1] - 1, 0]
-
+    flip = partial(flipped, width=image.shape[1])
     result = fit(image[:, ::-1], flip(start), None if pinned is None else flip(pinned))
     covariance = None if result.covariance is None else result.covariance * [[1, -1], [-1, 1]]
     return replace(result, shapes=flip(result.shapes), covariance=covariance)

@@ -11,7 +11,7 @@ from aam.appearance.appearance_model import mesh_through, texture_under
 from aam.appearance.warp import MARGIN
 from aam.arrays import Array, Floats
 from aam.model import Model
-from aam.shape.procrustes import as_points, is_mirrored, radius
+from aam.shape.procrustes import as_points, flipped, is_mirrored, radius
 from aam.views import box_around, checked_image, reduce
 
 _CONTRAST = 3.0
@@ -89,7 +89,7 @@ class Textures:
         whole = whole[radius(shapes[whole]) > 0]
         mirrored = bool(len(whole) and is_mirrored(shapes[whole[0]], model.shape.points))
         if mirrored:
-            image, shapes = image[:, ::-1], shapes * [-1, 1] + [image.shape[1] - 1, 0]
+            image, shapes = image[:, ::-1], flipped(shapes, image.shape[1])
         if len(whole):
             size = float(np.median(radius(shapes[whole])))
             box = box_around(shapes[whole].reshape(-1, 2), size)

@@ -10,7 +10,7 @@ from aam.arrays import Array, Floats, Ints, Mask
 from aam.errors import TruemarkError
 from aam.kernels import kernel
 from aam.progress import Progress, silent
-from aam.shape.procrustes import is_mirrored, mean_shape, radius
+from aam.shape.procrustes import flipped, is_mirrored, mean_shape, radius
 from aam.shape.shape_model import fill_missing
 from aam.threads import cores, in_threads
 from aam.views import View, box_around, checked_image, reduce
@@ -75,7 +75,7 @@ class TrainingSet:
     def as_given(self, row: int) -> Floats:
         """(V, 2) one of `shapes`, on its `image`."""
         if self.mirrored[row]:
-            return self.shapes[row] * [-1, 1] + [self.sizes[row, 0] - 1, 0]
+            return flipped(self.shapes[row], self.sizes[row, 0])
         return self.shapes[row]
 
     def folds(self, count: int) -> Ints:

@@ -67,6 +67,11 @@ def without_pose(shapes: Array, poses: Array) -> Array:
     return ((shapes.T - shapes.sum(-1).T / shapes.shape[-1]) / poses.T).T
 
 
+def flipped(points: Floats, width: int) -> Floats:
+    """Where (..., 2) points lie once an image of this width is flipped left to right."""
+    return points * [-1, 1] + [width - 1, 0]
+
+
 def is_mirrored(shapes: Floats, reference: Floats) -> Mask:
     """(...): whether shapes (..., V, 2) are clearly mirror images of `reference` (..., V, 2).
 
