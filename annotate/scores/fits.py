@@ -78,7 +78,8 @@ def read_fits(
             text = f"{source}: left out, as the study has no such image: {listed(names)}."
             caveats.append(Caveat("no-image", text, about=names))
         sources[source] = replace(fits, images=study.images).take(known)
-    return distinct(study, sources, caveats), [*notes, *caveats]
+    sets, _ = distinct(study, sources, caveats)
+    return sets, [*notes, *caveats]
 
 
 def _read(

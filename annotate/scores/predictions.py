@@ -84,32 +84,28 @@ def check_placement(study: Labels, sources: Mapping[str, Labels]) -> None:
             )
 
 
-def distinct(study: Labels, sources: Mapping[str, Labels], caveats: list[Caveat]) -> list[Labels]:
+def distinct(
+    study: Labels, sources: Mapping[str, Labels], caveats: list[Caveat]
+) -> tuple[list[Labels], set[str]]:
     """Matched sets, less the labellings that the study holds already, under names of their own.
 
     Sets that share a name, such as `cascade`, are one algorithm if they share no image.
     Otherwise they are different runs, and the later one's source is added to its name.
+    Also gives the names of the algorithms whose predictions were taken as the study's own.
     """
     raters, sets = set(np.unique(study.rater).tolist()), []
     answered: dict[str, set[int]] = defaultdict(set)
+    held: set[str] = set()
     for source, fits in sources.items():
         stored = _in_study(fits, study)
+        held.update(fits.rater[stored & (fits.kind == ALGORITHM)].tolist())
         if stored.any():
             text = (
                 f"{source}: taken once, as the study's own: {counted(stored.sum(), 'labelling')}."
             )
             caveats.append(Caveat("already-in-study", text, about=[source]))
         sets.append(_named_apart(fits.take(~stored), raters, answered, source))
-    return sets
-
-
-def algorithms_in_study(study: Labels, sources: Mapping[str, Labels]) -> set[str]:
-    """The names of the algorithms whose predictions `distinct` takes as the study's own."""
-    return {
-        name
-        for fits in sources.values()
-        for name in fits.rater[_in_study(fits, study) & (fits.kind == ALGORITHM)].tolist()
-    }
+    return sets, held
 
 
 def _on_truth(fits: Labels, truth: GroundTruth, source: str, caveats: list[Caveat]) -> Labels:

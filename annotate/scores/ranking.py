@@ -15,13 +15,7 @@ from annotate.scores.bootstrap import mean_error, resampling_units
 from annotate.scores.choices import FAILURE_NME, Measure, ScoreOptions
 from annotate.scores.distances import labelling_errors, rater_band
 from annotate.scores.measures import HUMAN, MEASURES, Measured
-from annotate.scores.predictions import (
-    algorithms_in_study,
-    as_sources,
-    check_placement,
-    distinct,
-    matched,
-)
+from annotate.scores.predictions import as_sources, check_placement, distinct, matched
 from annotate.scores.results import Score, Scores
 from annotate.scores.yardsticks import Yardsticks
 from annotate.text.wording import listed
@@ -122,7 +116,7 @@ def score(
     given = matched(truth, given, caveats)
     if images is not None and not as_is:
         check_placement(truth.labels, given)
-    sets = distinct(truth.labels, given, caveats)
+    sets, held = distinct(truth.labels, given, caveats)
     answered = [image for labels in given.values() for image in labels.image.tolist()]
     if only is not None:
         answered = truth.labels.choose_images(only)
@@ -162,7 +156,7 @@ def score(
         groups={
             value: ranked(chosen) for value, chosen in _groups(truth.labels, scored, options.split)
         },
-        given=algorithms_in_study(truth.labels, given).union(*(s.rater.tolist() for s in sets)),
+        given=held.union(*(s.rater.tolist() for s in sets)),
         reading_notes=tuple(caveats),
     )
 
